@@ -1,0 +1,29 @@
+export type ErrorCode =
+  | "bad-config"
+  | "bad-input"
+  | "channel-failed"
+  | "closed"
+  | "missing-package"
+  | "model-failed"
+  | "not-found"
+  | "state-damaged"
+  | "state-locked"
+  | "store-failed";
+
+/** A fault whose message states the cause and, where there is one, the fix. `code` is stable. */
+export class HawserError extends Error {
+  override readonly name = "HawserError";
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** Only the message: the nested fields of an SDK's error can hold a token. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

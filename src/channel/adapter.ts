@@ -1,0 +1,100 @@
+import type { Clock } from "../base/clock.ts";
+import type { Logger } from "../base/log.ts";
+import type { ChannelOptions } from "../config/channel-schema.ts";
+import type { Format } from "../markup/format.ts";
+import type { Address, Attachment, ChatType, Incoming } from "./envelope.ts";
+
+/** One piece of a reply that fits the platform. */
+export interface Outgoing {
+  /** Rendered by the adapter's `format`, unless `plain`. */
+  text: string;
+  /** The platform refused the markup: send `text` with formatting off. It still must not ping anyone. */
+  plain: boolean;
+  /** The same on every retry of this piece, at most 25 characters, for platforms that drop repeats. */
+  nonce: string;
+}
+
+export interface OutgoingFile {
+  name: string;
+  text: string;
+}
+
+/** A command as a native menu needs it. */
+export interface MenuCommand {
+  /** Lower-case letters, digits and `-`, at most 32. The parser takes `_` for `-`. */
+  name: string;
+  /** At most 100 characters. */
+  description: string;
+  /** How its arguments are written, if it takes any: `[model] [text]`. */
+  usage?: string;
+  /** Values to offer for the first argument. */
+  choices?: string[];
+}
+
+/**
+ * `stored`: a reply will follow. `refused`: the sender is being told why not.
+ * `duplicate`: seen before. `ignored`: not meant for the bot, or from someone it does not answer.
+ */
+export type Receipt = "stored" | "refused" | "duplicate" | "ignored";
+
+/** The gateway, as an adapter sees it. */
+export interface ChannelHost {
+  /**
+   * Resolves once the message is on disk, long before it is answered: acknowledge it to the platform then.
+   * Rejects if it could not be stored. Calls may overlap; messages keep the order of the calls.
+   */
+  receive(message: Incoming): Promise<Receipt>;
+  /**
+   * Runs `work`, such as polling, on one gateway at a time. It must go on until its signal aborts, and
+   * `close` waits for it to end. If it throws it starts again after a pause, unless the error is a
+   * `HawserError`, which marks the channel as failed.
+   */
+  exclusively(work: (signal: AbortSignal) => Promise<void>): void;
+  /** A room has a new id. Its sessions and settings follow. */
+  chatMoved(fromChatId: string, toChatId: string): Promise<void>;
+  /** Aborts when the gateway stops taking messages. Replies are still sent until `Adapter.close`. */
+  signal: AbortSignal;
+  clock: Clock;
+  log: Logger;
+}
+
+/**
+ * Translates between one bot on one platform and the gateway. Splitting, retries, edit pacing, dedupe and
+ * command parsing are the gateway's work.
+ */
+export interface Adapter {
+  /** Lower-case letters and digits, as in `/dock-<channel>`. */
+  readonly channel: string;
+  /** Called at once by `gateway.connect`. Resolves when `send` can be used; rejects, saying why, if it cannot. */
+  listen(host: ChannelHost): void | Promise<void>;
+  /** One attempt, no retries. Returns the message's id if it can be edited. Throw a `SendError` to say what failed. */
+  send(to: Address, message: Outgoing): Promise<string | void>;
+
+  /** Access and streaming settings. They override the config's for this channel. */
+  readonly options?: ChannelOptions;
+  /** Known by the time `listen` resolves. Pending work resumes only on the bot that accepted it. */
+  readonly botId?: string;
+  /** The name in `/status@name`, where the platform has that form. */
+  readonly botName?: string;
+  /** Blanked in logs and replies. */
+  readonly secrets?: readonly (string | undefined)[];
+  /** Without it, replies are sent as Markdown, 4,000 characters at a time. */
+  readonly format?: Format;
+  /** Only the owner can reach this channel, on this machine. Required for the names `terminal` and `web`. */
+  readonly local?: boolean;
+  /** Shows a typing indicator. Repeated every four seconds during a slow turn. */
+  typing?(to: Address): Promise<void>;
+  /** With it, slow replies are streamed by edits. */
+  edit?(to: Address, messageId: string, message: Outgoing): Promise<void>;
+  remove?(to: Address, messageId: string): Promise<void>;
+  /** Without it, a file's text is sent as messages. */
+  sendFile?(to: Address, file: OutgoingFile): Promise<void>;
+  /** The gateway reads the body, and stops at its size limit. */
+  download?(attachment: Attachment, signal: AbortSignal): Promise<Response>;
+  /** Called after `listen`, and again when the list changes. Merge with the host's own commands. */
+  publishCommands?(commands: readonly MenuCommand[]): Promise<void>;
+  /** Tells a room's id from a user's in a recipient such as `telegram:-100123`. Without it, it is a user's. */
+  chatTypeOf?(id: string): ChatType;
+  /** Called last, after the final send. Leave a host's own client running. */
+  close?(): void | Promise<void>;
+}

@@ -1,0 +1,68 @@
+export type ChatType = "direct" | "group" | "channel";
+
+/** Who wrote, and where. Ids are strings: some platforms' are too large for a number. */
+export interface Origin {
+  channel: string;
+  /** Which of the operator's bots on this channel; "default" when there is one. */
+  accountId: string;
+  chatType: ChatType;
+  /** The sender. */
+  peerId: string;
+  chatId: string;
+  /** Equal to `chatId` where a thread is a channel of its own, as on Discord. */
+  threadId?: string;
+  topicId?: string;
+}
+
+/** Where a message goes. A DM to someone who has not written has no `chatId`: the adapter opens it from `peerId`. */
+export interface Address {
+  channel: string;
+  accountId: string;
+  chatType: ChatType;
+  peerId?: string;
+  chatId?: string;
+  threadId?: string;
+  topicId?: string;
+  /** The `replyHandle` of the message being answered. */
+  replyHandle?: string;
+}
+
+/** Describes a file. The bytes stay on the platform until an agent reads them through `Adapter.download`. */
+export interface Attachment {
+  /** Whatever the adapter needs to fetch it. It is stored, so it must not hold the bot's token. */
+  ref: string;
+  name: string;
+  mimeType: string;
+  bytes?: number;
+}
+
+/** One incoming message. It is plain JSON, since it is stored and replayed. */
+export interface Envelope {
+  /** The same for every delivery of this message, and unique for this bot. */
+  id: string;
+  origin: Origin;
+  /** Without the mention of this bot. A native command is given as it would be typed: `/new fast`. */
+  text: string;
+  senderName?: string;
+  /** Set for a bot, and for a stand-in that many people share. Neither is ever admitted as a person. */
+  senderKind?: "bot" | "anonymous";
+  chatName?: string;
+  /** The room that a thread with a `chatId` of its own belongs to, for `groups`. */
+  parentChatId?: string;
+  /** In a room: the message mentions the bot or replies to it. */
+  addressed?: boolean;
+  /** Picked from the platform's command menu. It is always answered, if only by a refusal. */
+  native?: boolean;
+  /** Edits are ignored, so that one never runs a command. */
+  edited?: boolean;
+  attachments?: Attachment[];
+  /** Messages that share it become one turn. */
+  albumId?: string;
+  /** Handed back in the reply's address, for platforms that answer a command through a token or URL. */
+  replyHandle?: string;
+}
+
+/** What an adapter hands to `receive`: the gateway fills in the channel and account. */
+export interface Incoming extends Omit<Envelope, "origin"> {
+  origin: Omit<Origin, "channel" | "accountId">;
+}

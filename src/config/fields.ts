@@ -1,0 +1,42 @@
+// Kinds of value that several parts of the config share.
+import { z } from "zod";
+import { durationMs } from "./duration.ts";
+
+export const chatId = z
+  .union([z.string().trim().min(1), z.number()], "expected an id, as text or a number")
+  .refine((id) => typeof id === "string" || Number.isSafeInteger(id), {
+    error: "this id does not fit a JSON number and has lost digits: put it in quotes",
+  })
+  .transform(String);
+
+export const account = z
+  .string('expected "channel:id", such as "telegram:123"')
+  .trim()
+  .regex(/^[A-Za-z][A-Za-z0-9]*\s*:\s*\S/, 'expected "channel:id", such as "telegram:123"')
+  .transform((text) => text.replace(/^(\w+)\s*:\s*/, (_, channel: string) => `${channel.toLowerCase()}:`));
+
+export const name = z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "expected up to 64 letters, digits, dots, - or _");
+
+const DURATION = 'expected a duration such as "30d", "1h30m" or "45s"';
+
+export const duration = z.string(DURATION).refine((text) => /[a-z]/i.test(text) && durationMs(text) >= 0, DURATION);
+
+export const durationOrDays = z
+  .union([z.string(), z.number()], DURATION)
+  .refine((value) => durationMs(value) > 0, DURATION);
+
+export const timeZone = z.string().refine(isTimeZone, 'expected a time zone such as "Europe/Lisbon"');
+
+export const httpUrl = z.url({ protocol: /^https?$/, error: "expected an http or https address" });
+
+export const secret = z.string().trim().min(1, "expected a value, but it is empty");
+
+export const port = z.int().min(0).max(65_535);
+
+function isTimeZone(zone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone: zone }));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,86 @@
+import type { ChatType } from "../channel/envelope.ts";
+
+export const THINKING_LEVELS = ["off", "low", "medium", "high"] as const;
+export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
+
+/** What people choose for a session. `/new` clears these; other resets keep them. */
+export interface Settings {
+  providerOverride?: string;
+  modelOverride?: string;
+  thinkingLevel?: string;
+  responseUsage?: string;
+  groupActivation?: "mention" | "always";
+}
+
+/** One value in `sessions.json`. Field names are OpenClaw's where it has one; fields not listed here survive. */
+export interface Row extends Settings {
+  sessionId: string;
+  /** Only its file name is used. Absent: `<sessionId>.jsonl`. */
+  sessionFile?: string;
+  /** Bookkeeping: any write moves it, and it decides nothing but cleanup. */
+  updatedAt: number;
+  sessionStartedAt?: number;
+  lastInteractionAt?: number;
+  /** The last entry written to the transcript. It tells whether a cached history is current. */
+  lastEntryId?: string;
+  /** The title from `/name`. */
+  label?: string;
+
+  chatType?: ChatType;
+  /** `from` is the `channel:id` of whoever last wrote in a DM. */
+  origin?: { label?: string; provider?: string; chatType?: string; from?: string; accountId?: string };
+  /** These three mirror the route. They never decide it. */
+  lastChannel?: string;
+  lastTo?: string;
+  lastAccountId?: string;
+
+  /** The model that last answered a person, and its window. */
+  modelProvider?: string;
+  model?: string;
+  contextTokens?: number;
+  /** The size of the last request, not a sum. */
+  totalTokens?: number;
+  /** False when `totalTokens` is an estimate. */
+  totalTokensFresh?: boolean;
+  /** Summed over the calls of the last turn. */
+  inputTokens?: number;
+  outputTokens?: number;
+  /** Summed over the whole session. */
+  spentTokens?: number;
+  compactionCount?: number;
+
+  /** A CLI backend's own id for this conversation, by provider. */
+  cliSessionIds?: Record<string, string>;
+  /** OpenClaw's longer form of `cliSessionIds`. */
+  cliSessionBindings?: Record<string, { sessionId?: string }>;
+  /** Notices to put before the next prompt. */
+  systemEvents?: string[];
+  /** Cron output that nobody has replied to. A timed reset carries it into the new session. */
+  unanswered?: string[];
+}
+
+/** Sets the fields it has, and removes those that are `null`. */
+export type RowPatch = { [Field in keyof Row]?: Row[Field] | null };
+
+/** An earlier session of a conversation. */
+export interface Archive {
+  sessionId: string;
+  /** The archived transcript's name. */
+  transcript: string;
+  startedAt: number;
+  endedAt: number;
+  /** How it began. Absent if nothing was said. */
+  preview?: string;
+  label?: string;
+  settings: Settings;
+}
+
+export function patchRow(row: Row | undefined, patch: RowPatch): Row {
+  const patched: Record<string, unknown> = { ...row };
+  for (const field in patch) {
+    const value = patch[field as keyof Row];
+    if (value === null) delete patched[field];
+    else if (value !== undefined) patched[field] = value;
+  }
+  return patched as unknown as Row;
+}

@@ -1,0 +1,69 @@
+import type { Row } from "./row.ts";
+
+/**
+ * One line of a transcript, in OpenClaw's format. The first is the header (`type: "session"`); Hawser writes
+ * `message` and `compaction` after it. Other types and fields survive.
+ */
+export interface Entry {
+  type: string;
+  id: string;
+  parentId?: string | null;
+  timestamp: string;
+
+  version?: number;
+  sessionKey?: string;
+
+  message?: TranscriptMessage;
+
+  /** Stands for all before `firstKeptEntryId`. */
+  summary?: string;
+  firstKeptEntryId?: string;
+  tokensBefore?: number;
+}
+
+export interface TranscriptMessage {
+  role: string;
+  content: string | { type: string; text?: string }[];
+  provider?: string;
+  model?: string;
+  usage?: { input: number; output: number };
+  /** `error` marks the place of an answer that never came. */
+  stopReason?: string;
+}
+
+export type ArchiveReason = "reset" | "deleted";
+
+const ARCHIVE_SUFFIX = /\.(reset|deleted)\.(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d(?:\.\d+)?Z)$/;
+
+export function headerEntry(sessionId: string, sessionKey: string, now: number): Entry {
+  return { type: "session", version: 3, id: sessionId, timestamp: new Date(now).toISOString(), sessionKey };
+}
+
+/** Never a path, so that a state folder can be moved and a row cannot point outside it. */
+export function transcriptName(row: Pick<Row, "sessionId" | "sessionFile">): string {
+  const path = row.sessionFile ?? `${row.sessionId}.jsonl`;
+  return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
+}
+
+export function archiveName(transcript: string, reason: ArchiveReason, now: number): string {
+  return `${transcript}.${reason}.${new Date(now).toISOString().replaceAll(":", "-")}`;
+}
+
+/** The reverse of `archiveName`; undefined for a live transcript. */
+export function parseArchiveName(name: string): { transcript: string; reason: ArchiveReason; at: number } | undefined {
+  const match = ARCHIVE_SUFFIX.exec(name);
+  if (!match) return undefined;
+  const [, reason, hour, minute, second] = match;
+  return {
+    transcript: name.slice(0, match.index),
+    reason: reason as ArchiveReason,
+    at: Date.parse(`${hour}:${minute}:${second}`),
+  };
+}
+
+export function textOf({ content }: TranscriptMessage): string {
+  if (typeof content === "string") return content;
+  let text = "";
+  for (const part of content ?? []) if (part.type === "text" && part.text) text += text ? `\n${part.text}` : part.text;
+  return text;
+}

@@ -1,0 +1,113 @@
+import type { Clock } from "../base/clock.ts";
+import type { Logger } from "../base/log.ts";
+import type { Archive, Row, RowPatch } from "../sessions/row.ts";
+import type { Entry } from "../sessions/transcript.ts";
+
+export interface SessionChange {
+  key: string;
+  /** `null`: there must be no row. Otherwise the row must exist, with these values (`null`: without that field). */
+  expect?: Pick<RowPatch, "sessionId" | "updatedAt" | "lastEntryId"> | null;
+  /** Removes the row, before any `patch`. */
+  remove?: boolean;
+  /** Creates the row if there is none. */
+  patch?: RowPatch;
+  /** Replaces the key's list of earlier sessions. The list does not depend on the row. */
+  archives?: Archive[];
+}
+
+/** Appending creates the transcript. Renaming or erasing a missing one does nothing. */
+export type TranscriptChange =
+  | { name: string; append: Entry[] }
+  | { name: string; renameTo: string }
+  | { name: string; erase: true };
+
+/** A message in the inbox or a reply in the outbox. A lane is a queue, oldest first. */
+export interface QueueItem<Body = unknown> {
+  lane: string;
+  id: string;
+  body: Body;
+}
+
+/** A small fact such as a link, a pairing or a dock. */
+export interface RecordChange {
+  table: string;
+  id: string;
+  /** `null` removes it. */
+  value: unknown;
+  /** It must now equal this (`null`: be absent). */
+  expect?: unknown;
+}
+
+/** Applied whole or not at all: each list in order, `enqueue` before `dequeue`. All of it is plain JSON. */
+export interface Change {
+  /** The identity of a message. A second change with it is a duplicate for the next `SEEN_FOR_MS`. */
+  once?: { id: string; at: number };
+  /** The lane must hold no more than `items` beforehand. */
+  atMost?: { lane: string; items: number }[];
+  sessions?: SessionChange[];
+  transcripts?: TranscriptChange[];
+  /** An item whose id is already in its lane replaces that one and keeps its place. */
+  enqueue?: QueueItem[];
+  dequeue?: { lane: string; id: string }[];
+  records?: RecordChange[];
+}
+
+/** Longer than any platform redelivers, shorter than the week after which Telegram may reuse an id. */
+export const SEEN_FOR_MS = 48 * 60 * 60 * 1000;
+
+/** Why a change was refused, in the order checked: its claim, `once`, `atMost`, an `expect`. */
+export type Outcome = "committed" | "claim-lost" | "duplicate" | "full" | "conflict";
+
+/** The sole right, among all gateways on a store, to work a lane, poll a bot or fire a job. */
+export interface Claim {
+  /** Aborts if the claim is lost. Claims may share a signal, so remove what you add to it. */
+  readonly signal: AbortSignal;
+  release(): Promise<void>;
+}
+
+/** The gateway, as a store sees it. */
+export interface StoreHost {
+  clock: Clock;
+  log: Logger;
+  /** Another gateway added to this lane, or left it unclaimed with items in it. Extra calls do no harm. */
+  laneChanged(lane: string): void;
+  /** `records(table)` has changed, by anyone's commit. For our own, this comes before the commit resolves. */
+  recordsChanged(table: string): void;
+}
+
+/** Holds all state. What it returns may be shared, so callers never change it. */
+export interface Store {
+  /** A path or an address without its password, for people to read. */
+  readonly location: string;
+  open(host: StoreHost): Promise<void>;
+  /** Waits for commits under way. */
+  close(): Promise<void>;
+
+  /**
+   * Resolves once the change is durable and visible to reads. Commits apply in the order of the calls.
+   * Rejects if the change could not be stored.
+   */
+  commit(change: Change, claim?: Claim): Promise<Outcome>;
+  /** Undefined while anyone holds it, this gateway included. */
+  claim(name: string): Promise<Claim | undefined>;
+
+  row(key: string): Promise<Row | undefined>;
+  /** Every row, in batches between which the event loop turns. */
+  rows(): AsyncIterable<[key: string, row: Row][]>;
+  archives(key: string): Promise<readonly Archive[]>;
+  /** The keys that have earlier sessions. */
+  archivedKeys(): Promise<string[]>;
+  /** Read lazily, so that stopping early costs little. Nothing for a missing transcript; damaged lines are skipped. */
+  entries(transcript: string, order: "oldest-first" | "newest-first"): AsyncIterable<Entry>;
+  /** The names of all transcripts, archives included. */
+  transcripts(): Promise<string[]>;
+  /** A snapshot. By the time it resolves, `records` shows every commit made before those items. */
+  queue(lane: string): Promise<readonly QueueItem[]>;
+  /** The lanes that hold items. */
+  lanes(): Promise<string[]>;
+  /** Held in memory, since every message consults them. */
+  records(table: string): ReadonlyMap<string, unknown>;
+  recordTables(): string[];
+  /** The `once` identities still remembered. */
+  seen(): Promise<{ id: string; at: number }[]>;
+}
