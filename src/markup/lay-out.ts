@@ -1,0 +1,25 @@
+import { sourceRuns } from "./fences.ts";
+import type { Format } from "./format.ts";
+import { markdownRuns } from "./markdown.ts";
+import { type Chunk, sizeOf } from "./render.ts";
+import { unstyled } from "./runs.ts";
+import { split } from "./split.ts";
+
+const MARKDOWN: Format = { maxLength: 4000 };
+const MAY_BE_MARKUP = /[*_~`[\\<|]|^[ \t]*(?:[-+>#=]|\d+[.)])/m;
+
+/**
+ * Turns a reply into messages that fit the platform: none for a blank one. `literal` text is not Markdown and is
+ * only escaped and split. The same input always gives the same chunks, so a replay can resume at any of them.
+ */
+export function layOut(text: string, format: Format | undefined, literal: boolean): Chunk[] {
+  format ??= MARKDOWN;
+  if (!text.trim()) return [];
+  if (format.escape && !literal && MAY_BE_MARKUP.test(text)) return split(markdownRuns(text, format), format);
+
+  if (text.length <= format.maxLength) {
+    const whole = { text: format.escape?.(text) ?? text, plain: format.escapePlain?.(text) ?? text };
+    if (sizeOf(whole, format) <= format.maxLength) return [whole];
+  }
+  return split(format.escape ? [unstyled(text)] : sourceRuns(text), format);
+}
