@@ -1,0 +1,165 @@
+import { createHash } from "node:crypto";
+import { HawserError } from "../base/errors.ts";
+import type { Entry } from "../sessions/transcript.ts";
+import type { Change, Claim, Store } from "./port.ts";
+
+export interface CopyCounts {
+  sessions: number;
+  /** Earlier sessions that can be resumed. */
+  archives: number;
+  transcripts: number;
+  entries: number;
+  /** Messages and replies still waiting. */
+  queued: number;
+  records: number;
+  seen: number;
+}
+
+/** A change for the target, and what it adds to the counts. */
+type Piece = [change: Change, adds: Partial<CopyCounts>];
+
+/** The first thing written to a target and the last removed. Its value is the source's location. */
+const UNFINISHED = { table: "copy", id: "unfinished" };
+
+// What is in memory, and on its way to the target, at one time.
+const BATCH_CHANGES = 500;
+const BATCH_CHARACTERS = 500_000;
+
+/** Refuses a store that holds only part of a copy. Call it on an open store before trusting what it holds. */
+export function assertNoUnfinishedCopy(store: Store): void {
+  const source = unfinishedCopyIn(store);
+  if (source === undefined) return;
+  throw new HawserError(
+    "state-damaged",
+    `The copy from ${source} to ${store.location} has not finished. Wait for it, or run it again.`,
+  );
+}
+
+/**
+ * Copies all that `from` holds into `to`. Both must be open, with no gateway running on either, and `to` must be
+ * empty, or hold an unfinished copy of the same source, which is then made afresh.
+ */
+export async function copyStore(
+  from: Store,
+  to: Store,
+  onProgress?: (counts: Readonly<CopyCounts>) => void,
+): Promise<CopyCounts> {
+  assertNoUnfinishedCopy(from);
+  const claim = await to.claim("copy");
+  if (!claim) throw new HawserError("state-locked", `Another copy to ${to.location} is under way.`);
+  try {
+    if (unfinishedCopyIn(to) === from.location) await write(to, claim, removals(to));
+    else await assertEmpty(to);
+
+    await commit(to, claim, { records: [{ ...UNFINISHED, value: from.location }] });
+    const before = await fingerprint(from);
+    const counts = await write(to, claim, contents(from), onProgress);
+    if ((await fingerprint(from)) !== before) {
+      throw new HawserError(
+        "state-locked",
+        `${from.location} changed while it was being copied. Stop every gateway on it, and copy again.`,
+      );
+    }
+    await commit(to, claim, { records: [{ ...UNFINISHED, value: null }] });
+    return counts;
+  } finally {
+    await claim.release();
+  }
+}
+
+function unfinishedCopyIn(store: Store): string | undefined {
+  return store.records(UNFINISHED.table).get(UNFINISHED.id) as string | undefined;
+}
+
+async function assertEmpty(store: Store): Promise<void> {
+  if (unfinishedCopyIn(store) === undefined && (await contents(store).next()).done) return;
+  throw new HawserError("bad-input", `${store.location} is not empty. Copy to a new folder, database or agent id.`);
+}
+
+async function* contents(store: Store): AsyncGenerator<Piece> {
+  for await (const rows of store.rows()) {
+    for (const [key, patch] of rows) yield [{ sessions: [{ key, patch }] }, { sessions: 1 }];
+  }
+  for (const key of await store.archivedKeys()) {
+    const archives = [...(await store.archives(key))];
+    yield [{ sessions: [{ key, archives }] }, { archives: archives.length }];
+  }
+  for (const name of await store.transcripts()) yield* transcript(store, name);
+  for (const lane of await store.lanes()) {
+    for (const item of await store.queue(lane)) yield [{ enqueue: [item] }, { queued: 1 }];
+  }
+  for (const table of store.recordTables()) {
+    for (const [id, value] of store.records(table)) yield [{ records: [{ table, id, value }] }, { records: 1 }];
+  }
+  for (const once of await store.seen()) yield [{ once }, { seen: 1 }];
+}
+
+async function* transcript(store: Store, name: string): AsyncGenerator<Piece> {
+  let append: Entry[] = [];
+  let characters = 0;
+  for await (const entry of store.entries(name, "oldest-first")) {
+    if (characters > BATCH_CHARACTERS) {
+      yield [{ transcripts: [{ name, append }] }, { entries: append.length }];
+      append = [];
+      characters = 0;
+    }
+    append.push(entry);
+    characters += JSON.stringify(entry).length;
+  }
+  yield [{ transcripts: [{ name, append }] }, { entries: append.length, transcripts: 1 }];
+}
+
+/** Undoes an unfinished copy. Its seen ids cannot be removed, and are the source's anyway. */
+async function* removals(store: Store): AsyncGenerator<Piece> {
+  const keys = await store.archivedKeys();
+  for await (const rows of store.rows()) for (const [key] of rows) keys.push(key);
+  for (const key of keys) yield [{ sessions: [{ key, remove: true, archives: [] }] }, {}];
+  for (const name of await store.transcripts()) yield [{ transcripts: [{ name, erase: true }] }, {}];
+  for (const lane of await store.lanes()) {
+    yield [{ dequeue: (await store.queue(lane)).map(({ id }) => ({ lane, id })) }, {}];
+  }
+  for (const table of store.recordTables()) {
+    if (table === UNFINISHED.table) continue;
+    yield [{ records: [...store.records(table).keys()].map((id) => ({ table, id, value: null })) }, {}];
+  }
+}
+
+async function write(
+  to: Store,
+  claim: Claim,
+  pieces: AsyncIterable<Piece>,
+  onProgress?: (counts: CopyCounts) => void,
+): Promise<CopyCounts> {
+  const counts: CopyCounts = { sessions: 0, archives: 0, transcripts: 0, entries: 0, queued: 0, records: 0, seen: 0 };
+  let batch: Change[] = [];
+  let characters = 0;
+  // A store keeps concurrent commits in order, and flushes them together.
+  const flush = async (): Promise<void> => {
+    await Promise.all(batch.map((change) => commit(to, claim, change)));
+    batch = [];
+    characters = 0;
+    onProgress?.({ ...counts });
+  };
+  for await (const [change, adds] of pieces) {
+    batch.push(change);
+    characters += JSON.stringify(change).length;
+    for (const [what, count] of Object.entries(adds)) counts[what as keyof CopyCounts] += count;
+    if (batch.length === BATCH_CHANGES || characters > BATCH_CHARACTERS) await flush();
+  }
+  await flush();
+  return counts;
+}
+
+async function commit(to: Store, claim: Claim, change: Change): Promise<void> {
+  if ((await to.commit(change, claim)) !== "claim-lost") return;
+  throw new HawserError("store-failed", `The connection to ${to.location} was lost during the copy. Run it again.`);
+}
+
+/** Differs after any turn, since a turn changes a row or a queue. */
+async function fingerprint(store: Store): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const rows of store.rows()) for (const row of rows) hash.update(JSON.stringify(row));
+  for (const lane of await store.lanes()) hash.update(JSON.stringify(await store.queue(lane)));
+  for (const table of store.recordTables()) hash.update(JSON.stringify([...store.records(table)]));
+  return hash.digest("hex");
+}

@@ -1,0 +1,159 @@
+import { setMaxListeners } from "node:events";
+import type { Client, Notification } from "pg";
+import { SECOND, systemClock } from "../../base/clock.ts";
+import { importOptional } from "../../base/optional-import.ts";
+import type { Outcome } from "../port.ts";
+import { migrate } from "./migrate.ts";
+import type { RecordWrite } from "./record-mirror.ts";
+import { decode } from "./wire.ts";
+
+// These race the server's own timers, so they run on the system's clock, not the host's.
+/** The server ends a session that says nothing for this long, which frees the locks of a frozen or cut-off gateway. */
+const IDLE_MS = 3 * SECOND;
+/** A gateway that gets no answer for this long takes it that this has happened. */
+const SILENCE_MS = 4 * SECOND;
+/** Setting up may include a migration, or a wait for another gateway's. */
+const SET_UP_MS = 30 * SECOND;
+
+const OLDEST_SERVER = 14;
+
+const SETTINGS = `
+set idle_session_timeout = ${IDLE_MS};
+set tcp_user_timeout = ${IDLE_MS}; -- for a server stuck writing to a gateway that does not read
+set default_transaction_isolation = 'read committed';
+select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off';
+-- Plans are made once, perhaps on empty tables, and must stay right when those are large.
+set plan_cache_mode = force_generic_plan;
+set enable_seqscan = off;
+set enable_bitmapscan = off;
+set jit = off;
+`;
+
+/** Who connects where. `gatewayId` stays the same across reconnects. */
+export interface Login {
+  url: string;
+  agentId: string;
+  gatewayId: string;
+}
+
+export interface Receipt {
+  batch: number;
+  outcomes: Outcome[];
+}
+
+/** `refused`: the database raised an error, and nothing in the batch happened. */
+export type Answer = { results: unknown[]; records: RecordWrite[] } | { refused: string };
+
+/** One database session. It holds a gateway's locks and carries its commits, so the two can only end together. */
+export class Connection {
+  readonly #client: Client;
+  readonly #login: Login;
+  readonly #ended = new AbortController();
+
+  private constructor(client: Client, login: Login) {
+    this.#client = client;
+    this.#login = login;
+    setMaxListeners(0, this.signal);
+    client.on("error", (error) => this.#drop(error));
+  }
+
+  /** `onNotice` gets the notifications of other gateways. */
+  static async open(login: Login, onNotice: (notice: string) => void): Promise<Connection> {
+    const { Client } = await importOptional("pg", () => import("pg"));
+    const client = new Client({
+      connectionString: login.url,
+      connectionTimeoutMillis: SILENCE_MS,
+      fallback_application_name: "hawser",
+    });
+    const connection = new Connection(client, login);
+    await connection.#within(SET_UP_MS, async () => {
+      await client.connect();
+      await connection.#prepare();
+      await connection.#listen(onNotice);
+    });
+    return connection;
+  }
+
+  /** Aborts, with the cause, when the session is over. */
+  get signal(): AbortSignal {
+    return this.#ended.signal;
+  }
+
+  /** Runs encoded requests. If this rejects the session is over, and only the receipt tells whether they happened. */
+  run(batch: number, requests: string[], knownRecords: number): Promise<Answer> {
+    const { agentId, gatewayId } = this.#login;
+    // Loading every record may take longer than a batch does.
+    return this.#within(requests.length > 0 ? SILENCE_MS : SET_UP_MS, async () => {
+      const { rows } = await this.#client.query<{ answer: string }>({
+        name: "run",
+        text: "call hawser.run($1, $2, $3, $4, $5, null)",
+        values: [agentId, gatewayId, batch, knownRecords, `[${requests.join(",")}]`],
+      });
+      return decode<Answer>(rows[0]!.answer);
+    });
+  }
+
+  /** The last batch with commits that this gateway's earlier sessions stored. */
+  receipt(): Promise<Receipt | undefined> {
+    return this.#within(SILENCE_MS, async () => {
+      const { rows } = await this.#client.query<Receipt>(
+        "select batch::float8, outcomes from hawser.receipts where gateway = $1",
+        [this.#login.gatewayId],
+      );
+      return rows[0];
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#within(SILENCE_MS, () => this.#client.end());
+    this.#drop(new Error("the store was closed"));
+  }
+
+  async #prepare(): Promise<void> {
+    const { rows } = await this.#client.query<{ version: number; encoding: string; readOnly: boolean }>(
+      `select current_setting('server_version_num')::integer / 10000 as version,
+              current_setting('server_encoding') as encoding,
+              current_setting('transaction_read_only')::boolean as "readOnly"`,
+    );
+    const { version, encoding, readOnly } = rows[0]!;
+    if (version < OLDEST_SERVER) throw new Error(`it is version ${version}; Hawser needs ${OLDEST_SERVER} or later`);
+    if (encoding !== "UTF8") throw new Error(`the database's encoding is ${encoding}; create one with UTF8`);
+    if (readOnly) throw new Error("it is read-only; use the primary server");
+    await this.#client.query(SETTINGS);
+    await migrate(this.#client);
+  }
+
+  async #listen(onNotice: (notice: string) => void): Promise<void> {
+    // Our previous session holds this lock for as long as it could still commit, so its receipt is final once we have it.
+    const { rows } = await this.#client.query<{ alone: boolean; pid: number; channel: string }>(
+      `select pg_try_advisory_lock(hashtext('hawser.gateways'), hashtext($1)) as alone,
+              pg_backend_pid() as pid, hawser.channel($2) as channel`,
+      [this.#login.gatewayId, this.#login.agentId],
+    );
+    const { alone, pid, channel } = rows[0]!;
+    if (!alone) throw new Error("this gateway's previous session has not ended yet");
+    this.#client.on("notification", ({ processId, payload }: Notification) => {
+      if (processId !== pid && payload) onNotice(decode(JSON.stringify(payload)));
+    });
+    await this.#client.query(`listen ${channel}`);
+  }
+
+  /** Any failure, or no answer in time, ends the session. */
+  async #within<Result>(ms: number, work: () => Promise<Result>): Promise<Result> {
+    const cancel = systemClock.after(ms, () => this.#drop(new Error(`no answer in ${ms / SECOND} s`)));
+    try {
+      return await work();
+    } catch (error) {
+      this.#drop(error);
+      throw this.signal.reason;
+    } finally {
+      cancel();
+    }
+  }
+
+  #drop(cause: unknown): void {
+    this.#client.connection.stream.destroy();
+    // Node reports a host with several addresses as an error with no message of its own.
+    this.#ended.abort(cause instanceof AggregateError ? cause.errors[0] : cause);
+  }
+}

@@ -1,0 +1,204 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { backoffMs, pause, SECOND, systemClock } from "../../base/clock.ts";
+import { HawserError, messageOf } from "../../base/errors.ts";
+import type { Logger } from "../../base/log.ts";
+import { Connection, type Login, type Receipt } from "./connection.ts";
+import type { RecordMirror } from "./record-mirror.ts";
+import { encode } from "./wire.ts";
+
+// Other gateways' commits wait while a batch runs.
+const BATCH_CALLS = 256;
+const BATCH_CHARACTERS = 1_000_000;
+
+/** Something for `hawser.run` to do. */
+export interface Request {
+  do: string;
+  [argument: string]: unknown;
+}
+
+interface Call {
+  request: string;
+  isCommit: boolean;
+  /** The only connection it may run on. */
+  session?: AbortSignal;
+  /** Its batch was refused, and this finds out whose fault that was. */
+  alone?: boolean;
+  /** When it first had to wait for a reconnect. */
+  strandedAt?: number;
+  /** The batch it was in when the connection ended. */
+  inDoubt?: { batch: number; index: number };
+  resolve(result: unknown): void;
+  reject(error: Error): void;
+}
+
+export interface LinkOptions {
+  login: Login;
+  location: string;
+  log: Logger;
+  /** How long a call waits for a reconnect. */
+  patienceMs: number;
+  records: RecordMirror;
+  onRecords(tables: string[]): void;
+  onNotice(notice: string): void;
+  onReconnect(): void;
+}
+
+/** Carries calls to the database in order, a batch at a time, across as many connections as it takes. */
+export class Link {
+  readonly #options: LinkOptions;
+  #connection!: Connection;
+  #waiting: Call[] = [];
+  #batches = 0;
+  #closing = false;
+  #wake = (): void => {};
+  #finished?: Promise<void>;
+
+  constructor(options: LinkOptions) {
+    this.#options = options;
+  }
+
+  /** Stands for the latest connection, and is aborted while there is none. */
+  get session(): AbortSignal {
+    return this.#connection.signal;
+  }
+
+  async open(): Promise<void> {
+    try {
+      await this.#connect();
+    } catch (error) {
+      throw error instanceof HawserError ? error : this.#failure("cannot be used", messageOf(error));
+    }
+    this.#finished = this.#run();
+  }
+
+  /** Waits for the calls already made. */
+  async close(): Promise<void> {
+    this.#closing = true;
+    this.#wake();
+    await this.#finished;
+  }
+
+  /** Given a `session`, it runs on that connection or not at all, and then resolves to undefined. */
+  call<Result>(request: Request): Promise<Result>;
+  call<Result>(request: Request, session: AbortSignal | undefined): Promise<Result | undefined>;
+  call(request: Request, session?: AbortSignal): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      if (session?.aborted) return resolve(undefined);
+      if (this.#closing) {
+        return session ? resolve(undefined) : reject(new HawserError("closed", "The store is closed."));
+      }
+      this.#waiting.push({ request: encode(request), isCommit: request.do === "commit", session, resolve, reject });
+      this.#wake();
+    });
+  }
+
+  get #done(): boolean {
+    return this.#closing && this.#waiting.length === 0;
+  }
+
+  async #run(): Promise<void> {
+    while (!this.#done) {
+      if (this.session.aborted) await this.#reconnect();
+      else if (this.#waiting.length === 0) await new Promise<void>((resolve) => (this.#wake = resolve));
+      else {
+        // Lets the callers of this turn of the event loop join the batch.
+        await nextTurn();
+        await this.#send(this.#takeBatch());
+      }
+    }
+    if (!this.session.aborted) await this.#connection.close();
+  }
+
+  #takeBatch(): Call[] {
+    let count = 0;
+    let characters = 0;
+    for (const call of this.#waiting) {
+      characters += call.request.length;
+      if (count > 0 && (count === BATCH_CALLS || characters > BATCH_CHARACTERS)) break;
+      count++;
+      if (call.alone) break;
+    }
+    return this.#waiting.splice(0, count);
+  }
+
+  async #send(calls: Call[]): Promise<void> {
+    const batch = ++this.#batches;
+    const { records } = this.#options;
+    const requests = calls.map((call) => call.request);
+    const answer = await this.#connection.run(batch, requests, records.version).catch(() => undefined);
+    if (!answer) {
+      calls.filter((call) => call.isCommit).forEach((call, index) => (call.inDoubt = { batch, index }));
+      this.#waiting.unshift(...calls);
+    } else if ("results" in answer) {
+      this.#options.onRecords(records.apply(answer.records));
+      calls.forEach((call, index) => call.resolve(answer.results[index]));
+    } else if (calls.length === 1) {
+      calls[0]!.reject(this.#failure("refused a request", answer.refused));
+    } else {
+      for (const call of calls) call.alone = true;
+      this.#waiting.unshift(...calls);
+    }
+  }
+
+  async #connect(): Promise<void> {
+    const { login, records } = this.#options;
+    const connection = await Connection.open(login, (notice) => this.#options.onNotice(notice));
+    const receipt = await connection.receipt();
+    const answer = await connection.run(0, [], 0);
+    if ("refused" in answer) {
+      await connection.close();
+      throw new Error(answer.refused);
+    }
+    this.#connection = connection;
+    connection.signal.addEventListener("abort", () => this.#wake());
+    this.#options.onRecords(records.replace(answer.records));
+    this.#settleDoubts(receipt);
+  }
+
+  /** A commit that the receipt does not show never happened, so it is safe to send again. */
+  #settleDoubts(receipt: Receipt | undefined): void {
+    this.#waiting = this.#waiting.filter((call) => {
+      const { inDoubt } = call;
+      call.inDoubt = undefined;
+      if (inDoubt && inDoubt.batch === receipt?.batch) call.resolve(receipt.outcomes[inDoubt.index]);
+      else if (call.session?.aborted) call.resolve(undefined);
+      else return true;
+      return false;
+    });
+  }
+
+  async #reconnect(): Promise<void> {
+    const { log, location } = this.#options;
+    let cause = messageOf(this.session.reason);
+    log.warn(`Lost the connection to ${location}: ${cause}. Reconnecting.`);
+    for (let failures = 1; ; failures++) {
+      this.#dropHopeless(cause);
+      await pause(systemClock, Math.min(backoffMs(failures), SECOND));
+      if (this.#done) return;
+      try {
+        await this.#connect();
+        log.info(`Reconnected to ${location}.`);
+        return this.#options.onReconnect();
+      } catch (error) {
+        if (messageOf(error) !== cause) log.warn(`Cannot reconnect to ${location} yet: ${messageOf(error)}.`);
+        cause = messageOf(error);
+      }
+    }
+  }
+
+  #dropHopeless(cause: string): void {
+    const now = performance.now();
+    this.#waiting = this.#waiting.filter((call) => {
+      call.strandedAt ??= now;
+      if (call.session && !call.inDoubt) call.resolve(undefined);
+      else if (now - call.strandedAt < this.#options.patienceMs) return true;
+      else if (call.inDoubt) call.reject(this.#failure("was lost during a change, which it may have stored", cause));
+      else call.reject(this.#failure("cannot be reached", cause));
+      return false;
+    });
+  }
+
+  #failure(what: string, cause: string): HawserError {
+    return new HawserError("store-failed", `PostgreSQL at ${this.#options.location} ${what}: ${cause}.`);
+  }
+}

@@ -1,0 +1,102 @@
+/** Each returns JSON text. Whatever can be long comes in pages, so that no call keeps the connection for long. */
+export const READ_ROUTINES = `
+create function hawser.read_entries(agent_id text, request jsonb) returns text language plpgsql as $$
+declare
+  -- Later pages go by id, so that they follow a transcript that is renamed meanwhile.
+  transcript_id bigint := request->'next'->>'transcript';
+  past bigint := request->'next'->>'past';
+  wanted integer := request->>'limit';
+  page refcursor;
+  line record;
+  lines text[] := '{}';
+  bytes bigint := 0;
+  next_page json;
+begin
+  if transcript_id is null then
+    select id into transcript_id from hawser.transcripts where ref = hawser.ref(agent_id, request->>'name');
+  end if;
+  if request->>'order' = 'oldest-first' then
+    open page for select place, entry from hawser.entries
+      where transcript = transcript_id and place > coalesce(past, 0) order by place;
+  else
+    open page for select place, entry from hawser.entries
+      where transcript = transcript_id and place < coalesce(past, 9223372036854775807) order by place desc;
+  end if;
+  while next_page is null loop
+    fetch page into line;
+    exit when not found;
+    lines := lines || line.entry;
+    bytes := bytes + octet_length(line.entry);
+    if cardinality(lines) = wanted or bytes > 1000000 then
+      next_page := json_build_object('transcript', transcript_id, 'past', line.place);
+    end if;
+  end loop;
+  close page;
+  return format('{"items":[%s],"next":%s}', array_to_string(lines, ','), coalesce(next_page, 'null'));
+end $$;
+
+create function hawser.read_list(agent_id text, request jsonb) returns text language plpgsql as $$
+declare
+  wanted integer := request->>'limit';
+  item text := case request->>'table'
+    when 'sessions' then 'json_build_array(key, fields)'
+    when 'archives' then 'key'
+    when 'transcripts' then 'name'
+    when 'seen' then 'json_build_object(''id'', id, ''at'', at)'
+  end;
+  page text;
+begin
+  execute format($query$
+    select json_build_object('items', coalesce(json_agg(item), '[]'),
+                             'next', case when count(*) = $3 then max(encode(ref, 'hex') collate "C") end)
+    from (select ref, %s as item from hawser.%I where agent = $1 and ref > $2 order by ref limit $3) page
+  $query$, item, request->>'table')
+  into page using agent_id, decode(coalesce(request->>'next', ''), 'hex'), wanted;
+  return page;
+end $$;
+
+-- The records written after version "known". Under the write lock, versions rise in the order of their commits.
+create function hawser.read_records(agent_id text, known bigint) returns text language plpgsql as $$
+begin
+  return (select coalesce(json_agg(json_build_array(version, table_name, id, value) order by version), '[]')
+          from hawser.records where agent = agent_id and version > known);
+end $$;
+
+create function hawser.lanes(agent_id text) returns table (lane text, place bigint) language sql stable as $$
+  select min(lane collate "C"), min(place) from hawser.queue where agent = agent_id group by lane_ref
+$$;
+
+create function hawser.claim_key(agent_id text, name text) returns bigint language sql stable
+  return hashtextextended(name, hashtextextended(agent_id, 0));
+
+create function hawser.sweep(agent_id text) returns text language plpgsql as $$
+begin
+  return (
+    with locks as (select * from pg_locks where locktype = 'advisory' and granted)
+    select json_build_object(
+      'unclaimed', array(
+        select lane from hawser.lanes(agent_id)
+        where hawser.claim_key(agent_id, lane) not in (
+          select (classid::bigint << 32) | objid::bigint from locks
+          where objsubid = 1 and database = (select oid from pg_database where datname = current_database()))
+        order by place),
+      'gateways', (select count(*) from locks where objsubid = 2 and classid = hashtext('hawser.gateways')::oid),
+      'lockTable', current_setting('max_locks_per_transaction')::bigint * current_setting('max_connections')::bigint));
+end $$;
+
+create function hawser.read(agent_id text, request jsonb) returns text language plpgsql as $$
+begin
+  case request->>'do'
+  when 'queue' then
+    return (select '[' || coalesce(string_agg(format('[%s,%s]', to_json(id), body), ',' order by place), '') || ']'
+            from hawser.queue where lane_ref = hawser.ref(agent_id, request->>'lane'));
+  when 'row' then return (select fields from hawser.sessions where ref = hawser.ref(agent_id, request->>'key'));
+  when 'entries' then return hawser.read_entries(agent_id, request);
+  when 'archives' then return (select list from hawser.archives where ref = hawser.ref(agent_id, request->>'key'));
+  when 'list' then return hawser.read_list(agent_id, request);
+  when 'lanes' then return to_json(array(select lane from hawser.lanes(agent_id) order by place));
+  when 'sweep' then return hawser.sweep(agent_id);
+  when 'records' then return null; -- Every batch brings them.
+  end case;
+end $$;
+`;

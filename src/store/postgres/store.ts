@@ -1,0 +1,165 @@
+import { randomUUID } from "node:crypto";
+import { SECOND } from "../../base/clock.ts";
+import { HawserError } from "../../base/errors.ts";
+import type { Archive, Row } from "../../sessions/row.ts";
+import type { Entry } from "../../sessions/transcript.ts";
+import {
+  SEEN_FOR_MS,
+  type Change,
+  type Claim,
+  type Outcome,
+  type QueueItem,
+  type Store,
+  type StoreHost,
+} from "../port.ts";
+import { publicAddress } from "./address.ts";
+import { Claims } from "./claims.ts";
+import { Link, type Request } from "./link.ts";
+import { RecordMirror } from "./record-mirror.ts";
+import { Upkeep } from "./upkeep.ts";
+import { wireChange } from "./wire.ts";
+
+const PATIENCE_MS = 30 * SECOND;
+// Pages start small, since many readers stop early.
+const FIRST_PAGE = 64;
+const LARGEST_PAGE = 1024;
+
+interface Opened {
+  host: StoreHost;
+  link: Link;
+  claims: Claims;
+  upkeep: Upkeep;
+}
+
+export class PostgresStore implements Store {
+  readonly location: string;
+  readonly #url: string;
+  readonly #agentId: string;
+  readonly #patienceMs: number;
+  readonly #records = new RecordMirror();
+  #opened?: Opened;
+  #closed?: Promise<void>;
+
+  /** `patienceMs` is how long a call waits for a reconnect. */
+  constructor(url: string, agentId: string, patienceMs = PATIENCE_MS) {
+    this.location = publicAddress(url);
+    this.#url = url;
+    this.#agentId = agentId;
+    this.#patienceMs = patienceMs;
+  }
+
+  async open(host: StoreHost): Promise<void> {
+    if (this.#opened) throw new HawserError("state-locked", "This store is open already. Give each gateway its own.");
+    await this.#closed;
+    const link: Link = new Link({
+      login: { url: this.#url, agentId: this.#agentId, gatewayId: randomUUID() },
+      location: this.location,
+      log: host.log,
+      patienceMs: this.#patienceMs,
+      records: this.#records,
+      // Until it is open the host has read no records and no lanes, so it has nothing to catch up with.
+      onRecords: (tables) => tables.forEach((table) => opened && host.recordsChanged(table)),
+      onNotice: (notice) => opened && upkeep.notice(notice),
+      onReconnect: () => upkeep.sweep(),
+    });
+    const claims: Claims = new Claims(link, () => upkeep.sweep());
+    const upkeep = new Upkeep(link, claims, host);
+    let opened = false;
+    await link.open();
+    opened = true;
+    this.#opened = { host, link, claims, upkeep };
+    upkeep.start();
+  }
+
+  async close(): Promise<void> {
+    if (this.#opened) {
+      this.#opened.upkeep.stop();
+      this.#closed = this.#opened.link.close();
+      this.#opened = undefined;
+    }
+    await this.#closed;
+  }
+
+  async commit(change: Change, claim?: Claim): Promise<Outcome> {
+    const { link, claims } = this.#use();
+    const name = claim && claims.nameOf(claim);
+    if (claim && name === undefined) return "claim-lost";
+    const request = { do: "commit", change: wireChange(change), claim: name, seenFor: change.once && SEEN_FOR_MS };
+    return (await link.call<Outcome>(request, claim?.signal)) ?? "claim-lost";
+  }
+
+  async claim(name: string): Promise<Claim | undefined> {
+    return this.#use().claims.take(name);
+  }
+
+  async row(key: string): Promise<Row | undefined> {
+    return (await this.#read<Row | null>({ do: "row", key })) ?? undefined;
+  }
+
+  rows(): AsyncIterable<[key: string, row: Row][]> {
+    return this.#pages({ do: "list", table: "sessions" });
+  }
+
+  async archives(key: string): Promise<readonly Archive[]> {
+    return (await this.#read<Archive[] | null>({ do: "archives", key })) ?? [];
+  }
+
+  archivedKeys(): Promise<string[]> {
+    return this.#list("archives");
+  }
+
+  async *entries(name: string, order: "oldest-first" | "newest-first"): AsyncIterable<Entry> {
+    for await (const page of this.#pages<Entry>({ do: "entries", name, order })) yield* page;
+  }
+
+  transcripts(): Promise<string[]> {
+    return this.#list("transcripts");
+  }
+
+  async queue(lane: string): Promise<readonly QueueItem[]> {
+    const items = await this.#read<[id: string, body: unknown][]>({ do: "queue", lane });
+    return items.map(([id, body]) => ({ lane, id, body }));
+  }
+
+  lanes(): Promise<string[]> {
+    return this.#read({ do: "lanes" });
+  }
+
+  records(table: string): ReadonlyMap<string, unknown> {
+    return this.#records.table(table);
+  }
+
+  recordTables(): string[] {
+    return this.#records.tableNames();
+  }
+
+  async seen(): Promise<{ id: string; at: number }[]> {
+    const until = this.#use().host.clock.now() - SEEN_FOR_MS;
+    const seen = await this.#list<{ id: string; at: number }>("seen");
+    return seen.filter(({ at }) => at > until).sort((a, b) => a.at - b.at);
+  }
+
+  #use(): Opened {
+    if (!this.#opened) throw new HawserError("closed", "The store is closed.");
+    return this.#opened;
+  }
+
+  async #read<Result>(request: Request): Promise<Result> {
+    return this.#use().link.call<Result>(request);
+  }
+
+  async *#pages<Item>(request: Request): AsyncIterable<Item[]> {
+    let next: unknown;
+    for (let limit = FIRST_PAGE; next !== null; limit = Math.min(limit * 4, LARGEST_PAGE)) {
+      const page = await this.#read<{ items: Item[]; next: unknown }>({ ...request, next, limit });
+      if (page.items.length > 0) yield page.items;
+      next = page.next;
+    }
+  }
+
+  async #list<Item>(table: string): Promise<Item[]> {
+    const items: Item[] = [];
+    for await (const page of this.#pages<Item>({ do: "list", table })) items.push(...page);
+    return items;
+  }
+}
