@@ -75,24 +75,9 @@ describe.each(FORMATS)("%s", (name, format) => {
   });
 
   it("fits, loses nothing and repeats itself for any mix of markup", () => {
-    const markup = fc.constantFrom(
-      ...["*", "**", "_", "~~", "`", "\n```\n", "\n```js\n", "\n", "\n\n", " ", " ", "\n> ", "\n- ", "\n  - ", "\n1. "],
-      ...[
-        "\n# ",
-        "[",
-        "]",
-        "](https://example.com/?a&b)",
-        "<",
-        ">",
-        "&",
-        "<b>",
-        "@ann",
-        "\\",
-        "|",
-        "\n|-|-|\n",
-        "\r\n",
-      ],
-    );
+    const signs = "*,**,_,~~,`, , ,[,],](https://example.com/?a&b),<,>,&,<b>,@ann,\\,|";
+    const lineStarts = "\n,\r\n,\n\n,\n```\n,\n```js\n,\n> ,\n- ,\n  - ,\n1. ,\n# ,\n|-|-|\n";
+    const markup = fc.constantFrom(...signs.split(","), ...lineStarts.split(","));
     // Only these are counted: they can be neither markup nor a language's name.
     const words = fc.tuple(fc.constantFrom("é", "語", FAMILY, "🇵🇹"), fc.integer({ min: 1, max: 40 }));
     const reply = fc.array(
