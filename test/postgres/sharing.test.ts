@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { systemClock } from "../../src/base/clock.ts";
 import { SEEN_FOR_MS } from "../../src/store/port.ts";
 import { postgresStore } from "../../src/store/postgres/index.ts";
-import { all, entry, entryIds, eventually, newDatabase, opened, ownServer, serverUrl, sql } from "./support.ts";
+import { all, entry, entryIds, eventually, newDatabase, opened, ownServer, range, serverUrl, sql } from "./support.ts";
 
 async function gateways(url = serverUrl) {
   const agentId = randomUUID();
@@ -12,7 +12,6 @@ async function gateways(url = serverUrl) {
   return Promise.all([open(), open(), open()]);
 }
 
-const range = (length: number) => Array.from({ length }, (_, index) => index);
 const committed = (outcomes: string[]) => outcomes.filter((outcome) => outcome === "committed").length;
 
 describe.skipIf(!serverUrl)("gateways on one database", () => {
@@ -52,7 +51,12 @@ describe.skipIf(!serverUrl)("gateways on one database", () => {
   test.each([
     ["an ordinary", "in:a"],
     ["an odd", "in:\0\ud800\ufdd0\\u0000'"],
-    ["a very long", `in:${range(400).map(() => randomUUID())}`],
+    [
+      "a very long",
+      `in:${range(400)
+        .map(() => randomUUID())
+        .join()}`,
+    ],
   ])("the holder of %s lane hears of another gateway's item", async (_, lane) => {
     const [holder, other] = await gateways();
     await holder.claim(lane);

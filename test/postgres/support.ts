@@ -29,7 +29,9 @@ export async function sql(url: string, text: string, values?: unknown[]) {
 export async function newDatabase(options = "") {
   const name = `test_${randomUUID().replaceAll("-", "")}`;
   await sql(serverUrl, `create database ${name} ${options}`);
-  onTestFinished(async () => void (await sql(serverUrl, `drop database ${name} with (force)`)));
+  onTestFinished(async () => {
+    await sql(serverUrl, `drop database ${name} with (force)`);
+  });
   return Object.assign(new URL(serverUrl), { pathname: `/${name}` }).href;
 }
 
@@ -123,3 +125,5 @@ export const entry = (id: string, text = id) => ({
 
 export const entryIds = async (store: Store, name: string) =>
   (await all(store.entries(name, "oldest-first"))).map(({ id }) => id);
+
+export const range = (length: number) => Array.from({ length }, (_, index) => index);

@@ -31,6 +31,7 @@ export function wireChange(change: Change): object {
         : transcript,
     ),
     enqueue: change.enqueue?.map((item) => ({ ...item, body: JSON.stringify(item.body ?? null) })),
+    records: change.records?.map((record) => ({ ...record, value: record.value ?? null })),
   };
 }
 
