@@ -1,0 +1,149 @@
+import type { Api } from "grammy";
+import type { BotCommand, UserFromGetMe } from "grammy/types";
+import {
+  type Adapter,
+  type Address,
+  type Attachment,
+  type ChannelHost,
+  type ChannelOptions,
+  type ChatType,
+  HawserError,
+  type MenuCommand,
+  type Outgoing,
+  type OutgoingFile,
+  SendError,
+} from "../../src/channel/index.ts";
+import { telegramFormat } from "./format.ts";
+import { type ApiSignal, inTime, reasonOf, refusalIn, toSendError } from "./requests.ts";
+import { topicParameters } from "./topics.ts";
+
+const API_ROOT = "https://api.telegram.org";
+const LONGEST_MENU = 100;
+// To make a preview, Telegram would fetch whatever address the model wrote.
+const NO_PREVIEW = { is_disabled: true };
+
+/** Everything that goes out to Telegram. How updates come in depends on whose bot it is. */
+export abstract class TelegramAdapter implements Adapter {
+  readonly channel = "telegram";
+  readonly format = telegramFormat;
+  readonly botId: string | undefined;
+  readonly secrets: (string | undefined)[];
+  protected me: UserFromGetMe | undefined;
+  protected connection: { api: Api; host: ChannelHost } | undefined;
+
+  constructor(
+    token: string | undefined,
+    readonly options: ChannelOptions,
+  ) {
+    // A token starts with its bot's id.
+    this.botId = token?.match(/^\d+(?=:)/)?.[0];
+    this.secrets = [token];
+  }
+
+  abstract listen(host: ChannelHost): Promise<void>;
+
+  get botName(): string | undefined {
+    return this.me?.username;
+  }
+
+  chatTypeOf(id: string): ChatType {
+    return id.startsWith("-") ? "group" : "direct";
+  }
+
+  async send(to: Address, message: Outgoing): Promise<string> {
+    const extras = { ...textParameters(message), ...topicParameters(to.topicId) };
+    const sent = await this.#post(
+      to,
+      (chat, limit) => this.#api.sendMessage(chat, message.text, extras, limit),
+      message,
+    );
+    // A message's own id means another message in another chat, and `to` may be a group's former id.
+    return `${sent.chat.id}:${sent.message_id}`;
+  }
+
+  async sendFile(to: Address, { name, text }: OutgoingFile): Promise<void> {
+    const { InputFile } = await import("grammy");
+    // grammY refuses a line break in a name, and writes the name into a header unquoted.
+    const file = new InputFile(Buffer.from(text), name.replace(/[\s";\\]+/g, "_"));
+    await this.#post(to, (chat, limit) => this.#api.sendDocument(chat, file, topicParameters(to.topicId), limit));
+  }
+
+  async typing(to: Address): Promise<void> {
+    const { message_thread_id } = topicParameters(to.topicId);
+    await this.#post(to, (chat, limit) => this.#api.sendChatAction(chat, "typing", { message_thread_id }, limit));
+  }
+
+  async edit(_to: Address, messageId: string, message: Outgoing): Promise<void> {
+    const [chat, id] = located(messageId);
+    try {
+      await inTime((limit) => this.#api.editMessageText(chat, id, message.text, textParameters(message), limit));
+    } catch (error) {
+      if (!reasonOf(error).includes("message is not modified")) throw toSendError(error, !message.plain);
+    }
+  }
+
+  async remove(_to: Address, messageId: string): Promise<void> {
+    const [chat, id] = located(messageId);
+    try {
+      await inTime((limit) => this.#api.deleteMessage(chat, id, limit));
+    } catch (error) {
+      if (!reasonOf(error).includes("message to delete not found")) throw toSendError(error);
+    }
+  }
+
+  async download({ ref }: Attachment, signal: AbortSignal): Promise<Response> {
+    const { file_path: path } = await this.#api.getFile(ref, signal as ApiSignal).catch((error) => {
+      throw new Error(reasonOf(error));
+    });
+    const { token, options } = this.#api;
+    const environment = options?.environment === "test" ? "test/" : "";
+    return fetch(`${options?.apiRoot ?? API_ROOT}/file/bot${token}/${environment}${path}`, { signal });
+  }
+
+  async publishCommands(commands: readonly MenuCommand[]): Promise<void> {
+    const ours = commands.map(({ name, description }) => ({ command: name.replaceAll("-", "_"), description }));
+    try {
+      const menu = await this.menuWith(ours);
+      await inTime((limit) => this.#api.setMyCommands(menu.slice(0, LONGEST_MENU), {}, limit));
+    } catch (error) {
+      throw toSendError(error);
+    }
+  }
+
+  /** The whole menu, given the gateway's part of it. */
+  protected abstract menuWith(ours: BotCommand[]): BotCommand[] | Promise<BotCommand[]>;
+
+  get #api(): Api {
+    if (!this.connection) throw new HawserError("channel-failed", "The Telegram bot is not connected.");
+    return this.connection.api;
+  }
+
+  /** One attempt, and one more only where Telegram says that the group now has another id. */
+  async #post<Result>(
+    to: Address,
+    request: (chat: string, limit: ApiSignal) => Promise<Result>,
+    message?: Outgoing,
+  ): Promise<Result> {
+    const chat = to.chatId ?? to.peerId;
+    if (!chat) throw new SendError("final", "The address names neither a chat nor a user.");
+    try {
+      return await inTime((limit) => request(chat, limit)).catch(async (error) => {
+        const moved = refusalIn(error)?.parameters.migrate_to_chat_id?.toString();
+        if (!moved) throw error;
+        await this.connection?.host.chatMoved(chat, moved);
+        return inTime((limit) => request(moved, limit));
+      });
+    } catch (error) {
+      throw toSendError(error, message?.plain === false);
+    }
+  }
+}
+
+function textParameters({ plain }: Outgoing): { parse_mode?: "HTML"; link_preview_options: typeof NO_PREVIEW } {
+  return { parse_mode: plain ? undefined : "HTML", link_preview_options: NO_PREVIEW };
+}
+
+function located(messageId: string): [chat: string, id: number] {
+  const [chat = "", id] = messageId.split(":");
+  return [chat, Number(id)];
+}

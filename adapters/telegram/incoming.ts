@@ -1,0 +1,69 @@
+import type { Message, Update, UserFromGetMe } from "grammy/types";
+import type { ChannelHost, Incoming, Receipt } from "../../src/channel/index.ts";
+import { attachmentOf, summaryOf, wordsOf } from "./content.ts";
+import { topicOf } from "./topics.ts";
+
+/** Edits are not asked for, since the gateway would ignore them. */
+export const WANTED_UPDATES = ["message", "channel_post"] as const;
+
+const CHAT_TYPES = { private: "direct", group: "group", supergroup: "group", channel: "channel" } as const;
+
+/** Resolves once the update is stored, or needs no storing. */
+export function handOver(update: Update, me: UserFromGetMe, host: ChannelHost): Promise<Receipt> {
+  const move = moveIn(update);
+  if (move) return host.chatMoved(move.from, move.to).then(() => "ignored");
+  const incoming = toIncoming(update, me);
+  return incoming ? host.receive(incoming) : Promise.resolve("ignored");
+}
+
+/** A group that becomes a supergroup gets a new id. Both chats announce it. */
+export function moveIn({ message }: Update): { from: string; to: string } | undefined {
+  if (!message?.migrate_to_chat_id && !message?.migrate_from_chat_id) return undefined;
+  const { migrate_from_chat_id: from = message.chat.id, migrate_to_chat_id: to = message.chat.id } = message;
+  return { from: String(from), to: String(to) };
+}
+
+/** Nothing for a service message, or an update that is not a message. */
+function toIncoming(update: Update, me: UserFromGetMe): Incoming | undefined {
+  const edit = update.edited_message ?? update.edited_channel_post;
+  const message: Message | undefined = update.message ?? update.channel_post ?? edit;
+  if (!message) return undefined;
+
+  const { words, mentioned } = wordsOf(message, me);
+  const attachment = attachmentOf(message);
+  const summary = message.text === undefined ? summaryOf(message) : undefined;
+  if (!words && !mentioned && !attachment && !summary) return undefined;
+
+  const { chat } = message;
+  const { peerId, senderName, senderKind } = senderOf(message);
+  // The label also keeps a forwarded command from running.
+  const label = message.forward_origin && "[Forwarded]";
+  return {
+    id: String(update.update_id),
+    origin: { chatType: CHAT_TYPES[chat.type], peerId, chatId: String(chat.id), topicId: topicOf(message) },
+    text: [label, summary, words].filter(Boolean).join("\n"),
+    senderName,
+    senderKind,
+    chatName: chat.title,
+    addressed: mentioned || repliesTo(message, me) || undefined,
+    edited: edit && true,
+    attachments: attachment && [attachment],
+    albumId: message.media_group_id,
+  };
+}
+
+function senderOf(message: Message): { peerId: string } & Pick<Incoming, "senderName" | "senderKind"> {
+  const { from, sender_chat: onBehalfOf } = message;
+  if (onBehalfOf || !from) {
+    // Here `from` is a stand-in that all anonymous admins, or all channels, share.
+    const chat = onBehalfOf ?? message.chat;
+    return { peerId: String(chat.id), senderName: message.author_signature ?? chat.title, senderKind: "anonymous" };
+  }
+  const senderName = from.last_name ? `${from.first_name} ${from.last_name}` : from.first_name;
+  return { peerId: String(from.id), senderName, senderKind: from.is_bot ? "bot" : undefined };
+}
+
+/** Every message in a topic "replies" to the one that opened it, which may be the bot's. */
+function repliesTo({ reply_to_message: earlier }: Message, me: UserFromGetMe): boolean {
+  return earlier?.from?.id === me.id && !earlier.forum_topic_created;
+}

@@ -1,0 +1,74 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import { once } from "node:events";
+import type { Server } from "node:http";
+import { createAdaptorServer } from "@hono/node-server";
+import type { Api } from "grammy";
+import type { Update, UserFromGetMe } from "grammy/types";
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { type ChannelHost, HawserError, messageOf, type TelegramConfig } from "../../src/channel/index.ts";
+import { handOver, WANTED_UPDATES } from "./incoming.ts";
+import { inTime, toChannelError } from "./requests.ts";
+
+type Webhook = NonNullable<TelegramConfig["webhook"]>;
+
+const LARGEST_BODY = 1024 * 1024;
+
+/** Listens, then tells Telegram where to post. Resolves with a function that stops listening. */
+export async function serveWebhook(
+  { url, secret, port, host: address = "127.0.0.1" }: Webhook,
+  api: Api,
+  me: UserFromGetMe,
+  host: ChannelHost,
+): Promise<() => Promise<void>> {
+  if (!/^[\w-]{1,256}$/.test(secret ?? "")) {
+    throw new HawserError("bad-config", "Telegram's webhook.secret must be 1 to 256 letters, digits, - or _.");
+  }
+  const server = createAdaptorServer({
+    fetch: receiver(secret, me, host).fetch,
+    overrideGlobalObjects: false,
+  }) as Server;
+  await once(server.listen(port, address), "listening").catch((error) => {
+    throw new HawserError("channel-failed", `Telegram's webhook cannot listen: ${messageOf(error)}`);
+  });
+
+  // The webhook stays set, so that Telegram holds updates until the next start.
+  const stop = async (): Promise<void> => {
+    const closed = new Promise((resolve) => server.close(resolve));
+    server.closeAllConnections();
+    await closed;
+  };
+  try {
+    await inTime((limit) => api.setWebhook(url, { secret_token: secret, allowed_updates: WANTED_UPDATES }, limit));
+  } catch (error) {
+    await stop();
+    throw toChannelError(error);
+  }
+  return stop;
+}
+
+/** Telegram posts an update again until it gets a 200. Any path is taken, since a proxy may rewrite it. */
+function receiver(secret: string, me: UserFromGetMe, host: ChannelHost): Hono {
+  const expected = digest(secret);
+  return new Hono()
+    .use(async (c, next) => {
+      const given = digest(c.req.header("x-telegram-bot-api-secret-token") ?? "");
+      return timingSafeEqual(given, expected) ? next() : c.text("Wrong secret token", 401);
+    })
+    .use(bodyLimit({ maxSize: LARGEST_BODY, onError: (c) => c.text("The body is over 1 MiB", 413) }))
+    .post("*", async (c) => {
+      const update = await c.req.json<Update | null>().catch(() => null);
+      if (typeof update?.update_id !== "number") return c.text("Expected a Telegram update as JSON", 400);
+      if (host.signal.aborted) return c.text("Stopping", 503);
+      await handOver(update, me, host);
+      return c.body(null, 200);
+    })
+    .onError((error, c) => {
+      host.log.error(`A Telegram update was not stored, so Telegram will post it again: ${error.message}`);
+      return c.text("Not stored", 500);
+    });
+}
+
+function digest(text: string): Buffer {
+  return createHash("sha256").update(text).digest();
+}

@@ -1,0 +1,39 @@
+import { Bot } from "grammy";
+import { describe, it } from "vitest";
+import { telegram } from "../../adapters/telegram/index.ts";
+import { adapterContract } from "../../src/testing/adapter-contract.ts";
+import { startTelegram } from "../rig/telegram.mjs";
+
+const STATUSES = { "rate-limit": 429, "server-error": 502, refusal: 403 };
+
+function harness(rig, adapter, deliver) {
+  let last;
+  return {
+    adapter,
+    write: (text) => deliver((last = rig.dm(1, text))),
+    mention: (text) => deliver(rig.group(-100, 1, text, { mention: true, topicId: 5 })),
+    redeliver: () => deliver(last),
+    shown: () => rig.sent.map(({ text }) => text),
+    failNextSend: (failure) => rig.fail({ status: STATUSES[failure] }),
+    close: () => rig.close(),
+  };
+}
+
+describe("a bot built from config", () => {
+  const checks = adapterContract(async () => {
+    const rig = await startTelegram();
+    // Polling picks updates up by itself, and never sees a confirmed one again.
+    return { ...harness(rig, telegram({ ...rig.config, dmPolicy: "open" }), () => {}), redeliver: undefined };
+  });
+  for (const { name, run } of checks) it(name, run);
+});
+
+describe("a host's bot", () => {
+  const checks = adapterContract(async () => {
+    const rig = await startTelegram();
+    const bot = new Bot(rig.config.botToken, { client: { apiRoot: rig.config.apiRoot } });
+    await bot.init();
+    return harness(rig, telegram(bot, { when: () => true }), (update) => bot.handleUpdate(update));
+  });
+  for (const { name, run } of checks) it(name, run);
+});
