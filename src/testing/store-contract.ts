@@ -2,7 +2,8 @@ import { deepStrictEqual as same, ok, rejects } from "node:assert";
 import { MINUTE, systemClock } from "../base/clock.ts";
 import type { Archive, Row } from "../sessions/row.ts";
 import type { Entry } from "../sessions/transcript.ts";
-import { type Change, type Claim, type Outcome, SEEN_FOR_MS, type Store, type StoreHost } from "../store/port.ts";
+import type { Change, Claim, Outcome, QueueItem, Store, StoreHost } from "../store/port.ts";
+import { SEEN_FOR_MS } from "../store/port.ts";
 
 /** The cases that every store must pass, for any test runner. `makeStore` gives an empty store, not yet open. */
 export function storeContract(makeStore: () => Store | Promise<Store>): { name: string; run(): Promise<void> }[] {
@@ -79,9 +80,9 @@ function archive(sessionId: string): Archive {
 
 const row: Row = { sessionId: "s1", updatedAt: 1 };
 const [one, two, three] = [said("one"), said("two"), said("three")];
-const item = (id: string, body: unknown = id) => ({ lane: "lane", id, body });
-const justNow = (id: string) => ({ id, at: Date.now() });
-const range = (length: number) => Array.from({ length }, (_, index) => String(index));
+const item = (id: string, body: unknown = id): QueueItem => ({ lane: "lane", id, body });
+const justNow = (id: string): { id: string; at: number } => ({ id, at: Date.now() });
+const range = (length: number): string[] => Array.from({ length }, (_, index) => String(index));
 
 function everything(name = "k", text = "text"): Required<Omit<Change, "atMost" | "dequeue">> {
   return {
@@ -268,7 +269,7 @@ const cases: Record<string, (subject: Subject, store: Store) => Promise<void>> =
     });
   },
 
-  async "atMost counts a lane beforehand"(subject, store) {
+  async "atMost counts a lane beforehand"(_, store) {
     const atMost = [{ lane: "lane", items: 2 }];
     const outcomes = await Promise.all([
       ...range(4).map((id) => store.commit({ atMost, enqueue: [item(id)] })),

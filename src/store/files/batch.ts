@@ -1,0 +1,62 @@
+import type { Change } from "../port.ts";
+import type { State } from "../state.ts";
+import type { StoredChange } from "./frames.ts";
+import type { TranscriptPlan } from "./transcript-plan.ts";
+
+const FULL_AT_CHARACTERS = 1024 * 1024;
+
+/** Changes that share one line of the journal and one sync. None of them shows in the state until that is done. */
+export class Batch {
+  readonly changes: StoredChange[] = [];
+  readonly #state: State;
+  readonly #plan: TranscriptPlan;
+  #json = "";
+  readonly #onceIds = new Set<string>();
+  readonly #rowKeys = new Set<string>();
+  readonly #recordIds = new Set<string>();
+  /** For each lane touched, the most that it can have grown. */
+  readonly #growth = new Map<string, number>();
+
+  constructor(state: State, plan: TranscriptPlan) {
+    this.#state = state;
+    this.#plan = plan;
+  }
+
+  get json(): string {
+    return `[${this.#json}]`;
+  }
+
+  /** False if the batch is full, or if one of the change's guards depends on what is in it. */
+  hasRoomFor({ once, atMost, sessions, records }: Change): boolean {
+    return !(
+      this.#json.length > FULL_AT_CHARACTERS ||
+      (once && this.#onceIds.has(once.id)) ||
+      atMost?.some(({ lane, items }) => this.#mayExceed(lane, items)) ||
+      sessions?.some(({ key, expect }) => expect !== undefined && this.#rowKeys.has(key)) ||
+      records?.some(({ id, expect }) => expect !== undefined && this.#recordIds.has(id))
+    );
+  }
+
+  /** If this throws, the change is not in the batch and no other may be added. */
+  add(change: Change): void {
+    const { once, sessions, transcripts, enqueue, dequeue, records } = change;
+    if (once) this.#onceIds.add(once.id);
+    if (sessions) for (const { key } of sessions) this.#rowKeys.add(key);
+    if (records) for (const { id } of records) this.#recordIds.add(id);
+    if (enqueue) for (const { lane } of enqueue) this.#grow(lane, 1);
+    if (dequeue) for (const { lane } of dequeue) this.#grow(lane, 0);
+    const edits = transcripts && this.#plan.resolve(transcripts);
+    const stored = { once, sessions, transcripts: edits, enqueue, dequeue, records };
+    this.#json += (this.#json && ",") + JSON.stringify(stored);
+    this.changes.push(stored);
+  }
+
+  #grow(lane: string, items: number): void {
+    this.#growth.set(lane, (this.#growth.get(lane) ?? 0) + items);
+  }
+
+  #mayExceed(lane: string, items: number): boolean {
+    const growth = this.#growth.get(lane);
+    return growth !== undefined && this.#state.queue(lane).length + growth > items;
+  }
+}

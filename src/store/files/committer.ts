@@ -1,0 +1,111 @@
+import { setImmediate } from "node:timers/promises";
+import { type HawserError, messageOf } from "../../base/errors.ts";
+import { announceRecords } from "../local-store.ts";
+import type { Change, Outcome, StoreHost } from "../port.ts";
+import { Batch } from "./batch.ts";
+import type { Contents } from "./contents.ts";
+import type { Journal } from "./journal.ts";
+import { TranscriptPlan } from "./transcript-plan.ts";
+
+interface Waiting {
+  change: Change;
+  resolve(outcome: Outcome): void;
+  reject(error: unknown): void;
+}
+
+/** Group commit: while one batch is being synced, the changes that arrive gather into the next. */
+export class Committer {
+  readonly #contents: Contents;
+  readonly #journal: Journal;
+  readonly #host: StoreHost;
+  readonly #afterBatch: () => void;
+  readonly #waiting: Waiting[] = [];
+  readonly #interludes: (() => Promise<void>)[] = [];
+  #running: Promise<void> | undefined;
+
+  constructor(contents: Contents, journal: Journal, host: StoreHost, afterBatch: () => void) {
+    this.#contents = contents;
+    this.#journal = journal;
+    this.#host = host;
+    this.#afterBatch = afterBatch;
+  }
+
+  commit(change: Change): Promise<Outcome> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ change, resolve, reject });
+      this.#running ??= this.#run();
+    });
+  }
+
+  /** Runs `task` while no batch is in flight. */
+  betweenBatches<Result>(task: () => Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.#interludes.push(() => task().then(resolve, reject));
+      this.#running ??= this.#run();
+    });
+  }
+
+  async idle(): Promise<void> {
+    await this.#running;
+  }
+
+  async #run(): Promise<void> {
+    // Lets all that this turn of the event loop brings share the first batch.
+    await setImmediate();
+    while (this.#waiting.length + this.#interludes.length > 0) {
+      await (this.#interludes.shift()?.() ?? this.#commitBatch());
+    }
+    this.#running = undefined;
+  }
+
+  async #commitBatch(): Promise<void> {
+    const { state, folder, transcripts } = this.#contents;
+    const batch = new Batch(state, new TranscriptPlan(folder, transcripts));
+    const members = this.#fill(batch);
+    if (members.length === 0) return;
+    try {
+      await this.#journal.append(batch.json);
+    } catch (cause) {
+      for (const member of members) member.reject(this.#failure(cause));
+      return;
+    }
+    for (const change of batch.changes) {
+      this.#contents.apply(change);
+      try {
+        announceRecords(this.#host, change);
+      } catch (error) {
+        this.#host.log.error(`Could not act on changed records: ${messageOf(error)}`);
+      }
+    }
+    for (const member of members) member.resolve("committed");
+    this.#afterBatch();
+  }
+
+  /** Takes waiting changes in order, answers those that are refused, and returns those now in the batch. */
+  #fill(batch: Batch): Waiting[] {
+    const members: Waiting[] = [];
+    let taken = 0;
+    for (const waiting of this.#waiting) {
+      try {
+        if (!batch.hasRoomFor(waiting.change)) break;
+        const refusal = this.#contents.state.refusal(waiting.change);
+        if (refusal) waiting.resolve(refusal);
+        else {
+          batch.add(waiting.change);
+          members.push(waiting);
+        }
+        taken++;
+      } catch (cause) {
+        waiting.reject(this.#failure(cause));
+        taken++;
+        break;
+      }
+    }
+    this.#waiting.splice(0, taken);
+    return members;
+  }
+
+  #failure(cause: unknown): HawserError {
+    return this.#contents.folder.failure("store a change", cause);
+  }
+}

@@ -1,0 +1,108 @@
+import * as fs from "node:fs";
+import { createRequire } from "node:module";
+import { promisify } from "node:util";
+
+/**
+ * All that the file store asks of a file system, so that tests can put faults behind it. Calls that only touch the
+ * page cache are synchronous, which costs a fraction of a trip through the thread pool; those that can wait are not.
+ */
+export interface Disk {
+  /** Makes its parents too. False if it was there already. */
+  makeFolder(path: string): boolean;
+  /** The names of its files. None if it is missing. */
+  list(folder: string): Promise<string[]>;
+  /** Undefined if it is missing. */
+  size(path: string): number | undefined;
+  /** `write` creates the file, and keeps what it holds. */
+  open(path: string, purpose: "read" | "write"): DiskFile;
+  rename(from: string, to: string): void;
+  remove(path: string): void;
+  /** `rename` for when the file replaced may be large. */
+  replace(from: string, to: string): Promise<void>;
+  /** `remove` for a file that may be large. */
+  discard(path: string): Promise<void>;
+  /** Makes the folder's names durable. */
+  syncFolder(path: string): Promise<void>;
+  /** Returns what unlocks it, or undefined if someone holds it. The system frees a dead process's lock. */
+  lock(path: string): (() => void) | undefined;
+}
+
+export interface DiskFile {
+  /** Shorter only at the end of the file. */
+  read(position: number, length: number): Buffer;
+  write(position: number, bytes: Buffer): void;
+  truncate(length: number): void;
+  sync(): Promise<void>;
+  close(): void;
+}
+
+const fdatasync = promisify(fs.fdatasync);
+
+export const systemDisk: Disk = {
+  makeFolder: (path) => fs.mkdirSync(path, { recursive: true, mode: 0o700 }) !== undefined,
+  async list(folder) {
+    if (systemDisk.size(folder) === undefined) return [];
+    const found = await fs.promises.readdir(folder, { withFileTypes: true });
+    return found.filter((entry) => !entry.isDirectory()).map((entry) => entry.name);
+  },
+  size: (path) => fs.statSync(path, { throwIfNoEntry: false })?.size,
+  open: (path, purpose) => new SystemFile(path, purpose),
+  rename: (from, to) => fs.renameSync(from, to),
+  remove: (path) => fs.unlinkSync(path),
+  replace: (from, to) => fs.promises.rename(from, to),
+  discard: (path) => fs.promises.unlink(path),
+  async syncFolder(path) {
+    // Windows cannot sync a folder.
+    if (process.platform === "win32") return;
+    const folder = await fs.promises.open(path, "r");
+    await folder.sync().finally(() => folder.close());
+  },
+  lock(path) {
+    const { tryLock } = createRequire(import.meta.url)("fs-native-extensions") as { tryLock: (fd: number) => boolean };
+    const file = new SystemFile(path, "write");
+    let locked = false;
+    try {
+      locked = tryLock(file.fd);
+    } finally {
+      if (!locked) file.close();
+    }
+    return locked ? () => file.close() : undefined;
+  },
+};
+
+class SystemFile implements DiskFile {
+  readonly fd: number;
+
+  constructor(path: string, purpose: "read" | "write") {
+    this.fd = fs.openSync(path, purpose === "read" ? "r" : fs.constants.O_RDWR | fs.constants.O_CREAT, 0o600);
+  }
+
+  read(position: number, length: number): Buffer {
+    const bytes = Buffer.allocUnsafe(length);
+    let done = 0;
+    while (done < length) {
+      const count = fs.readSync(this.fd, bytes, done, length - done, position + done);
+      if (count === 0) break;
+      done += count;
+    }
+    return bytes.subarray(0, done);
+  }
+
+  write(position: number, bytes: Buffer): void {
+    for (let done = 0; done < bytes.length;) {
+      done += fs.writeSync(this.fd, bytes, done, bytes.length - done, position + done);
+    }
+  }
+
+  truncate(length: number): void {
+    fs.ftruncateSync(this.fd, length);
+  }
+
+  sync(): Promise<void> {
+    return fdatasync(this.fd);
+  }
+
+  close(): void {
+    fs.closeSync(this.fd);
+  }
+}

@@ -1,0 +1,138 @@
+import { dirname, join, resolve, sep } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { HawserError, messageOf } from "../../base/errors.ts";
+import { type Disk, type DiskFile, systemDisk } from "./disk.ts";
+
+export interface FolderOptions {
+  stateDir: string;
+  /** Default: `main`. */
+  agentId?: string;
+  /** Default: the real one. */
+  disk?: Disk;
+}
+
+const LONGEST_NAME_BYTES = 255;
+const NOT_A_NAME = /^$|^\.|^sessions\.json(\.|$)|[/\\\p{Cc}\p{Cs}]/iu;
+
+/** A file name that stays in its folder and is none of the store's own. */
+export function isPlainName(name: string): boolean {
+  return !NOT_A_NAME.test(name) && Buffer.byteLength(name) <= LONGEST_NAME_BYTES;
+}
+
+function plainName(name: string, role: string): string {
+  if (isPlainName(name)) return name;
+  throw new HawserError("bad-input", `${JSON.stringify(name)} cannot name ${role}: it must be a plain file name.`);
+}
+
+/** One agent's place in the state folder. */
+export class Folder {
+  readonly disk: Disk;
+  /** OpenClaw's layout: `sessions.json` and the transcripts. */
+  readonly sessions: string;
+  /** Hawser's own files: the journal, the snapshot and the lock. */
+  readonly own: string;
+  readonly rowsFile: string;
+  readonly snapshotFile: string;
+  readonly #stateDir: string;
+
+  constructor({ stateDir, agentId = "main", disk = systemDisk }: FolderOptions) {
+    this.disk = disk;
+    this.#stateDir = resolve(stateDir);
+    const agent = join(this.#stateDir, "agents", plainName(agentId, "an agent"));
+    this.sessions = join(agent, "sessions");
+    this.own = join(agent, "hawser");
+    this.rowsFile = join(this.sessions, "sessions.json");
+    this.snapshotFile = join(this.own, "snapshot.log");
+  }
+
+  transcript(name: string): string {
+    return this.sessions + sep + plainName(name, "a transcript");
+  }
+
+  async transcriptNames(): Promise<string[]> {
+    return (await this.disk.list(this.sessions)).filter(isPlainName);
+  }
+
+  /** Makes the folders and takes the lock. Returns what gives it back. */
+  async acquire(): Promise<() => void> {
+    const { disk } = this;
+    const madeState = disk.makeFolder(this.#stateDir);
+    if (madeState) await this.replaceFile(join(this.#stateDir, ".gitignore"), ["*\n"]);
+    if ([this.sessions, this.own].map((path) => disk.makeFolder(path)).includes(true)) {
+      const parents = [dirname(this.own), join(this.#stateDir, "agents"), this.#stateDir];
+      if (madeState) parents.push(dirname(this.#stateDir));
+      await Promise.all(parents.map((path) => disk.syncFolder(path)));
+    }
+    const unlock = disk.lock(join(this.own, "lock"));
+    if (unlock) return unlock;
+    throw new HawserError(
+      "state-locked",
+      `Another gateway or command is using ${this.#stateDir}. Stop it, or choose another state folder.`,
+    );
+  }
+
+  /** Clears up after a process that died in `replaceFile`. */
+  async settle(): Promise<void> {
+    for (const path of [this.rowsFile, this.snapshotFile]) this.remove(temporary(path));
+    await Promise.all([this.sessions, this.own].map((path) => this.disk.syncFolder(path)));
+  }
+
+  failure(action: string, cause: unknown): HawserError {
+    if (cause instanceof HawserError) return cause;
+    return new HawserError("store-failed", `Could not ${action} in ${this.#stateDir}: ${messageOf(cause)}`, { cause });
+  }
+
+  /** Undefined if the file is missing. */
+  read(path: string): Buffer | undefined {
+    if (this.disk.size(path) === undefined) return undefined;
+    // Measured once it is open: a running gateway may have replaced it meanwhile.
+    return this.use(path, "read", (file) => file.read(0, this.disk.size(path) ?? 0));
+  }
+
+  use<Result>(path: string, purpose: "read" | "write", action: (file: DiskFile) => Result): Result {
+    const file = this.disk.open(path, purpose);
+    try {
+      return action(file);
+    } finally {
+      file.close();
+    }
+  }
+
+  async sync(path: string): Promise<void> {
+    const file = this.disk.open(path, "write");
+    await file.sync().finally(() => file.close());
+  }
+
+  remove(path: string): void {
+    if (this.disk.size(path) !== undefined) this.disk.remove(path);
+  }
+
+  /** Durable, and whole or not at all. The event loop turns between slices. */
+  async replaceFile(path: string, slices: Iterable<string | Buffer>): Promise<void> {
+    const file = this.disk.open(temporary(path), "write");
+    try {
+      await fill(file, slices).finally(() => file.close());
+      await this.disk.replace(temporary(path), path);
+    } catch (error) {
+      this.remove(temporary(path));
+      throw error;
+    }
+    await this.disk.syncFolder(dirname(path));
+  }
+}
+
+function temporary(path: string): string {
+  return `${path}.tmp`;
+}
+
+async function fill(file: DiskFile, slices: Iterable<string | Buffer>): Promise<void> {
+  let size = 0;
+  for (const slice of slices) {
+    if (size > 0) await setImmediate();
+    const bytes = typeof slice === "string" ? Buffer.from(slice) : slice;
+    file.write(size, bytes);
+    size += bytes.length;
+  }
+  file.truncate(size);
+  await file.sync();
+}

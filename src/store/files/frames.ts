@@ -1,0 +1,55 @@
+import { crc32 } from "node:zlib";
+import { HawserError } from "../../base/errors.ts";
+import type { StateChange } from "../state.ts";
+import type { Edit } from "./drafts.ts";
+import type { Folder } from "./folder.ts";
+import { parseObject } from "./json.ts";
+import { bufferLines } from "./lines.ts";
+
+const FORMAT_VERSION = 1;
+const CHECKSUM_DIGITS = 8;
+
+/** A change as the journal holds it. Its guards are not checked again. */
+export interface StoredChange extends StateChange {
+  transcripts?: Edit[];
+}
+
+/** One line of the journal or the snapshot: a checksum, a space, then this as JSON. */
+export interface Frame {
+  /** In the journal, the line's number. In the snapshot, the last such line that it includes. */
+  batch: number;
+  /** In the snapshot's last line: how many came before. */
+  parts?: number;
+  changes: StoredChange[];
+}
+
+/** Told of each file that cannot be trusted. Reading goes on, as well as it can, unless it throws. */
+export type OnDamage = (path: string, problem: string) => void;
+
+export function encodeFrame(batch: number, changesJson: string, parts?: number): Buffer {
+  const fields = `"version":${FORMAT_VERSION},"batch":${batch}${parts === undefined ? "" : `,"parts":${parts}`}`;
+  const line = Buffer.from(`${"0".repeat(CHECKSUM_DIGITS)} {${fields},"changes":${changesJson}}\n`);
+  line.write(checksum(line.subarray(CHECKSUM_DIGITS, -1)), "latin1");
+  return line;
+}
+
+/** Undefined stands for a line that is torn or damaged. */
+export function* readFrames(folder: Folder, path: string): Iterable<Frame | undefined> {
+  for (const line of bufferLines(folder.read(path) ?? Buffer.alloc(0), "oldest-first")) {
+    const body = line.subarray(CHECKSUM_DIGITS);
+    const intact = line.toString("latin1", 0, CHECKSUM_DIGITS) === checksum(body);
+    const frame = intact ? parseObject(body.toString()) : undefined;
+    if (frame && frame.version !== FORMAT_VERSION) {
+      throw new HawserError(
+        "store-failed",
+        `${path} was written by a newer Hawser (format ${String(frame.version)}; this one reads ${FORMAT_VERSION}). ` +
+          "Upgrade Hawser to open it.",
+      );
+    }
+    yield frame as Frame | undefined;
+  }
+}
+
+function checksum(bytes: Buffer): string {
+  return crc32(bytes).toString(16).padStart(CHECKSUM_DIGITS, "0");
+}

@@ -1,0 +1,79 @@
+import { HawserError } from "../../base/errors.ts";
+import type { Entry } from "../../sessions/transcript.ts";
+import { LocalStore } from "../local-store.ts";
+import type { Change, Claim, Outcome, Store, StoreHost } from "../port.ts";
+import { Contents } from "./contents.ts";
+import { Folder, type FolderOptions } from "./folder.ts";
+import type { Order } from "./lines.ts";
+import { Transcripts } from "./transcripts.ts";
+import { Writer } from "./writer.ts";
+
+export type { Disk, DiskFile } from "./disk.ts";
+
+export interface FileStoreOptions extends FolderOptions {
+  /** Shows the state as it was at `open`. Takes no lock, and writes and creates nothing. */
+  readOnly?: boolean;
+}
+
+/** Keeps state in OpenClaw's layout, behind a journal. See docs/storage.md. */
+export function fileStore(options: FileStoreOptions): Store {
+  return new FileStore(options);
+}
+
+class FileStore extends LocalStore {
+  readonly location: string;
+  readonly #folder: Folder;
+  readonly #readOnly: boolean;
+  #transcripts: Transcripts;
+  #writer: Writer | undefined;
+  /** The last `open` or `close`, so that each waits for the one before. */
+  #transition: Promise<unknown> = Promise.resolve();
+
+  constructor(options: FileStoreOptions) {
+    super();
+    this.#folder = new Folder(options);
+    this.#readOnly = options.readOnly ?? false;
+    this.#transcripts = new Transcripts(this.#folder);
+    this.location = this.#folder.rowsFile;
+  }
+
+  open(host: StoreHost): Promise<void> {
+    return this.#next("open the state", async () => {
+      const writer = this.#readOnly ? undefined : await Writer.open(this.#folder, host);
+      const contents = writer?.contents ?? (await Contents.readUnlocked(this.#folder));
+      this.#writer = writer;
+      this.#transcripts = contents.transcripts;
+      this.state = contents.state;
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#next("close the state", async () => {
+      const writer = this.#writer;
+      this.#writer = undefined;
+      this.claims.releaseAll();
+      await writer?.close();
+    });
+  }
+
+  commit(change: Change, claim?: Claim): Promise<Outcome> {
+    if (this.#readOnly)
+      return Promise.reject(new HawserError("store-failed", `${this.location} is open for reading only.`));
+    if (!this.#writer) return Promise.reject(this.notOpen());
+    return claim && !this.claims.holds(claim) ? Promise.resolve("claim-lost") : this.#writer.commit(change);
+  }
+
+  entries(transcript: string, order: Order): AsyncIterable<Entry> {
+    return this.#transcripts.entries(transcript, order);
+  }
+
+  transcripts(): Promise<string[]> {
+    return this.#transcripts.names();
+  }
+
+  async #next(action: string, step: () => Promise<void>): Promise<void> {
+    const done = this.#transition.then(step);
+    this.#transition = Promise.allSettled([done]);
+    await done.catch((cause: unknown) => Promise.reject(this.#folder.failure(action, cause)));
+  }
+}

@@ -1,0 +1,129 @@
+import { join } from "node:path";
+import type { DiskFile } from "./disk.ts";
+import type { Folder } from "./folder.ts";
+import { encodeFrame, type OnDamage, readFrames, type StoredChange } from "./frames.ts";
+
+const SEGMENT_NAME = /^journal-(\d+)\.log$/;
+
+/** A file of the journal, named for the first batch it holds or will hold. */
+export interface Segment {
+  path: string;
+  first: number;
+}
+
+/** Oldest first. */
+export async function listSegments(folder: Folder): Promise<Segment[]> {
+  return (await folder.disk.list(folder.own))
+    .filter((name) => SEGMENT_NAME.test(name))
+    .map((name) => ({ path: join(folder.own, name), first: Number(SEGMENT_NAME.exec(name)![1]) }))
+    .sort((a, b) => a.first - b.first);
+}
+
+/** Removes the segments that a snapshot up to `batch` has made needless. One begins just after that batch. */
+export async function trimJournal(folder: Folder, batch: number): Promise<void> {
+  for (const { path, first } of await listSegments(folder)) if (first <= batch) await folder.disk.discard(path);
+}
+
+/**
+ * Hands over each change after batch `after`, and returns the last batch's number. Only one batch is ever in flight,
+ * so a bad line at the end was never acknowledged. Anywhere else it leaves a gap in the numbers, which is damage.
+ */
+export function replayJournal(
+  folder: Folder,
+  segments: Segment[],
+  after: number,
+  apply: (change: StoredChange) => void,
+  onDamage: OnDamage,
+): number {
+  let last = after;
+  let lastRead = folder.snapshotFile;
+  const reach = (batch: number): void => {
+    if (batch <= last + 1) return;
+    onDamage(lastRead, `batches of changes are missing (${last + 1} to ${batch - 1})`);
+    last = batch - 1;
+  };
+  for (const { path, first } of segments) {
+    reach(first);
+    lastRead = path;
+    for (const frame of readFrames(folder, path)) {
+      if (!frame || frame.batch <= last) continue;
+      reach(frame.batch);
+      for (const change of frame.changes) apply(change);
+      last = frame.batch;
+    }
+  }
+  return last;
+}
+
+/** The journal's writing end. Calls must not overlap. */
+export class Journal {
+  /** The bytes in the current segment. */
+  size = 0;
+  readonly #folder: Folder;
+  #file: DiskFile;
+  #failedBytes = false;
+
+  /** Begins a segment after `batch`, the last that is stored. */
+  static async open(folder: Folder, batch: number): Promise<Journal> {
+    return new Journal(folder, await beginSegment(folder, batch + 1), batch);
+  }
+
+  private constructor(
+    folder: Folder,
+    file: DiskFile,
+    public batch: number,
+  ) {
+    this.#folder = folder;
+    this.#file = file;
+  }
+
+  /** Resolves once the batch is durable. If it rejects, the batch is gone. */
+  async append(changesJson: string): Promise<void> {
+    if (this.#failedBytes) await this.#dropFailedBytes();
+    const line = encodeFrame(this.batch + 1, changesJson);
+    try {
+      this.#file.write(this.size, line);
+      await this.#file.sync();
+    } catch (error) {
+      this.#failedBytes = true;
+      // If this fails too, it is tried again before the journal takes anything else.
+      await this.#dropFailedBytes().catch(() => {});
+      throw error;
+    }
+    this.size += line.length;
+    this.batch++;
+  }
+
+  /** Sends later batches to a new segment, so that the earlier ones can be removed whole. */
+  async rotate(): Promise<void> {
+    if (this.#failedBytes) await this.#dropFailedBytes();
+    if (this.size === 0) return;
+    const finished = this.#file;
+    this.#file = await beginSegment(this.#folder, this.batch + 1);
+    this.size = 0;
+    finished.close();
+  }
+
+  close(): void {
+    this.#file.close();
+  }
+
+  async #dropFailedBytes(): Promise<void> {
+    this.#file.truncate(this.size);
+    await this.#file.sync();
+    this.#failedBytes = false;
+  }
+}
+
+async function beginSegment(folder: Folder, first: number): Promise<DiskFile> {
+  const file = folder.disk.open(join(folder.own, `journal-${String(first).padStart(12, "0")}.log`), "write");
+  try {
+    // If it exists, it holds at most a torn line.
+    file.truncate(0);
+    await folder.disk.syncFolder(folder.own);
+    return file;
+  } catch (error) {
+    file.close();
+    throw error;
+  }
+}

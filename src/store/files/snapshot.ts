@@ -1,0 +1,46 @@
+import type { State, StateChange } from "../state.ts";
+import type { Folder } from "./folder.ts";
+import { encodeFrame, type OnDamage, readFrames } from "./frames.ts";
+import { entriesNow, inSlices } from "./slices.ts";
+
+/** All that is neither a row nor a transcript, as the changes that would make it. Later commits do not show. */
+export function snapshotOf(state: State): Iterable<StateChange> {
+  const [queues, archived, seen] = [[...state.queues.values()], entriesNow(state.archives), state.seen.list()];
+  const tables = [...state.tables].map(([table, records]) => ({ table, records: entriesNow(records) }));
+  return (function* () {
+    for (const { table, records } of tables)
+      for (const [id, value] of records) yield { records: [{ table, id, value }] };
+    for (const queue of queues) for (const item of queue) yield { enqueue: [item] };
+    for (const [key, archives] of archived) yield { sessions: [{ key, archives: [...archives] }] };
+    for (const once of seen) yield { once };
+  })();
+}
+
+export function writeSnapshot(folder: Folder, batch: number, changes: Iterable<StateChange>): Promise<void> {
+  function* texts(): Iterable<string> {
+    for (const change of changes) yield JSON.stringify(change);
+  }
+  function* frames(): Iterable<Buffer> {
+    let parts = 0;
+    for (const slice of inSlices(texts())) {
+      yield encodeFrame(batch, `[${slice.join(",")}]`);
+      parts++;
+    }
+    yield encodeFrame(batch, "[]", parts);
+  }
+  return folder.replaceFile(folder.snapshotFile, frames());
+}
+
+/** Returns the last batch of the journal that it includes: 0 if there is no snapshot yet. */
+export function readSnapshot(folder: Folder, state: State, onDamage: OnDamage): number {
+  if (folder.disk.size(folder.snapshotFile) === undefined) return 0;
+  let [batch, parts, whole] = [0, 0, false];
+  for (const frame of readFrames(folder, folder.snapshotFile)) {
+    if (!frame) continue;
+    for (const change of frame.changes) state.apply(change);
+    batch = frame.batch;
+    whole = frame.parts === parts++;
+  }
+  if (!whole) onDamage(folder.snapshotFile, "part of it is unreadable or missing");
+  return batch;
+}

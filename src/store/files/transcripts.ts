@@ -1,0 +1,173 @@
+import { setImmediate } from "node:timers/promises";
+import type { Entry } from "../../sessions/transcript.ts";
+import { type Draft, Drafts, type Edit } from "./drafts.ts";
+import { type Folder, isPlainName } from "./folder.ts";
+import { parseObject } from "./json.ts";
+import { bufferLines, fileLines, type Order } from "./lines.ts";
+
+const BYTES_READ_PER_TURN = 256 * 1024;
+const FILES_WRITTEN_PER_TURN = 32;
+// Node's thread pool has four threads, and the journal must always find one free.
+const SYNCS_AT_ONCE = 2;
+
+/** The transcript files, which lag the journal, and the drafts that make up the difference. */
+export class Transcripts {
+  readonly drafts = new Drafts();
+  readonly #folder: Folder;
+  readonly #unflushed = new Set<string>();
+
+  constructor(folder: Folder) {
+    this.#folder = folder;
+  }
+
+  get needFlush(): boolean {
+    return this.#unflushed.size > 0;
+  }
+
+  /** Only for an edit that is durable in the journal. */
+  apply(edit: Edit): void {
+    for (const name of this.drafts.get(edit.name)?.names ?? [edit.name]) this.#unflushed.add(name);
+    this.drafts.apply(edit);
+  }
+
+  async names(): Promise<string[]> {
+    // A checkpoint may forget a draft while the folder is being listed.
+    const before = new Map(this.drafts.byName);
+    const names = new Set(await this.#folder.transcriptNames());
+    for (const [name, draft] of [...before, ...this.drafts.byName]) {
+      if (draft.name === name) names.add(name);
+      else names.delete(name);
+    }
+    return [...names];
+  }
+
+  async *entries(name: string, order: Order): AsyncIterable<Entry> {
+    let bytes = 0;
+    for (const line of this.lines(name, order)) {
+      const entry = parseEntry(line);
+      if (entry) yield entry;
+      if ((bytes += line.length) < BYTES_READ_PER_TURN) continue;
+      bytes = 0;
+      await setImmediate();
+    }
+  }
+
+  /** The transcript as it is at the first read, damaged lines included. */
+  *lines(name: string, order: Order): Iterable<Buffer> {
+    const { path, size, rest } = this.#contents(name, this.drafts);
+    const file = path && this.#folder.disk.open(path, "read");
+    try {
+      const parts = [file ? fileLines(file, size, order) : [], bufferLines(Buffer.from(rest), order)];
+      for (const part of order === "oldest-first" ? parts : parts.reverse()) yield* part;
+    } finally {
+      if (file) file.close();
+    }
+  }
+
+  wholeText(name: string, drafts: Drafts): string {
+    const { path, size, rest } = this.#contents(name, drafts);
+    return (path ? this.#folder.use(path, "read", (file) => file.read(0, size).toString()) : "") + rest;
+  }
+
+  /** Brings the files up to date, unsynced. Neither this nor `sync` may overlap the other. */
+  async flush(): Promise<void> {
+    const names = [...this.#unflushed];
+    this.#unflushed.clear();
+    let count = 0;
+    await this.#each(names, 1, (draft) => {
+      this.#write(draft);
+      return ++count % FILES_WRITTEN_PER_TURN === 0 ? setImmediate() : undefined;
+    });
+  }
+
+  /** Makes these transcripts durable, with their names. */
+  async sync(names: string[]): Promise<void> {
+    await this.#each(names, SYNCS_AT_ONCE, async (draft, name) => {
+      this.#write(draft);
+      // Once for each draft, so that no two syncs of a file overlap.
+      if (draft.name !== undefined && draft.names[0] === name) await this.#sync(draft, draft.name);
+    });
+    if (names.length > 0) await this.#folder.disk.syncFolder(this.#folder.sessions);
+  }
+
+  /** One file's failure does not hold up the others. The first is thrown at the end. */
+  async #each(
+    names: string[],
+    atOnce: number,
+    action: (draft: Draft, name: string) => Promise<void> | undefined,
+  ): Promise<void> {
+    const errors: unknown[] = [];
+    const left = names.values();
+    const work = async (): Promise<void> => {
+      for (const name of left) {
+        const draft = this.drafts.get(name);
+        try {
+          if (draft) await action(draft, name);
+        } catch (error) {
+          this.#unflushed.add(name);
+          errors.push(error);
+        }
+      }
+    };
+    await Promise.all(Array.from({ length: atOnce }, work));
+    if (errors.length > 0) throw errors[0];
+  }
+
+  #write(draft: Draft): void {
+    if (!draft.misplaced && !draft.unwritten) return;
+    const folder = this.#folder;
+    const bytes = Buffer.from(draft.unwritten);
+    const at = draft.size - bytes.length;
+    // A new file, not the old one emptied: someone may be reading that.
+    if (at === 0) for (const name of draft.names) folder.remove(folder.transcript(name));
+    if (draft.name !== undefined) {
+      const path = folder.transcript(draft.name);
+      const found = draft.misplaced && this.#find(draft);
+      if (found && found !== path) folder.disk.rename(found, path);
+      folder.use(path, "write", (file) => {
+        // The newline before is written again, so that the entries can be read even if the file was cut short.
+        if (at > 0 && draft.written === "" && bytes.length > 1) file.write(at - 1, Buffer.from("\n"));
+        file.write(at, bytes);
+      });
+    }
+    draft.written += draft.unwritten;
+    draft.unwritten = "";
+    draft.misplaced = false;
+  }
+
+  async #sync(draft: Draft, name: string): Promise<void> {
+    const { size } = draft;
+    try {
+      await this.#folder.sync(this.#folder.transcript(name));
+      draft.synced = size;
+    } catch (error) {
+      draft.unwritten = draft.written + draft.unwritten;
+      throw error;
+    } finally {
+      draft.written = "";
+    }
+  }
+
+  #contents(name: string, drafts: Drafts): { path?: string; size: number; rest: string } {
+    const draft = drafts.get(name);
+    if (draft?.name === name) {
+      const path = draft.synced > 0 ? this.#find(draft) : undefined;
+      return { path, size: draft.synced, rest: draft.written + draft.unwritten };
+    }
+    const path = !draft && isPlainName(name) ? this.#folder.transcript(name) : undefined;
+    const size = path && this.#folder.disk.size(path);
+    return size ? { path, size, rest: "" } : { size: 0, rest: "" };
+  }
+
+  #find({ names }: Draft): string | undefined {
+    return names
+      .map((name) => this.#folder.transcript(name))
+      .find((path) => this.#folder.disk.size(path) !== undefined);
+  }
+}
+
+/** Undefined for a damaged line. */
+export function parseEntry(line: Buffer): Entry | undefined {
+  const entry = parseObject(line.toString());
+  return typeof entry?.type === "string" ? (entry as unknown as Entry) : undefined;
+}

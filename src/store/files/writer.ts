@@ -1,0 +1,130 @@
+import { MINUTE, SECOND } from "../../base/clock.ts";
+import type { Change, Outcome, StoreHost } from "../port.ts";
+import { beginCheckpoint } from "./checkpoint.ts";
+import { Committer } from "./committer.ts";
+import { Contents } from "./contents.ts";
+import type { Folder } from "./folder.ts";
+import { Journal, listSegments } from "./journal.ts";
+import { writeRows } from "./rows-file.ts";
+
+const FLUSH_AFTER_MS = SECOND;
+const SHORTEST_REST_MS = 2 * SECOND;
+const LONGEST_REST_MS = 10 * MINUTE;
+/** The rest between checkpoints, as a multiple of the last one's duration. It keeps their share of the work flat. */
+const REST_FACTOR = 50;
+/** Bounds the time that recovery takes, and the text held in drafts. */
+const LARGEST_SEGMENT_BYTES = 64 * 1024 * 1024;
+
+/** The one process that may write a folder. It commits, and decides when the other files catch up with the journal. */
+export class Writer {
+  readonly #journal: Journal;
+  readonly #host: StoreHost;
+  readonly #unlock: () => void;
+  readonly #committer: Committer;
+  /** Flushes and checkpoints, one at a time. */
+  #chores = Promise.resolve();
+  #cancelFlush: (() => void) | undefined;
+  #cancelCheckpoint: (() => void) | undefined;
+  #checkpointing = false;
+  #closing = false;
+  #restMs = SHORTEST_REST_MS;
+
+  static async open(folder: Folder, host: StoreHost): Promise<Writer> {
+    const unlock = await folder.acquire();
+    try {
+      const contents = await Contents.read(folder);
+      // A process that was killed may have left its last batch unsynced, and from now on that batch counts.
+      const segments = contents.journalBatch > contents.snapshotBatch ? await listSegments(folder) : [];
+      for (const { path } of segments) await folder.sync(path);
+      await folder.settle();
+      if (folder.disk.size(folder.rowsFile) === undefined) await writeRows(folder, []);
+      return new Writer(contents, await Journal.open(folder, contents.journalBatch), host, unlock);
+    } catch (error) {
+      unlock();
+      throw error;
+    }
+  }
+
+  private constructor(
+    readonly contents: Contents,
+    journal: Journal,
+    host: StoreHost,
+    unlock: () => void,
+  ) {
+    this.#journal = journal;
+    this.#host = host;
+    this.#unlock = unlock;
+    this.#committer = new Committer(contents, journal, host, () => this.#afterBatch());
+    this.#schedule();
+  }
+
+  commit(change: Change): Promise<Outcome> {
+    return this.#committer.commit(change);
+  }
+
+  async close(): Promise<void> {
+    this.#closing = true;
+    this.#cancelFlush?.();
+    this.#cancelCheckpoint?.();
+    await this.#committer.idle();
+    await this.#chore("make a checkpoint", () => this.#checkpoint());
+    try {
+      this.#journal.close();
+    } finally {
+      this.#unlock();
+    }
+  }
+
+  get #behind(): boolean {
+    return this.#journal.batch > this.contents.snapshotBatch;
+  }
+
+  #afterBatch(): void {
+    if (this.#journal.size > LARGEST_SEGMENT_BYTES && !this.#checkpointing && !this.#closing) this.#checkpointNow();
+    else this.#schedule();
+  }
+
+  #schedule(): void {
+    if (this.#closing || this.#checkpointing || !this.#behind) return;
+    const { clock } = this.#host;
+    if (this.contents.transcripts.needFlush)
+      this.#cancelFlush ??= clock.after(FLUSH_AFTER_MS, () => this.#flush(), true);
+    this.#cancelCheckpoint ??= clock.after(this.#restMs, () => this.#checkpointNow(), true);
+  }
+
+  #flush(): void {
+    this.#cancelFlush = undefined;
+    void this.#chore("write a transcript", () => this.contents.transcripts.flush());
+  }
+
+  #checkpointNow(): void {
+    this.#cancelCheckpoint?.();
+    this.#cancelCheckpoint = undefined;
+    this.#checkpointing = true;
+    void this.#chore("make a checkpoint", () => this.#checkpoint()).then(() => {
+      this.#checkpointing = false;
+      this.#schedule();
+    });
+  }
+
+  async #checkpoint(): Promise<void> {
+    if (!this.#behind) return;
+    // Not the host's clock: this measures work, and that one can jump.
+    const began = performance.now();
+    const finish = await this.#committer.betweenBatches(async () => {
+      await this.#journal.rotate();
+      return beginCheckpoint(this.contents, this.#journal.batch);
+    });
+    await finish();
+    this.#restMs = Math.min(Math.max(REST_FACTOR * (performance.now() - began), SHORTEST_REST_MS), LONGEST_REST_MS);
+  }
+
+  #chore(action: string, work: () => Promise<void>): Promise<void> {
+    return (this.#chores = this.#chores.then(work).catch((cause: unknown) => {
+      // Less and less often, so that a full disk does not also flood the log.
+      this.#restMs = Math.min(2 * this.#restMs, MINUTE);
+      const { message } = this.contents.folder.failure(action, cause);
+      this.#host.log.warn(`${message}. Nothing is lost: the journal holds it until a later try succeeds.`);
+    }));
+  }
+}
