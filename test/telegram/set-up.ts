@@ -1,0 +1,74 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { Bot } from "grammy";
+import { onTestFinished, vi } from "vitest";
+import { systemClock } from "../../src/base/clock.ts";
+import { startTelegram } from "../rig/telegram.mjs";
+
+export const WEBHOOK_SECRET = "a-webhook-secret";
+
+export const eventually = (check) => vi.waitFor(check, { timeout: 15_000, interval: 10 });
+
+export async function startRig(options = {}) {
+  const rig = await startTelegram(options);
+  onTestFinished(() => rig.close());
+  return rig;
+}
+
+export function hostBot({ config }) {
+  return new Bot(config.botToken, { client: { apiRoot: config.apiRoot } });
+}
+
+export function startPolling(bot) {
+  const running = bot.start();
+  onTestFinished(() => bot.stop().then(() => running));
+}
+
+export function callsTo(rig, method) {
+  return rig.calls.filter((call) => call.method === method).map((call) => call.params);
+}
+
+export function recordingLogger(lines) {
+  const record = (line) => void lines.push(line);
+  return { info: record, warn: record, error: record };
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/** Settings for a webhook on a free port, and a way to post to it as Telegram would. */
+export async function webhookOnLoopback() {
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}/telegram`;
+  const post = async (body, secret = WEBHOOK_SECRET) => {
+    const headers = { "x-telegram-bot-api-secret-token": secret };
+    const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body) });
+    return response.status;
+  };
+  return { webhook: { url, port, secret: WEBHOOK_SECRET }, post };
+}
+
+/** Stands in for the gateway. `work` is what the adapter asked to run exclusively; the test starts it. */
+export function fakeHost(adapter) {
+  const stop = new AbortController();
+  const logged = [];
+  const host = {
+    receive: vi.fn(async () => "stored"),
+    chatMoved: vi.fn(async () => {}),
+    exclusively: (work) => void (host.work = () => work(stop.signal)),
+    signal: stop.signal,
+    clock: systemClock,
+    log: recordingLogger(logged),
+    logged,
+  };
+  onTestFinished(async () => {
+    stop.abort();
+    await adapter.close();
+  });
+  return host;
+}
