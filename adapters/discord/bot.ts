@@ -1,0 +1,86 @@
+import type { ChatInputCommandInteraction, Interaction, Message, REST } from "discord.js";
+import { type ChannelHost, type Incoming, messageOf, type Receipt } from "../../src/channel/index.ts";
+import { type DiscordEvent, fromCommand, fromMessage } from "./incoming.ts";
+import { Menu } from "./menu.ts";
+import { Placeholders } from "./placeholders.ts";
+import { Sender } from "./sender.ts";
+
+export interface Login {
+  rest: REST;
+  token: string;
+  botId: string;
+  applicationId: string;
+}
+
+const NOTICES = {
+  failed: "I could not store that, so it will not be answered. Please send it again.",
+  ignored: "I do not answer you here.",
+  duplicate: "I already have that command.",
+};
+
+/** A bot whose token is known: it hands events to the gateway, and holds what sends the replies. */
+export class Bot {
+  readonly sender: Sender;
+  readonly menu: Menu;
+  readonly #placeholders: Placeholders;
+
+  constructor(
+    readonly login: Login,
+    private readonly host: ChannelHost,
+    private readonly when: (event: DiscordEvent) => boolean = () => true,
+  ) {
+    const { rest, token, applicationId } = login;
+    this.#placeholders = new Placeholders(rest, applicationId, host.clock);
+    this.sender = new Sender(rest, token, this.#placeholders);
+    this.menu = new Menu(rest, applicationId, host.log);
+  }
+
+  async onMessage(message: Message): Promise<void> {
+    const incoming = fromMessage(message);
+    if (!incoming || !this.when(message)) return;
+    const receipt = await this.#store(incoming);
+    // Discord delivers nothing twice, so only the sender can make up for the loss.
+    if (receipt === "failed" && (incoming.addressed || !message.inGuild())) await this.#tell(incoming, NOTICES.failed);
+  }
+
+  async onInteraction(interaction: Interaction): Promise<void> {
+    if (!interaction.isAutocomplete() && !interaction.isChatInputCommand()) return;
+    // We register no guild commands: one of those is the host's, whatever its name.
+    if (interaction.commandGuildId || !this.menu.owns(interaction.commandName)) return;
+    if (interaction.isAutocomplete()) {
+      const choices = this.menu.complete(interaction.commandName, interaction.options.getFocused());
+      await interaction.respond(choices.map((value) => ({ name: value, value })));
+    } else if (this.when(interaction)) {
+      await this.#onCommand(interaction);
+    }
+  }
+
+  async #onCommand(interaction: ChatInputCommandInteraction): Promise<void> {
+    // The reply waits for the deferral, but storing does not: a message typed next must not overtake the command.
+    const deferred = interaction.deferReply().then(
+      () => true,
+      (error: unknown) => {
+        this.host.log.warn(`Discord did not take the deferral of /${interaction.commandName}: ${messageOf(error)}`);
+        return false;
+      },
+    );
+    const replyHandle = this.#placeholders.expect(interaction.token, deferred);
+    const incoming = { ...fromCommand(interaction), replyHandle };
+    const receipt = await this.#store(incoming);
+    if (receipt === "stored" || receipt === "refused") return;
+    if (receipt === "failed" || (await deferred)) await this.#tell(incoming, NOTICES[receipt]);
+  }
+
+  async #store(incoming: Incoming): Promise<Receipt | "failed"> {
+    try {
+      return await this.host.receive(incoming);
+    } catch (error) {
+      this.host.log.error(`A Discord message was not stored: ${messageOf(error)}`);
+      return "failed";
+    }
+  }
+
+  async #tell({ id, origin, replyHandle }: Incoming, text: string): Promise<void> {
+    await this.sender.send({ ...origin, replyHandle }, { text, nonce: id });
+  }
+}

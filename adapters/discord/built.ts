@@ -1,0 +1,111 @@
+import {
+  type APIApplication,
+  type APIUser,
+  Client,
+  Events,
+  GatewayCloseCodes,
+  GatewayIntentBits,
+  Options,
+  Partials,
+  type RESTOptions,
+  Routes,
+  SimpleShardingStrategy,
+} from "discord.js";
+import { type ChannelHost, type DiscordConfig, HawserError, messageOf, pause } from "../../src/channel/index.ts";
+import type { Bot } from "./bot.ts";
+import { type Connection, forwardEvents } from "./connection.ts";
+import { hasStatus, singleAttemptRest } from "./rest.ts";
+
+type Settings = Pick<DiscordConfig, "token" | "apiRoot" | "messageContent">;
+
+const WRONG_TOKEN = "Discord refused the token. Copy it afresh from the Bot page of the Developer Portal.";
+const CLOSE_REASONS: Record<number, string> = {
+  [GatewayCloseCodes.AuthenticationFailed]: WRONG_TOKEN,
+  [GatewayCloseCodes.DisallowedIntents]:
+    "Discord refused the Message Content intent. Turn it on in the Developer Portal, or remove `messageContent`.",
+};
+const HANDSHAKE_GRACE_MS = 3000;
+
+/** Checks the token on every gateway, and holds the socket on one. */
+export function built(settings: Settings): Connection {
+  return {
+    async logIn() {
+      const token = settings.token?.trim().replace(/^Bot\s+/i, "");
+      if (!token) throw new HawserError("bad-config", "Discord needs a `token`: the bot's, from the Developer Portal.");
+      const rest = singleAttemptRest(token, restOptionsOf(settings));
+      try {
+        const [user, application] = await Promise.all([rest.get(Routes.user()), rest.get(Routes.currentApplication())]);
+        return { rest, token, botId: (user as APIUser).id, applicationId: (application as APIApplication).id };
+      } catch (error) {
+        const reason = hasStatus(error, 401) ? WRONG_TOKEN : `Could not reach Discord: ${messageOf(error)}`;
+        throw new HawserError("channel-failed", reason);
+      }
+    },
+
+    receive(host, bot) {
+      bot.then(
+        (ready) => host.exclusively((signal) => holdSocket(settings, ready, host, signal)),
+        () => {}, // `listen` reports it.
+      );
+    },
+  };
+}
+
+async function holdSocket(settings: Settings, bot: Bot, host: ChannelHost, signal: AbortSignal): Promise<void> {
+  if (signal.aborted) return;
+  const stopped = new AbortController();
+  const client = clientOf(settings, stopped.signal);
+  forwardEvents(client, Promise.resolve(bot), host.log, stopped.signal);
+  client.on(Events.Error, (error) => host.log.warn(`Discord: ${error.message}`));
+  const loginSettled = new AbortController();
+  const login = client.login(bot.login.token).finally(() => loginSettled.abort());
+  try {
+    await new Promise<void>((resolve, reject) => {
+      // The SDK resumes by itself after any close that can be recovered from.
+      client.on(Events.ShardDisconnect, ({ code }) => {
+        reject(
+          new HawserError("channel-failed", CLOSE_REASONS[code] ?? `Discord closed the socket with code ${code}.`),
+        );
+      });
+      login.catch(reject);
+      signal.addEventListener("abort", () => resolve(), { signal: stopped.signal });
+    });
+    // Destroying a client in mid-handshake leaves its socket open.
+    await pause(host.clock, HANDSHAKE_GRACE_MS, loginSettled.signal);
+  } finally {
+    stopped.abort();
+    await client.destroy();
+  }
+}
+
+function clientOf(settings: Settings, stopped: AbortSignal): Client {
+  const { Guilds, GuildMessages, DirectMessages, MessageContent } = GatewayIntentBits;
+  const recentPeople = {
+    maxSize: 200,
+    keepOverLimit: ({ id, client }: { id: string; client: Client }) => id === client.user?.id,
+  };
+  return new Client({
+    intents: [Guilds, GuildMessages, DirectMessages, ...(settings.messageContent ? [MessageContent] : [])],
+    partials: [Partials.Channel],
+    shards: "auto",
+    rest: restOptionsOf(settings),
+    makeCache: Options.cacheWithLimits({
+      MessageManager: 0,
+      UserManager: recentPeople,
+      GuildMemberManager: recentPeople,
+    }),
+    ws: {
+      // A shard that is between two connections outlives `destroy`. It asks for its session first, so park it there.
+      buildStrategy(manager) {
+        const retrieve = manager.options.retrieveSessionInfo.bind(manager.options);
+        manager.options.retrieveSessionInfo = (shardId) =>
+          stopped.aborted ? new Promise(() => {}) : retrieve(shardId);
+        return new SimpleShardingStrategy(manager);
+      },
+    },
+  });
+}
+
+function restOptionsOf({ apiRoot }: Settings): Partial<RESTOptions> {
+  return apiRoot ? { api: apiRoot.replace(/(\/v10)?\/?$/, "") } : {};
+}

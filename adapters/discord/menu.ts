@@ -1,0 +1,145 @@
+import {
+  type APIApplicationCommandOption,
+  type APIRequest,
+  ApplicationCommandOptionType,
+  ApplicationCommandType,
+  type REST,
+  Routes,
+} from "discord.js";
+import type { Logger, MenuCommand } from "../../src/channel/index.ts";
+
+/** Ends the description of each of our commands. It is how a later start tells them from the host's. */
+const MARK = " ⚓";
+const MOST_COMMANDS = 100;
+const MOST_CHOICES = 25;
+const LONGEST_TEXT = 100;
+
+interface Definition {
+  name: string;
+  type?: ApplicationCommandType;
+  description?: string;
+  options?: APIApplicationCommandOption[];
+}
+
+/** Keeps the gateway's commands in the application's global list, beside the host's. */
+export class Menu {
+  readonly #route: `/${string}`;
+  #commands: readonly MenuCommand[] | undefined;
+  #ours = new Set<string>();
+  /** What the host wrote since our last merge, which that merge may have overwritten. */
+  #hostWrites: ((list: Definition[]) => Definition[])[] = [];
+  #merging: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly rest: REST,
+    applicationId: string,
+    private readonly log: Logger,
+  ) {
+    this.#route = Routes.applicationCommands(applicationId);
+  }
+
+  owns(name: string): boolean {
+    return this.#ours.has(name);
+  }
+
+  /** Values for a command's first argument that contain what has been typed. */
+  complete(name: string, typed: string): string[] {
+    const choices = this.#commands?.find((command) => command.name === name)?.choices ?? [];
+    return choices
+      .filter((choice) => choice.length <= LONGEST_TEXT && choice.toLowerCase().includes(typed.toLowerCase()))
+      .slice(0, MOST_CHOICES);
+  }
+
+  /** Learns which of the registered commands are ours. */
+  async read(): Promise<Definition[]> {
+    const query = new URLSearchParams({ with_localizations: "true" });
+    const registered = (await this.rest.get(this.#route, { query })) as Definition[];
+    this.#ours = namesOf(registered.filter(isOurs));
+    return registered;
+  }
+
+  publish(commands: readonly MenuCommand[]): Promise<void> {
+    this.#commands = commands;
+    const merged = this.#merging.then(() => this.#merge(commands));
+    this.#merging = merged.catch(() => {});
+    return merged;
+  }
+
+  /** Merges again after the host's `commands.set`, which drops ours, or `commands.create`, which may take a name. */
+  async follow({ method, path, data }: APIRequest): Promise<void> {
+    if (path !== this.#route || (method !== "PUT" && method !== "POST")) return;
+    const written = [data.body].flat() as Definition[];
+    const kept = (old: Definition): boolean => method === "POST" && !written.some((fresh) => isSame(old, fresh));
+    this.#hostWrites.push((list) => [...list.filter(kept), ...written]);
+    for (const name of namesOf(written.filter((command) => !isOurs(command)))) this.#ours.delete(name);
+    if (this.#commands) await this.publish(this.#commands);
+  }
+
+  async #merge(commands: readonly MenuCommand[]): Promise<void> {
+    const registered = await this.read();
+    const hosts = this.#hostWrites
+      .splice(0)
+      .reduce((list, write) => write(list), registered)
+      .filter((command) => !isOurs(command));
+    const taken = namesOf(hosts);
+    const wanted = commands.filter(({ name }) => !taken.has(name)).map(definitionOf);
+    const ours = wanted.slice(0, Math.max(0, MOST_COMMANDS - taken.size));
+    if (ours.length < wanted.length) {
+      const left = wanted.slice(ours.length).map(({ name }) => `/${name}`);
+      this.log.warn(`Discord allows ${MOST_COMMANDS} commands, so these work only when typed: ${left.join(", ")}`);
+    }
+    const merged = [...hosts, ...ours];
+    this.#ours = namesOf(ours);
+    if (summaryOf(merged) !== summaryOf(registered)) await this.rest.put(this.#route, { body: merged });
+  }
+}
+
+function definitionOf({ name, description, usage, choices }: MenuCommand): Definition {
+  const options: APIApplicationCommandOption[] = [];
+  // One free-text option, not subcommands: a command that has those cannot be run bare.
+  if (usage || choices?.length) {
+    options.push({
+      type: ApplicationCommandOptionType.String,
+      name: "input",
+      description: fit(usage || name, LONGEST_TEXT),
+      autocomplete: Boolean(choices?.length),
+    });
+  }
+  return { name, description: fit(description || name, LONGEST_TEXT - MARK.length) + MARK, options };
+}
+
+function fit(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
+}
+
+function typeOf(command: Definition): ApplicationCommandType {
+  return command.type ?? ApplicationCommandType.ChatInput;
+}
+
+function isOurs(command: Definition): boolean {
+  return command.description?.endsWith(MARK) ?? false;
+}
+
+function isSame(a: Definition, b: Definition): boolean {
+  return a.name === b.name && typeOf(a) === typeOf(b);
+}
+
+/** Slash commands only: context-menu commands have names and limits of their own. */
+function namesOf(list: Definition[]): Set<string> {
+  return new Set(
+    list.filter((command) => typeOf(command) === ApplicationCommandType.ChatInput).map(({ name }) => name),
+  );
+}
+
+/** Leaves out the order and the fields that Discord adds, so that an unchanged list is not written again. */
+function summaryOf(list: Definition[]): string {
+  const lines = list.map((command) => {
+    const options = (command.options ?? []).map((option) => [
+      option.name,
+      option.description,
+      "autocomplete" in option && option.autocomplete,
+    ]);
+    return JSON.stringify([command.name, typeOf(command), command.description ?? "", options]);
+  });
+  return lines.sort().join();
+}

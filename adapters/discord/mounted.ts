@@ -1,0 +1,61 @@
+import { type APIRequest, type Client, Events, GatewayIntentBits, Partials, RESTEvents } from "discord.js";
+import { type ChannelHost, HawserError } from "../../src/channel/index.ts";
+import { type Connection, forwardEvents, withBot } from "./connection.ts";
+import { singleAttemptRest } from "./rest.ts";
+
+const LOGIN_PATIENCE_MS = 10_000;
+
+/** Listens on a client that the host logs in and destroys. */
+export function mounted(client: Client): Connection {
+  return {
+    async logIn(host) {
+      for (const gap of gapsOf(client)) host.log.warn(gap);
+      const { token, user, application } = await whenReady(client, host);
+      const rest = singleAttemptRest(token, client.rest.options);
+      return { rest, token, botId: user.id, applicationId: application.id };
+    },
+
+    receive({ log, signal }, bot) {
+      forwardEvents(client, bot, log, signal);
+      const onResponse = (request: APIRequest, { status }: { status: number }): void => {
+        if (status < 300) withBot(bot, log, ({ menu }) => menu.follow(request));
+      };
+      client.rest.on(RESTEvents.Response, onResponse);
+      signal.addEventListener("abort", () => client.rest.off(RESTEvents.Response, onResponse));
+    },
+  };
+}
+
+/** discord.js drops these messages without a word. */
+function gapsOf({ options: { intents, partials = [] } }: Client): string[] {
+  const lacking = (...names: (keyof typeof GatewayIntentBits)[]): string[] =>
+    names.filter((name) => !intents.has(name)).map((name) => `GatewayIntentBits.${name} to its intents`);
+  const needs = {
+    DMs: [
+      ...lacking("DirectMessages"),
+      ...(partials.includes(Partials.Channel) ? [] : ["Partials.Channel to its partials"]),
+    ],
+    "messages in servers": lacking("Guilds", "GuildMessages"),
+  };
+  return Object.entries(needs)
+    .filter(([, fixes]) => fixes.length > 0)
+    .map(([what, fixes]) => `The Discord client will not receive ${what}: add ${fixes.join(" and ")}.`);
+}
+
+function whenReady(client: Client, { clock, log, signal }: ChannelHost): Client<true> | Promise<Client<true>> {
+  if (client.isReady()) return client;
+  return new Promise((resolve, reject) => {
+    const hint = "Waiting for the Discord client to log in. Call client.login() before awaiting gateway.connect().";
+    const cancelHint = clock.after(LOGIN_PATIENCE_MS, () => log.warn(hint), true);
+    const onReady = (ready: Client<true>): void => {
+      cancelHint();
+      resolve(ready);
+    };
+    client.once(Events.ClientReady, onReady);
+    signal.addEventListener("abort", () => {
+      cancelHint();
+      client.off(Events.ClientReady, onReady);
+      reject(new HawserError("closed", "The gateway closed before the Discord client logged in."));
+    });
+  });
+}

@@ -1,0 +1,67 @@
+import { type APIMessage, MessageFlags, type RequestData, type REST, Routes } from "discord.js";
+import { LRUCache } from "lru-cache";
+import { type Clock, SendError } from "../../src/channel/index.ts";
+import { hasStatus } from "./rest.ts";
+
+const DEFERRAL_DEADLINE_MS = 3000;
+const TOKEN_LIFE_MS = 15 * 60_000;
+
+interface Handle {
+  token: string;
+  receivedAt: number;
+}
+
+interface Placeholder {
+  waiting: Promise<boolean>;
+  /** The nonce of the piece that took it, so that a retry of that piece lands in the same message. */
+  takenBy?: string;
+}
+
+/** The "thinking…" messages that deferred commands leave. The first piece of a command's reply takes its place. */
+export class Placeholders {
+  readonly #known = new LRUCache<string, Placeholder>({ max: 1000 });
+
+  constructor(
+    private readonly rest: REST,
+    private readonly applicationId: string,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Returns the `replyHandle`. `deferred` tells whether Discord took the deferral. */
+  expect(token: string, deferred: Promise<boolean>): string {
+    const earlier = this.#known.get(token);
+    if (earlier) earlier.waiting = earlier.waiting.then((waiting) => waiting || deferred);
+    else this.#known.set(token, { waiting: deferred });
+    return JSON.stringify({ token, receivedAt: this.clock.now() } satisfies Handle);
+  }
+
+  /** Returns the message's id, or nothing if the placeholder is taken, expired or was never made. */
+  async fill(replyHandle: string, nonce: string, request: RequestData): Promise<string | undefined> {
+    const { token, receivedAt } = JSON.parse(replyHandle) as Handle;
+    const age = this.clock.now() - receivedAt;
+    if (age >= TOKEN_LIFE_MS) return undefined;
+    const route = Routes.webhookMessage(this.applicationId, token);
+    try {
+      const placeholder = this.#known.get(token) ?? (await this.#recover(token, age));
+      if (!(await placeholder.waiting) || (placeholder.takenBy ??= nonce) !== nonce) return undefined;
+      return ((await this.rest.patch(route, { ...request, auth: false })) as APIMessage).id;
+    } catch (error) {
+      if (hasStatus(error, 401, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  /** Asks Discord about a command that was deferred before a restart, or by another gateway. */
+  async #recover(token: string, age: number): Promise<Placeholder> {
+    try {
+      const original = await this.rest.get(Routes.webhookMessage(this.applicationId, token), { auth: false });
+      const { flags = 0 } = original as APIMessage;
+      const placeholder = { waiting: Promise.resolve((flags & MessageFlags.Loading) !== 0) };
+      this.#known.set(token, placeholder);
+      return placeholder;
+    } catch (error) {
+      if (!hasStatus(error, 404) || age >= DEFERRAL_DEADLINE_MS) throw error;
+      throw new SendError("passing", "The command's deferral has not reached Discord yet");
+    }
+  }
+}

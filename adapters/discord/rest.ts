@@ -1,0 +1,33 @@
+import { DiscordAPIError, RateLimitError, REST, RESTEvents, RESTJSONErrorCodes, type RESTOptions } from "discord.js";
+import { messageOf, SendError } from "../../src/channel/index.ts";
+
+const LONGEST_PACING_MS = 5000;
+
+/** A REST client that makes one attempt at each request. A host's own client would repeat a send after a 5xx. */
+export function singleAttemptRest(token: string, options: Partial<RESTOptions>): REST {
+  // The SDK announces only the limits it foresees. A short wait for one of those is pacing, not a retry.
+  const foreseen = new WeakSet<object>();
+  const rest = new REST({
+    ...options,
+    retries: 0,
+    rejectOnRateLimit: (limit) => !foreseen.has(limit) || limit.retryAfter > LONGEST_PACING_MS,
+  });
+  rest.on(RESTEvents.RateLimited, (limit) => void foreseen.add(limit));
+  return rest.setToken(token);
+}
+
+export function hasCode(error: unknown, code: RESTJSONErrorCodes): boolean {
+  return error instanceof DiscordAPIError && error.code === code;
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof DiscordAPIError && statuses.includes(error.status);
+}
+
+export function sendErrorOf(error: unknown): SendError {
+  if (error instanceof SendError) return error;
+  if (error instanceof RateLimitError) return new SendError("passing", "Discord asked to slow down", error.retryAfter);
+  if (!(error instanceof DiscordAPIError)) return new SendError("passing", `Discord failed: ${messageOf(error)}`);
+  const passing = hasCode(error, RESTJSONErrorCodes.OpeningDirectMessagesTooFast);
+  return new SendError(passing ? "passing" : "final", `Discord refused: ${error.message} (${error.code})`);
+}

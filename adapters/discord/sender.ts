@@ -1,0 +1,84 @@
+import {
+  type APIChannel,
+  type APIMessage,
+  MessageFlags,
+  type RawFile,
+  type REST,
+  RESTJSONErrorCodes,
+  Routes,
+} from "discord.js";
+import { LRUCache } from "lru-cache";
+import { type Address, type Outgoing, type OutgoingFile, SendError } from "../../src/channel/index.ts";
+import type { Placeholders } from "./placeholders.ts";
+import { hasCode, hasStatus, sendErrorOf } from "./rest.ts";
+
+export type Destination = Omit<Address, "channel" | "accountId">;
+
+// Given with every write: an edit parses mentions afresh, and a host's defaults are not ours to change.
+const QUIET = { allowed_mentions: { parse: [] }, flags: MessageFlags.SuppressEmbeds };
+
+/** Writes through REST alone, so it works on a gateway that does not hold the socket. */
+export class Sender {
+  readonly #dmChannels = new LRUCache<string, string>({ max: 10_000 });
+
+  constructor(
+    private readonly rest: REST,
+    private readonly token: string,
+    private readonly placeholders: Placeholders,
+  ) {}
+
+  /** Discord has no switch for markup: `plain` text comes already escaped by the format. */
+  send(to: Destination, { text, nonce }: Pick<Outgoing, "text" | "nonce">): Promise<string> {
+    return this.#post(to, nonce, { content: text });
+  }
+
+  async sendFile(to: Destination, { name, text }: OutgoingFile): Promise<void> {
+    await this.#post(to, undefined, {}, [{ name, data: Buffer.from(text) }]);
+  }
+
+  async edit(to: Destination, messageId: string, { text }: Outgoing): Promise<void> {
+    const body = { content: text, ...QUIET };
+    await this.#attempt(to, (channelId) => this.rest.patch(Routes.channelMessage(channelId, messageId), { body }));
+  }
+
+  async remove(to: Destination, messageId: string): Promise<void> {
+    await this.#attempt(to, (channelId) =>
+      this.rest.delete(Routes.channelMessage(channelId, messageId)).catch((error: unknown) => {
+        if (!hasCode(error, RESTJSONErrorCodes.UnknownMessage)) throw error;
+      }),
+    );
+  }
+
+  async typing(to: Destination): Promise<void> {
+    await this.#attempt(to, (channelId) => this.rest.post(Routes.channelTyping(channelId)));
+  }
+
+  #post(to: Destination, nonce: string | undefined, fields: object, files?: RawFile[]): Promise<string> {
+    return this.#attempt(to, async (channelId) => {
+      const body = { ...fields, ...QUIET };
+      const filled = to.replyHandle && (await this.placeholders.fill(to.replyHandle, nonce ?? "file", { body, files }));
+      if (filled) return filled;
+      const request = { body: { ...body, ...(nonce && { nonce, enforce_nonce: true }) }, files };
+      return ((await this.rest.post(Routes.channelMessages(channelId), request)) as APIMessage).id;
+    });
+  }
+
+  async #attempt<Result>(to: Destination, request: (channelId: string) => Promise<Result>): Promise<Result> {
+    try {
+      return await request(to.threadId ?? to.chatId ?? (await this.#openDm(to.peerId)));
+    } catch (error) {
+      // After a 401 the SDK forgets the token, and would hide the cause of every later failure.
+      if (hasStatus(error, 401)) this.rest.setToken(this.token);
+      throw sendErrorOf(error);
+    }
+  }
+
+  async #openDm(userId: string | undefined): Promise<string> {
+    if (!userId) throw new SendError("final", "The address names neither a Discord user nor a channel");
+    const known = this.#dmChannels.get(userId);
+    if (known) return known;
+    const { id } = (await this.rest.post(Routes.userChannels(), { body: { recipient_id: userId } })) as APIChannel;
+    this.#dmChannels.set(userId, id);
+    return id;
+  }
+}

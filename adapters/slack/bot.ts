@@ -1,0 +1,120 @@
+import { type SlashCommand, webApi } from "@slack/bolt";
+import { type ChannelHost, type Incoming, messageOf, pause, type Receipt } from "../../src/channel/index.ts";
+import { fromCommand, fromMessage, mentions, type SlackMessage } from "./incoming.ts";
+import { Names } from "./names.ts";
+import { Sender } from "./sender.ts";
+import { type Ownership, Threads } from "./threads.ts";
+import { loginErrorOf, singleAttempt } from "./web.ts";
+
+// Slack shows an error for a command that is not acknowledged in three seconds, and does not send it again.
+const ACK_DEADLINE_MS = 2000;
+
+/** Commands about one conversation. In a room that is a thread, and a slash command never comes from one. */
+const NEEDS_A_THREAD =
+  /^\/(new|reset|stop|status|context|sessions|resume|name|model|think|usage|activation|compact|export)(?:\s|$)/i;
+
+const NOTICES = {
+  failed: "I could not store that, so it will not be answered. Please send it again.",
+  ignored: "I do not answer you here.",
+  needsThread: (name: string) =>
+    "Nothing was changed: here each thread is its own conversation, and Slack has no slash commands in threads. " +
+    `Type \`!${name}\` in the thread you mean, or mention me in the channel to start a new one.`,
+};
+
+/** A bot whose token is checked: it hands events to the gateway, and holds what sends the replies. */
+export class Bot {
+  readonly sender: Sender;
+  readonly #names: Names;
+  readonly #threads: Threads;
+
+  static async logIn(token: string, options: webApi.WebClientOptions, host: ChannelHost): Promise<Bot> {
+    const client = new webApi.WebClient(token, singleAttempt(options));
+    const { user_id = "" } = await client.auth.test().catch((error: unknown) => {
+      throw loginErrorOf(error, "botToken");
+    });
+    return new Bot(user_id, host, client, (options.fetch ?? fetch) as typeof fetch);
+  }
+
+  private constructor(
+    readonly id: string,
+    private readonly host: ChannelHost,
+    client: webApi.WebClient,
+    request: typeof fetch,
+  ) {
+    this.sender = new Sender(client, request);
+    this.#names = new Names(client, id);
+    this.#threads = new Threads(client, id);
+  }
+
+  /** Resolves when the event may be acknowledged, and rejects if Slack should deliver it again. */
+  async onEvent(event: { type: string }): Promise<void> {
+    if (event.type === "message" || event.type === "app_mention") return this.#onMessage(event as SlackMessage);
+    if (event.type !== "channel_id_changed") return;
+    const moved = event as typeof event & { old_channel_id: string; new_channel_id: string };
+    await this.host.chatMoved(moved.old_channel_id, moved.new_channel_id);
+  }
+
+  /** For an event that was acknowledged before it failed to be stored, which only its sender can make up for. */
+  async apologise(event: SlackMessage): Promise<void> {
+    const incoming = fromMessage(event, this.#names);
+    if (!incoming) return;
+    const direct = incoming.origin.chatType === "direct";
+    // A mention comes as two events, and needs one notice.
+    const meantForUs = incoming.addressed
+      ? event.type === "app_mention"
+      : !direct && (await this.#threads.ownerOf(event)) === "ours";
+    if (direct || meantForUs) await this.#tell(incoming, NOTICES.failed);
+  }
+
+  async onCommand(command: SlashCommand, ack: () => Promise<void>): Promise<void> {
+    const incoming = fromCommand(command, this.#names);
+    const settled = new AbortController();
+    const notice = this.#storeCommand(incoming).finally(() => settled.abort());
+    await pause(this.host.clock, ACK_DEADLINE_MS, settled.signal);
+    await ack().catch((error: unknown) => this.#warn("A Slack command was not acknowledged", error));
+    const text = await notice;
+    if (text) await this.#tell(incoming, text);
+  }
+
+  /** Returns what to tell the sender, if the gateway will not answer. */
+  async #storeCommand(incoming: Incoming): Promise<string | undefined> {
+    const name = incoming.origin.chatType === "direct" ? undefined : NEEDS_A_THREAD.exec(incoming.text)?.[1];
+    if (name) return NOTICES.needsThread(name.toLowerCase());
+    try {
+      return (await this.#store(incoming)) === "ignored" ? NOTICES.ignored : undefined;
+    } catch (error) {
+      this.host.log.error(`A Slack command was not stored: ${messageOf(error)}`);
+      return NOTICES.failed;
+    }
+  }
+
+  async #onMessage(event: SlackMessage): Promise<void> {
+    const incoming = fromMessage(event, this.#names);
+    if (!incoming) return;
+    const { chatType, peerId, chatId } = incoming.origin;
+    if (chatType === "direct") this.sender.noteDm(peerId, chatId);
+    const asked = chatType === "direct" ? "theirs" : this.#threads.ownerOf(event);
+    // No `await` without need: it would let a later message overtake this one.
+    const owner: Ownership = typeof asked === "string" ? asked : await asked;
+    const toSomeoneElse = event.text?.startsWith("<@") && !mentions(event.text, this.id);
+    if (owner === "ours" && !toSomeoneElse) incoming.addressed = true;
+    const receipt = await this.#store(incoming);
+    if (receipt === "ignored" && owner === "unknown") throw new Error("Slack did not say whose thread it is in");
+  }
+
+  async #store(incoming: Incoming): Promise<Receipt> {
+    const receipt = await this.host.receive(incoming);
+    if (receipt === "stored") this.#names.learn(incoming.origin.peerId);
+    return receipt;
+  }
+
+  async #tell({ origin, replyHandle }: Incoming, text: string): Promise<void> {
+    await this.sender
+      .send({ ...origin, replyHandle }, { text, plain: false })
+      .catch((error: unknown) => this.#warn("A notice did not reach Slack", error));
+  }
+
+  #warn(what: string, error: unknown): void {
+    this.host.log.warn(`${what}: ${messageOf(error)}`);
+  }
+}

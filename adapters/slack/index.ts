@@ -1,0 +1,66 @@
+import type { App } from "@slack/bolt";
+import {
+  type Adapter,
+  type ChannelOptions,
+  HawserError,
+  SendError,
+  type SlackConfig,
+} from "../../src/channel/index.ts";
+import type { Bot } from "./bot.ts";
+import { built } from "./built.ts";
+import type { Connection } from "./connection.ts";
+import { slackFormat } from "./format.ts";
+import { chatTypeOf, type SlackEvent } from "./incoming.ts";
+import { mounted } from "./mounted.ts";
+import type { Sender } from "./sender.ts";
+
+export { slackManifest } from "./manifest.ts";
+export type { SlackConfig, SlackEvent };
+
+export interface SlackOptions extends ChannelOptions {
+  /** Return `false` to leave a message or command to the host's own listeners. */
+  when?: (event: SlackEvent) => boolean;
+}
+
+/** Mounts on an app that the host starts, before or after, and goes on using. */
+export function slack(app: App, options?: SlackOptions): Adapter;
+/** Builds and runs a receiver of its own, which stores each event before acknowledging it. */
+export function slack(config: SlackConfig): Adapter;
+export function slack(source: App | SlackConfig, { when, ...options }: SlackOptions = {}): Adapter {
+  if (typeof source !== "object" || !source) {
+    throw new HawserError("bad-config", "slack() takes a Bolt App, or settings such as { botToken, appToken }.");
+  }
+  if ("processEvent" in source) return adapterOf(mounted(source, when), options);
+  const { botToken, appToken, signingSecret, http, apiRoot, enabled: _, ...policy } = source;
+  return adapterOf(built({ botToken, appToken, signingSecret, http, apiRoot }), policy);
+}
+
+function adapterOf(connection: Connection, options: ChannelOptions): Adapter {
+  let bot: Bot | undefined;
+
+  function sender(): Sender {
+    if (!bot) throw new SendError("passing", "Slack is not connected yet");
+    return bot.sender;
+  }
+
+  return {
+    channel: "slack",
+    options,
+    format: slackFormat,
+    secrets: connection.secrets,
+    get botId() {
+      return bot?.id;
+    },
+    async listen(host) {
+      bot = await connection.open(host);
+    },
+    send: async (to, message) => sender().send(to, message),
+    edit: async (to, messageId, message) => sender().edit(to, messageId, message),
+    remove: async (to, messageId) => sender().remove(to, messageId),
+    typing: async (to) => sender().typing(to),
+    sendFile: async (to, file) => sender().sendFile(to, file),
+    download: async (attachment, signal) => sender().download(attachment, signal),
+    chatTypeOf,
+    close: () => connection.close?.(),
+  };
+}

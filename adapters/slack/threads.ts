@@ -1,0 +1,50 @@
+import type { webApi } from "@slack/bolt";
+import { LRUCache } from "lru-cache";
+import { mentions, type SlackMessage } from "./incoming.ts";
+import { sendErrorOf } from "./web.ts";
+
+/** `unknown`: Slack could not say just now. */
+export type Ownership = "ours" | "theirs" | "unknown";
+
+/**
+ * Tells which threads are conversations with the bot, where a reply needs no mention: those whose root mentions
+ * it, or whose root or first reply it wrote. A thread that it was only called into stays its people's.
+ */
+export class Threads {
+  readonly #known = new LRUCache<string, Ownership | Promise<Ownership>>({ max: 10_000 });
+
+  constructor(
+    private readonly client: webApi.WebClient,
+    private readonly botId: string,
+  ) {}
+
+  /** A promise only while Slack is being asked. All of a thread's messages then get the same one, and keep their order. */
+  ownerOf({ channel, ts, thread_ts: root = ts, text, parent_user_id }: SlackMessage): Ownership | Promise<Ownership> {
+    const key = `${channel}:${root}`;
+    const known = this.#known.get(key);
+    if (known) return known;
+    const mentioned = mentions(text, this.botId);
+    if (root === ts ? mentioned : parent_user_id === this.botId) {
+      this.#known.set(key, "ours");
+      return "ours";
+    }
+    if (root === ts || mentioned) return "theirs";
+    const asking = this.#ask(channel, root).then((owner) => {
+      if (owner === "unknown") this.#known.delete(key);
+      else this.#known.set(key, owner);
+      return owner;
+    });
+    this.#known.set(key, asking);
+    return asking;
+  }
+
+  async #ask(channel: string, ts: string): Promise<Ownership> {
+    try {
+      const [root] = (await this.client.conversations.replies({ channel, ts, limit: 1 })).messages ?? [];
+      const ours = mentions(root?.text, this.botId) || [root?.user, root?.reply_users?.[0]].includes(this.botId);
+      return ours ? "ours" : "theirs";
+    } catch (error) {
+      return sendErrorOf(error).kind === "passing" ? "unknown" : "theirs";
+    }
+  }
+}

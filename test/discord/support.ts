@@ -1,0 +1,41 @@
+import { Client, GatewayIntentBits, Partials } from "discord.js";
+import { onTestFinished, vi } from "vitest";
+import { discord } from "../../adapters/discord/index.ts";
+import { startDiscord } from "../rig/discord.mjs";
+
+export const ANN = "100000000000000001";
+export const BOB = "100000000000000002";
+export const ROOM = "200000000000000001";
+export const THREAD = "300000000000000001";
+export const MODES = ["built", "mounted"] as const;
+
+export async function startRig(options = {}) {
+  const rig = await startDiscord(options);
+  onTestFinished(() => rig.close());
+  return rig;
+}
+
+/** A host's own client, not yet logged in. */
+export function hostClient(rig, overrides = {}) {
+  const { Guilds, GuildMessages, DirectMessages, MessageContent } = GatewayIntentBits;
+  const client = new Client({
+    intents: [Guilds, GuildMessages, DirectMessages, MessageContent],
+    partials: [Partials.Channel],
+    rest: { api: rig.config.apiRoot },
+    ...overrides,
+  });
+  onTestFinished(() => client.destroy());
+  return client;
+}
+
+export async function adapterFor(mode: (typeof MODES)[number], rig, options = {}) {
+  if (mode === "built") return discord({ ...rig.config, messageContent: true, ...options });
+  const client = hostClient(rig);
+  await client.login(rig.config.token);
+  return discord(client, options);
+}
+
+/** Discord keeps nothing for a bot that has no session, so a test must not write before there is one. */
+export function online(rig, sockets = 1) {
+  return vi.waitUntil(() => rig.connected() === sockets, { timeout: 20_000, interval: 10 });
+}
