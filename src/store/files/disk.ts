@@ -28,6 +28,7 @@ export interface Disk {
 }
 
 export interface DiskFile {
+  size(): number;
   /** Shorter only at the end of the file. */
   read(position: number, length: number): Buffer;
   write(position: number, bytes: Buffer): void;
@@ -75,6 +76,10 @@ class SystemFile implements DiskFile {
 
   constructor(path: string, purpose: "read" | "write") {
     this.fd = fs.openSync(path, purpose === "read" ? "r" : fs.constants.O_RDWR | fs.constants.O_CREAT, 0o600);
+  }
+
+  size(): number {
+    return fs.fstatSync(this.fd).size;
   }
 
   read(position: number, length: number): Buffer {

@@ -25,6 +25,11 @@ export interface Draft {
   round: number;
 }
 
+/** A blank line that stands in for lost bytes. Readers skip it. */
+export function filler(bytes: number): string {
+  return "\n".padStart(bytes);
+}
+
 /** The drafts, under every name they have had. A name belongs to one draft at a time. No disk is touched. */
 export class Drafts {
   round = 0;
@@ -57,7 +62,7 @@ export class Drafts {
     const draft = this.#touch(edit.name, edit.at);
     draft.name = edit.name;
     // A hole opens only when a repair passes over a lost batch. Later entries keep their offsets.
-    if (edit.at > draft.size) draft.unwritten += "\n".padStart(edit.at - draft.size);
+    if (edit.at > draft.size) draft.unwritten += filler(edit.at - draft.size);
     draft.unwritten += edit.text;
     draft.size = Math.max(edit.at, draft.size) + Buffer.byteLength(edit.text);
   }

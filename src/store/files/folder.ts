@@ -85,8 +85,7 @@ export class Folder {
   /** Undefined if the file is missing. */
   read(path: string): Buffer | undefined {
     if (this.disk.size(path) === undefined) return undefined;
-    // Measured once it is open: a running gateway may have replaced it meanwhile.
-    return this.use(path, "read", (file) => file.read(0, this.disk.size(path) ?? 0));
+    return this.use(path, "read", (file) => file.read(0, file.size()));
   }
 
   use<Result>(path: string, purpose: "read" | "write", action: (file: DiskFile) => Result): Result {

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Entry } from "../../sessions/transcript.ts";
-import { type Draft, Drafts, type Edit } from "./drafts.ts";
+import { type Draft, Drafts, type Edit, filler } from "./drafts.ts";
 import { type Folder, isPlainName } from "./folder.ts";
 import { parseObject } from "./json.ts";
 import { bufferLines, fileLines, type Order } from "./lines.ts";
@@ -125,8 +125,9 @@ export class Transcripts {
       const found = draft.misplaced && this.#find(draft);
       if (found && found !== path) folder.disk.rename(found, path);
       folder.use(path, "write", (file) => {
-        // The newline before is written again, so that the entries can be read even if the file was cut short.
-        if (at > 0 && draft.written === "" && bytes.length > 1) file.write(at - 1, Buffer.from("\n"));
+        // Someone cut or deleted the file behind our back. New entries must still begin a line, at their offsets.
+        const end = file.size();
+        if (end < at) file.write(end, Buffer.from(filler(at - end)));
         file.write(at, bytes);
       });
     }

@@ -23,6 +23,8 @@ export class Writer {
   readonly #committer: Committer;
   /** Flushes and checkpoints, one at a time. */
   #chores = Promise.resolve();
+  /** The chores whose last try failed. Each is logged once, so that a full disk does not also flood the log. */
+  readonly #failing = new Set<string>();
   #cancelFlush: (() => void) | undefined;
   #cancelCheckpoint: (() => void) | undefined;
   #checkpointing = false;
@@ -111,20 +113,26 @@ export class Writer {
     if (!this.#behind) return;
     // Not the host's clock: this measures work, and that one can jump.
     const began = performance.now();
-    const finish = await this.#committer.betweenBatches(async () => {
-      await this.#journal.rotate();
-      return beginCheckpoint(this.contents, this.#journal.batch);
-    });
-    await finish();
-    this.#restMs = Math.min(Math.max(REST_FACTOR * (performance.now() - began), SHORTEST_REST_MS), LONGEST_REST_MS);
+    try {
+      const finish = await this.#committer.betweenBatches(async () => {
+        await this.#journal.rotate();
+        return beginCheckpoint(this.contents, this.#journal.batch);
+      });
+      await finish();
+    } finally {
+      this.#restMs = Math.min(Math.max(REST_FACTOR * (performance.now() - began), SHORTEST_REST_MS), LONGEST_REST_MS);
+    }
   }
 
   #chore(action: string, work: () => Promise<void>): Promise<void> {
-    return (this.#chores = this.#chores.then(work).catch((cause: unknown) => {
-      // Less and less often, so that a full disk does not also flood the log.
-      this.#restMs = Math.min(2 * this.#restMs, MINUTE);
-      const { message } = this.contents.folder.failure(action, cause);
-      this.#host.log.warn(`${message}. Nothing is lost: the journal holds it until a later try succeeds.`);
-    }));
+    return (this.#chores = this.#chores.then(work).then(
+      () => void this.#failing.delete(action),
+      (cause: unknown) => {
+        if (this.#failing.has(action)) return;
+        this.#failing.add(action);
+        const { message } = this.contents.folder.failure(action, cause);
+        this.#host.log.warn(`${message}. Nothing is lost: the journal holds it until a later try succeeds.`);
+      },
+    ));
   }
 }

@@ -1,0 +1,167 @@
+import { dirname } from "node:path";
+import type { Archive, Row } from "../../sessions/row.ts";
+import { parseArchiveName, transcriptName } from "../../sessions/transcript.ts";
+import type { StoreHost } from "../port.ts";
+import type { State } from "../state.ts";
+import { beginCheckpoint } from "./checkpoint.ts";
+import { Contents } from "./contents.ts";
+import { Folder, type FolderOptions } from "./folder.ts";
+import type { StoredChange } from "./frames.ts";
+import { Journal, listSegments, replayJournal } from "./journal.ts";
+import { readRows } from "./rows-file.ts";
+import { salvageRows } from "./salvage.ts";
+import { readSnapshot } from "./snapshot.ts";
+import { type Surveyed, surveyTranscripts } from "./survey.ts";
+
+export interface RepairReport {
+  /** The path of `sessions.json`. */
+  path: string;
+  /** What was wrong, and where each damaged file is kept. If there is none, nothing was changed. */
+  damage: { path: string; problem: string; keptAs?: string }[];
+  /** The number of rows there are now. */
+  sessions: number;
+  /** The keys whose rows were rebuilt from their transcripts, and so may lack their settings. */
+  rebuilt: string[];
+  /** Live transcripts that no row leads to, because their key is not certain. They stay on disk. */
+  unplaced: string[];
+  /** What the operator should check. They are not logged. */
+  warnings: string[];
+}
+
+/** Rebuilds whatever stops the store from opening, from the rest of the files. The gateway must be stopped. */
+export async function repairFileStore(options: FolderOptions, host: Pick<StoreHost, "clock">): Promise<RepairReport> {
+  const folder = new Folder(options);
+  const report: RepairReport = {
+    path: folder.rowsFile,
+    damage: [],
+    sessions: 0,
+    rebuilt: [],
+    unplaced: [],
+    warnings: [],
+  };
+  try {
+    if (folder.disk.size(dirname(folder.sessions)) === undefined) return report;
+    const unlock = await folder.acquire();
+    await repair(folder, report, host.clock.now()).finally(unlock);
+    return report;
+  } catch (cause) {
+    throw folder.failure("repair the state", cause);
+  }
+}
+
+async function repair(folder: Folder, report: RepairReport, now: number): Promise<void> {
+  const { contents, journalled } = await readDespiteDamage(folder, report.damage);
+  const { state } = contents;
+  if (report.damage.length > 0) {
+    await folder.settle();
+    await keepDamagedFiles(folder, report.damage, now);
+    const surveyed = await surveyTranscripts(contents.transcripts);
+    const lostOwn = report.damage.some(({ path }) => path !== folder.rowsFile);
+    // With part of the journal gone, what the rest says of a key may be out of date.
+    report.rebuilt = rebuildRows(state, surveyed, lostOwn ? new Set() : journalled);
+    report.unplaced = unclaimed(state, await contents.transcripts.names());
+    if (lostOwn) {
+      relistArchives(state, surveyed);
+      report.warnings.push(
+        "Some of Hawser's own records were lost. Check pairings, links and docks: recent changes to them, " +
+          "revocations included, may be undone, and waiting messages may be lost or answered again.",
+      );
+    }
+    state.rowEdits++;
+    (await Journal.open(folder, contents.journalBatch)).close();
+    await beginCheckpoint(contents, contents.journalBatch)();
+  }
+  report.sessions = state.rows.size;
+}
+
+/** `journalled` holds the keys that the journal gave a session or removed. */
+async function readDespiteDamage(
+  folder: Folder,
+  damage: RepairReport["damage"],
+): Promise<{ contents: Contents; journalled: Set<string> }> {
+  const note = (path: string, problem: string): void => {
+    if (!damage.some((known) => known.path === path)) damage.push({ path, problem });
+  };
+  const contents = new Contents(folder);
+  const { rows } = contents.state;
+  const segments = await listSegments(folder);
+  const after = readSnapshot(folder, contents.state, note);
+  await readRows(folder, rows, after > 0 || segments.length > 0, note);
+  if (rows.size === 0) {
+    for (const [key, row] of salvageRows(folder.read(folder.rowsFile)?.toString() ?? "")) rows.set(key, row);
+  }
+
+  const journalled = new Set<string>();
+  const apply = (change: StoredChange): void => {
+    contents.apply(change);
+    for (const { key, remove, patch } of change.sessions ?? []) if (remove || patch?.sessionId) journalled.add(key);
+  };
+  contents.journalBatch = replayJournal(folder, segments, after, apply, note);
+  for (const { path } of segments) await folder.sync(path);
+  return { contents, journalled };
+}
+
+/** Copies, so that a repair that is cut short leaves the store as it was. */
+async function keepDamagedFiles(folder: Folder, damage: RepairReport["damage"], now: number): Promise<void> {
+  const stamp = new Date(now).toISOString().replaceAll(":", "-");
+  for (const damaged of damage) {
+    const bytes = folder.read(damaged.path);
+    if (!bytes) continue;
+    let keptAs = `${damaged.path}.damaged.${stamp}`;
+    for (let copy = 2; folder.disk.size(keptAs) !== undefined; copy++)
+      keptAs = `${damaged.path}.damaged.${stamp}.${copy}`;
+    await folder.replaceFile(keptAs, [bytes]);
+    damaged.keptAs = keptAs;
+  }
+}
+
+/** Where the evidence disagrees, nobody gets the transcript. Returns the keys rebuilt. */
+function rebuildRows(state: State, surveyed: Map<string, Surveyed>, journalled: Set<string>): string[] {
+  const free = new Set(unclaimed(state, [...surveyed.keys()]));
+  // A patch in the journal whose row was lost leaves a few fields that name no session.
+  const fragments = new Map<string, Partial<Row>>();
+  for (const [key, row] of state.rows) {
+    if (!row.sessionId) fragments.set(key, row);
+    else if (journalled.has(key) || (surveyed.get(transcriptName(row))?.key ?? key) === key) continue;
+    state.rows.delete(key);
+  }
+
+  const rebuilt = [];
+  for (const { name, row, key } of [...surveyed.values()].sort((a, b) => b.row.updatedAt - a.row.updatedAt)) {
+    if (key === undefined || !free.has(name) || state.rows.has(key) || journalled.has(key)) continue;
+    const sessionFile = name === transcriptName(row) ? undefined : name;
+    state.rows.set(key, { ...row, ...fragments.get(key), sessionFile });
+    rebuilt.push(key);
+  }
+  return rebuilt;
+}
+
+/** The live transcripts among `names` that neither a row nor a list of earlier sessions leads to. */
+function unclaimed(state: State, names: string[]): string[] {
+  const claimed = listedArchives(state);
+  for (const row of state.rows.values()) if (row.sessionId) claimed.add(transcriptName(row));
+  return names.filter((name) => name.endsWith(".jsonl") && !claimed.has(name)).sort();
+}
+
+function listedArchives(state: State): Set<string> {
+  return new Set([...state.archives.values()].flat().map(({ transcript }) => transcript));
+}
+
+/** Gives the keys that have a row and no list of earlier sessions the archives that name them. */
+function relistArchives(state: State, surveyed: Map<string, Surveyed>): void {
+  const listed = listedArchives(state);
+  const lists = new Map<string, Archive[]>();
+  for (const { name, row, key } of surveyed.values()) {
+    const archived = parseArchiveName(name);
+    if (archived?.reason !== "reset" || listed.has(name)) continue;
+    if (key === undefined || !state.rows.has(key) || state.archives.has(key)) continue;
+    const { sessionId, sessionStartedAt: startedAt } = row;
+    if (!lists.has(key)) lists.set(key, []);
+    lists.get(key)!.push({ sessionId, transcript: name, startedAt, endedAt: archived.at, settings: {} });
+  }
+  for (const [key, list] of lists)
+    state.archives.set(
+      key,
+      list.sort((a, b) => b.endedAt - a.endedAt),
+    );
+}
