@@ -56,13 +56,11 @@ export class Folder {
   /** Makes the folders and takes the lock. Returns what gives it back. */
   async acquire(): Promise<() => void> {
     const { disk } = this;
-    const madeState = disk.makeFolder(this.#stateDir);
-    if (madeState) await this.replaceFile(join(this.#stateDir, ".gitignore"), ["*\n"]);
-    if ([this.sessions, this.own].map((path) => disk.makeFolder(path)).includes(true)) {
-      const parents = [dirname(this.own), join(this.#stateDir, "agents"), this.#stateDir];
-      if (madeState) parents.push(dirname(this.#stateDir));
-      await Promise.all(parents.map((path) => disk.syncFolder(path)));
+    if (disk.makeFolder(this.#stateDir)) {
+      this.use(join(this.#stateDir, ".gitignore"), "write", (file) => file.write(0, Buffer.from("*\n")));
     }
+    disk.makeFolder(this.sessions);
+    disk.makeFolder(this.own);
     const unlock = disk.lock(join(this.own, "lock"));
     if (unlock) return unlock;
     throw new HawserError(
@@ -71,10 +69,16 @@ export class Folder {
     );
   }
 
-  /** Clears up after a process that died in `replaceFile`. */
+  /** Clears up after a process that died: no temporary file stays, and all that can be seen becomes durable. */
   async settle(): Promise<void> {
     for (const path of [this.rowsFile, this.snapshotFile]) this.remove(temporary(path));
-    await Promise.all([this.sessions, this.own].map((path) => this.disk.syncFolder(path)));
+    const syncs = [this.sessions, this.own].map((path) => this.disk.syncFolder(path));
+    // With no snapshot yet, the folders above may be new too. One that we may not read, we did not make.
+    const isNew = this.disk.size(this.snapshotFile) === undefined;
+    for (let path = this.own; isNew && path !== dirname(path); path = dirname(path)) {
+      syncs.push(this.disk.syncFolder(dirname(path)).catch(() => {}));
+    }
+    await Promise.all(syncs);
   }
 
   failure(action: string, cause: unknown): HawserError {
