@@ -1,7 +1,12 @@
 import { distance } from "fastest-levenshtein";
 
-export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+/** With thousands separators. `toLocaleString` would load megabytes of locale data for this. */
+export function count(amount: number): string {
+  return String(Math.round(amount)).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function plural(amount: number, noun: string): string {
+  return `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 /** The first `limit` UTF-16 units, less half a character. */

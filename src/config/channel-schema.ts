@@ -27,6 +27,8 @@ const policy = {
     .optional(),
 };
 
+export const policyKeys = Object.keys(policy) as (keyof typeof policy)[];
+
 export const channelOptionsSchema = z.strictObject({ ...policy, accountId: name.optional() });
 
 const connection = {

@@ -140,7 +140,7 @@ const agentDefaults = z.strictObject({
     .describe("Programs that act as a provider and own their history."),
 });
 
-const cronJob = z.strictObject({
+export const cronJobSchema = z.strictObject({
   id: name.describe("Names the job and its session."),
   schedule: z.string().describe("A cron expression; seconds are optional."),
   message: z.string().min(1).describe("The prompt."),
@@ -165,7 +165,7 @@ export const configSchema = z.strictObject({
   channels: channelsSchema.default({}),
   models: z.strictObject({ providers: z.record(name, provider).default({}) }).prefault({}),
   agents: z.strictObject({ defaults: agentDefaults.prefault({}) }).prefault({}),
-  cron: z.strictObject({ jobs: z.array(cronJob).default([]) }).prefault({}),
+  cron: z.strictObject({ jobs: z.array(cronJobSchema).default([]) }).prefault({}),
   hooks: z
     .strictObject({
       token: secret.optional().describe("The bearer token. Without it only routes with a `secret` are open."),
@@ -195,4 +195,4 @@ export type Config = z.output<typeof configSchema>;
 export type ResetRule = z.output<typeof resetRule>;
 export type ProviderConfig = z.output<typeof provider>;
 export type CliBackendConfig = z.output<typeof cliBackend>;
-export type CronJobConfig = z.output<typeof cronJob>;
+export type CronJobConfig = z.output<typeof cronJobSchema>;

@@ -1,0 +1,118 @@
+import type { Address, Envelope, Origin } from "../channel/envelope.ts";
+import { accountOf, foldAccount, foldId } from "../config/account.ts";
+import type { Config } from "../config/schema.ts";
+import { personKey, resolveKey } from "../sessions/keys.ts";
+import { type Link, People } from "../sessions/people.ts";
+import type { Store } from "../store/port.ts";
+import { Table } from "../store/table.ts";
+import type { Policy } from "./policy.ts";
+
+/** An account that the operator approved, on one bot. */
+export interface Pairing {
+  account: string;
+  accountId: string;
+  name?: string;
+  approvedAt: number;
+}
+
+export function pairingId(accountId: string, account: string): string {
+  return `${accountId}/${foldAccount(account)}`;
+}
+
+/** Who is who, who is let in, and where their replies go. It answers from memory, since every message asks. */
+export class Directory {
+  /** By folded account. */
+  readonly links: Table<Link>;
+  /** By `pairingId`. */
+  readonly pairings: Table<Pairing>;
+  /** By person id. */
+  readonly docks: Table<Address & { peerId: string }>;
+  /** A room's new id, by `channel:<old id>`. */
+  readonly movedChats: Table<string>;
+  #people: People | undefined;
+
+  constructor(
+    private readonly config: Config,
+    store: Store,
+  ) {
+    this.links = new Table(store, "links");
+    this.pairings = new Table(store, "pairings");
+    this.docks = new Table(store, "docks");
+    this.movedChats = new Table(store, "movedChats");
+  }
+
+  get people(): People {
+    return (this.#people ??= new People(this.config, this.links.all.values()));
+  }
+
+  recordsChanged(table: string): void {
+    if (table === this.links.name) this.#people = undefined;
+  }
+
+  get mainKey(): string {
+    return personKey(this.config, this.people.owner);
+  }
+
+  keyOf(origin: Origin): string {
+    const movedTo = origin.chatType !== "direct" && this.#movedTo(origin.channel, origin.chatId);
+    return resolveKey(this.config, this.people, movedTo ? { ...origin, chatId: movedTo } : origin);
+  }
+
+  isOwner(account: string): boolean {
+    return this.people.of(account)?.isOwner === true;
+  }
+
+  admitsDirect(policy: Policy, peerId: string): boolean {
+    if (policy.dmPolicy === "open") return true;
+    return this.#isNamed(policy, peerId) || (policy.dmPolicy === "pairing" && this.#isPaired(policy, peerId));
+  }
+
+  /** Admitted by name or pairing, not merely through an open door. */
+  trusts(policy: Policy, { origin, senderKind }: Envelope): boolean {
+    return !senderKind && (this.#isNamed(policy, origin.peerId) || this.#isPaired(policy, origin.peerId));
+  }
+
+  admits(policy: Policy, envelope: Envelope): boolean {
+    if (envelope.origin.chatType === "direct")
+      return !envelope.senderKind && this.admitsDirect(policy, envelope.origin.peerId);
+    if (policy.groupPolicy !== "allowlist") return policy.groupPolicy === "open";
+    return this.room(policy, envelope) !== undefined || this.trusts(policy, envelope);
+  }
+
+  /** The room's entry in `groups`: under its own id, its parent's or an earlier one, or else `*`. */
+  room({ groups, channel }: Policy, { origin, parentChatId }: Envelope): { requireMention?: boolean } | undefined {
+    const own = groups.get(foldId(channel, origin.chatId)) ?? groups.get(foldId(channel, parentChatId ?? ""));
+    const moved = (): string | undefined =>
+      [...groups.keys()].find((id) => this.#movedTo(channel, id) === origin.chatId);
+    return own ?? groups.get(moved() ?? "*");
+  }
+
+  /** Where this account's person has docked, as long as the target is still theirs. */
+  dockOf(account: string): (Address & { peerId: string }) | undefined {
+    const person = this.people.of(account);
+    const dock = person && this.docks.get(person.id);
+    return dock && this.people.of(accountOf(dock)) === person ? dock : undefined;
+  }
+
+  /** Whether anyone but the owner can send a DM to one of these bots. */
+  admitsOthers(policies: readonly Policy[]): boolean {
+    const named = policies.flatMap(({ channel, named }) => [...named].map((peerId) => accountOf({ channel, peerId })));
+    const paired = [...this.pairings.all.values()].map(({ account }) => account);
+    return (
+      policies.some(({ dmPolicy }) => dmPolicy === "open") ||
+      [...named, ...paired].some((account) => !this.isOwner(account))
+    );
+  }
+
+  #isNamed({ channel, named }: Policy, peerId: string): boolean {
+    return named.has(foldId(channel, peerId)) || this.isOwner(accountOf({ channel, peerId }));
+  }
+
+  #isPaired({ channel, accountId }: Policy, peerId: string): boolean {
+    return this.pairings.all.has(pairingId(accountId, accountOf({ channel, peerId })));
+  }
+
+  #movedTo(channel: string, chatId: string): string | undefined {
+    return this.movedChats.get(`${channel}:${foldId(channel, chatId)}`);
+  }
+}

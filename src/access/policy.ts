@@ -1,0 +1,27 @@
+import { foldId } from "../config/account.ts";
+import type { ChannelPolicy } from "../config/channel-schema.ts";
+
+/** One bot's access settings, with the defaults filled in. */
+export class Policy {
+  readonly dmPolicy: NonNullable<ChannelPolicy["dmPolicy"]>;
+  readonly groupPolicy: NonNullable<ChannelPolicy["groupPolicy"]>;
+  readonly streams: boolean;
+  /** The ids in `allowFrom`, folded, without the wildcard. */
+  readonly named: ReadonlySet<string>;
+  /** By folded chat id, or `*`. */
+  readonly groups: ReadonlyMap<string, { requireMention?: boolean }>;
+
+  constructor(
+    readonly channel: string,
+    readonly accountId: string,
+    { dmPolicy = "pairing", groupPolicy = "allowlist", allowFrom = [], groups = {}, streaming }: ChannelPolicy,
+  ) {
+    const bare = (id: string): string =>
+      foldId(channel, id.startsWith(`${channel}:`) ? id.slice(channel.length + 1) : id);
+    this.dmPolicy = allowFrom.includes("*") && dmPolicy !== "disabled" ? "open" : dmPolicy;
+    this.groupPolicy = groupPolicy;
+    this.streams = streaming?.mode !== "off";
+    this.named = new Set(allowFrom.filter((id) => id !== "*").map(bare));
+    this.groups = new Map(Object.entries(groups).map(([id, group]) => [bare(id), group]));
+  }
+}

@@ -1,0 +1,3 @@
+import type { CliBackendConfig } from "../../config/schema.ts";
+
+export const CLI_PRESETS: Record<string, CliBackendConfig> = {};

@@ -1,0 +1,49 @@
+// Fitting a conversation into a model's context window.
+import { estimateTokenCount } from "tokenx";
+import type { History, Line } from "../sessions/history.ts";
+import type { Message, Model } from "./agent.ts";
+
+const TOKENS_PER_MESSAGE = 4;
+const RUN_OF_TEXT = /[^]{1,2000}/g;
+
+/** In slices, which bounds the cost of the estimator's patterns on text with no spaces. */
+export function estimateTokens(text: string): number {
+  let tokens = 0;
+  for (const [slice] of text.matchAll(RUN_OF_TEXT)) tokens += estimateTokenCount(slice);
+  return tokens;
+}
+
+export function lineTokens(line: Line): number {
+  return (line.tokens ??= estimateTokens(line.text) + TOKENS_PER_MESSAGE);
+}
+
+export function historyTokens({ lines, summary = "" }: History): number {
+  return lines.reduce((sum, line) => sum + lineTokens(line), estimateTokens(summary));
+}
+
+/** The tokens that a request may take. The rest is for the answer, and for the error in our estimates. */
+export function inputBudget({ contextWindow, maxTokens = 0 }: Model): number {
+  return Math.floor(Math.max(contextWindow / 2, Math.min(contextWindow * 0.8, contextWindow * 0.9 - maxTokens)));
+}
+
+/** Whether the history and the `rest` of a request fit in `budget` tokens. */
+export function fits(history: History, rest: string, budget: number): boolean {
+  // Text seldom has more tokens than characters, so most turns need no estimate.
+  if (history.length + history.lines.length * TOKENS_PER_MESSAGE + rest.length <= budget) return true;
+  return historyTokens(history) + estimateTokens(rest) <= budget;
+}
+
+/** The latest whole turns that fit in `tokens`. */
+export function latestTurns(lines: readonly Line[], tokens: number): readonly Line[] {
+  let start = lines.length;
+  for (let index = lines.length - 1; index >= 0 && (tokens -= lineTokens(lines[index]!)) >= 0; index--) {
+    if (index === 0 || (lines[index]!.role === "user" && lines[index - 1]!.role !== "user")) start = index;
+  }
+  return lines.slice(start);
+}
+
+export function messagesOf({ summary, lines }: Pick<History, "summary" | "lines">): Message[] {
+  const messages = lines.map(({ role, text }): Message => ({ role, content: text }));
+  if (summary) messages.unshift({ role: "user", content: `[Summary of the conversation so far]\n${summary}` });
+  return messages;
+}

@@ -1,0 +1,90 @@
+import { HawserError } from "../base/errors.ts";
+import { cut } from "../base/text.ts";
+import type { MenuCommand } from "../channel/adapter.ts";
+import type { Services } from "../turn/services.ts";
+import type { Command, CommandOptions } from "./command.ts";
+import { context } from "./context.ts";
+import { dock, undock } from "./dock.ts";
+import { compact, exportTranscript, name, resume, sessions } from "./earlier.ts";
+import { link, unlink } from "./link.ts";
+import { normalName, type ParsedCommand } from "./parse.ts";
+import { newSession, reset, stop } from "./reset.ts";
+import { status, whoami } from "./status.ts";
+import { activation, model, think, usage } from "./toggles.ts";
+
+const DOCK_PREFIX = "dock-";
+
+/** The one list of commands, from which `/help` and every native menu are made. */
+export class Registry {
+  readonly #commands = new Map<string, Command>();
+
+  constructor(private readonly services: Pick<Services, "models" | "channels">) {
+    const help: Command = {
+      name: "help",
+      description: "List the commands",
+      timing: "immediate",
+      run: () => this.#help(),
+    };
+    const builtIn = [
+      [newSession, reset, stop, status, context, compact],
+      [sessions, resume, name, exportTranscript],
+      [model, think, usage, activation],
+      [dock, undock, link, unlink, whoami, help, { ...help, name: "start", hidden: true }],
+    ];
+    for (const command of builtIn.flat()) this.#commands.set(command.name, command);
+  }
+
+  /** A host's command may take the place of a built-in one. */
+  add(written: string, { description, usage, ownerOnly, immediate, run }: CommandOptions): void {
+    const name = normalName(written.replace(/^\//, ""));
+    if (!/^[a-z0-9][a-z0-9-]{0,31}$/.test(name)) {
+      throw new HawserError("bad-input", `"${written}" cannot name a command: use up to 32 letters, digits, - or _.`);
+    }
+    if (typeof run !== "function") throw new HawserError("bad-input", `The command "${name}" needs a run function.`);
+    this.#commands.set(name, {
+      name,
+      description: cut(description?.trim() || `Run /${name}`, 100),
+      usage,
+      timing: immediate ? "immediate" : "turn",
+      refusal: ({ isOwner }) => (ownerOnly && !isOwner ? `/${name} is only for the bot's owner.` : undefined),
+      async run(exchange, args) {
+        const reply = await run(exchange, args);
+        if (reply) exchange.reply(reply);
+      },
+    });
+  }
+
+  get(name: string): Command | undefined {
+    return this.#commands.get(name);
+  }
+
+  /** Undefined for an unknown word, which is ordinary text. */
+  match({ name, args }: ParsedCommand): { command: Command; args: string } | undefined {
+    const command = this.#commands.get(name);
+    if (command) return { command, args };
+    if (!name.startsWith(DOCK_PREFIX)) return undefined;
+    return { command: this.#commands.get("dock")!, args: name.slice(DOCK_PREFIX.length) };
+  }
+
+  /** With a `/dock-<channel>` for each of `channels`. */
+  menu(channels: readonly string[] = this.services.channels.names()): MenuCommand[] {
+    const modelNames = this.services.models.all().flatMap(({ ref, alias }) => (alias ? [alias, ref] : [ref]));
+    const listed = [...this.#commands.values()].filter(({ hidden }) => !hidden);
+    return listed.flatMap(({ name, description, usage, choices }): MenuCommand[] => {
+      if (name !== "dock")
+        return [{ name, description, usage, choices: choices === "models" ? modelNames : choices?.slice() }];
+      const shortcuts = channels.filter((channel) => !this.#commands.has(DOCK_PREFIX + channel));
+      return [
+        { name, description, usage, choices: [...channels] },
+        ...shortcuts.map((channel) => ({ name: DOCK_PREFIX + channel, description: `Move my replies to ${channel}` })),
+      ];
+    });
+  }
+
+  #help(): string {
+    const lines = this.menu().map(
+      ({ name, usage, description }) => `/${name}${usage ? ` ${usage}` : ""} – ${description}`,
+    );
+    return ["Write to me and I will answer. These commands also work with ! for /:", ...lines].join("\n");
+  }
+}

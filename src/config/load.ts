@@ -1,0 +1,37 @@
+import { readFileSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { homedir } from "node:os";
+import JSON5 from "json5";
+import { HawserError, messageOf } from "../base/errors.ts";
+import { MAX_CONFIG_BYTES } from "../base/limits.ts";
+import { parseConfig } from "./parse.ts";
+import type { Config } from "./schema.ts";
+
+/** Reads a JSON5 file. `${NAME}` in a value comes from the environment; `$${NAME}` stays as `${NAME}`. */
+export function loadConfig(path: string, env: NodeJS.ProcessEnv = process.env): Config {
+  try {
+    if (statSync(path).size > MAX_CONFIG_BYTES) throw new Error("it is larger than the limit of 1 MiB");
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+    const config = parseConfig(text.trim() ? expand(JSON5.parse(text), "", env) : {});
+    const { defaults } = config.agents;
+    defaults.workspace &&= resolve(dirname(path), defaults.workspace.replace(/^~(?=$|[/\\])/, homedir));
+    return config;
+  } catch (cause) {
+    throw new HawserError("bad-config", `${path}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function expand(value: unknown, path: string, env: NodeJS.ProcessEnv): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => expand(item, `${path}[${index}]`, env));
+  if (typeof value === "object" && value !== null) {
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, expand(item, path ? `${path}.${key}` : key, env)]),
+    );
+  }
+  if (typeof value !== "string") return value;
+  return value.replace(/\$(\$?)\{([A-Z_][A-Z0-9_]*)\}/g, (whole, escaped: string, name: string) => {
+    if (escaped) return whole.slice(1);
+    if (!env[name]) throw new Error(`${path} needs the environment variable ${name}, which is not set`);
+    return env[name];
+  });
+}

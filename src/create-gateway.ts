@@ -1,0 +1,114 @@
+import { resolve } from "node:path";
+import { Automation } from "./automation/index.ts";
+import { SECOND } from "./base/clock.ts";
+import { HawserError, messageOf } from "./base/errors.ts";
+import { nearest } from "./base/text.ts";
+import { LOCAL_CHANNELS } from "./config/account.ts";
+import { configuredBots } from "./config/bots.ts";
+import { parseConfig } from "./config/parse.ts";
+import type { Gateway, GatewayOptions } from "./gateway/gateway.ts";
+import { Runtime } from "./gateway/runtime.ts";
+import { runUpkeep } from "./operator/upkeep.ts";
+import type { LocalApi } from "./server/index.ts";
+import { configuredStore } from "./store/open.ts";
+import { notify } from "./turn/notify.ts";
+import type { Services } from "./turn/services.ts";
+
+const OPTIONS = [
+  "agent",
+  "config",
+  "tools",
+  "stateDir",
+  "store",
+  "api",
+  "logger",
+  "clock",
+] satisfies (keyof GatewayOptions)[];
+const DRAIN_MS = 8 * SECOND;
+
+/** Starts a gateway. Add middleware and commands, and connect channels, straight away: they wait for the store themselves. */
+export function createGateway(options: GatewayOptions = {}): Gateway {
+  checkOptions(options);
+  const config = parseConfig(options.config);
+  const stateDir = resolve(options.stateDir ?? ".hawser");
+  const runtime = new Runtime({
+    ...options,
+    config,
+    stateDir,
+    store: options.store ?? configuredStore(config, stateDir),
+  });
+  const { services, pipeline, registry, connections } = runtime;
+  const automation = new Automation(services);
+  let api: LocalApi | undefined;
+  let upkeep: Promise<void> | undefined;
+  let hooks: Promise<Gateway["hooks"]> | undefined;
+  let closed: Promise<void> | undefined;
+
+  const ready = runtime.start().then(async () => {
+    await warnOfOwnerlessMain(services);
+    automation.start();
+    upkeep = runUpkeep(services);
+    if (options.api !== false) api = await (await import("./server/index.ts")).startLocalApi(runtime);
+  });
+  ready.catch((error: unknown) => services.log.error(messageOf(error)));
+
+  const gateway: Gateway = {
+    ready,
+    connect: (adapter) => connections.connect(adapter),
+    use(middleware) {
+      pipeline.use(middleware);
+      return gateway;
+    },
+    command(name, command) {
+      registry.add(name, typeof command === "function" ? { run: command } : command);
+      connections.publishMenus();
+      return gateway;
+    },
+    onRollover(listener) {
+      services.rolloverListeners.add(listener);
+      return () => void services.rolloverListeners.delete(listener);
+    },
+    notify: (text, target = {}) => ready.then(() => notify(services, text, target)),
+    cron(job) {
+      automation.addCronJob(job);
+      return gateway;
+    },
+    async hooks(request) {
+      hooks ??= ready.then(async () => (await import("./automation/hooks.ts")).hooksHandler(services));
+      return (await hooks)(request);
+    },
+    async pageLink() {
+      await ready;
+      if (!api) throw new HawserError("bad-input", "This gateway has no page, since it was created with api: false.");
+      return api.pageLink();
+    },
+    idle: () => ready.then(() => services.lanes.idle()),
+    close: ({ drainMs = DRAIN_MS } = {}) =>
+      (closed ??= Promise.allSettled([ready])
+        .then(() => runtime.close(drainMs, () => Promise.all([automation.stopped(), upkeep])))
+        .finally(() => api?.close())),
+  };
+  return gateway;
+}
+
+function checkOptions(options: GatewayOptions): void {
+  const unknown = Object.keys(options).find((key) => !(OPTIONS as string[]).includes(key));
+  if (unknown) {
+    const advice = `Did you mean "${nearest(unknown, OPTIONS)!.word}"? Keys of the config file go under "config".`;
+    throw new HawserError("bad-config", `createGateway has no option "${unknown}". ${advice}`);
+  }
+  if (options.agent !== undefined && typeof options.agent !== "function")
+    throw new HawserError("bad-config", "The agent must be a function.");
+}
+
+/** OpenClaw puts everyone's DMs in `main`. Here nobody reaches it from a chat app until the owner is known. */
+async function warnOfOwnerlessMain({ config, directory, store, log }: Services): Promise<void> {
+  if (config.session.dmScope !== undefined || directory.people.owner.accounts.length > 0) return;
+  const row = await store.row(directory.mainKey);
+  const isLocal = LOCAL_CHANNELS.includes(row?.lastChannel ?? "terminal");
+  if (!row || (row.lastEntryId && isLocal && configuredBots(config).length === 0)) return;
+  const id = isLocal ? "telegram:<your id>" : (row.origin?.from ?? row.lastTo);
+  log.warn(
+    `${directory.mainKey} holds a conversation, but no owner is set. If it is yours, continue it by setting owner: ["${id}"] in the config.`,
+  );
+}

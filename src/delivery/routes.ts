@@ -1,0 +1,67 @@
+import type { Directory } from "../access/directory.ts";
+import { HawserError } from "../base/errors.ts";
+import type { Address, ChatType, Envelope } from "../channel/envelope.ts";
+import { accountOf, foldId, splitAccount } from "../config/account.ts";
+import { DEFAULT_ACCOUNT } from "../config/bots.ts";
+import type { Channels } from "./channels.ts";
+
+export interface Route {
+  to: Address;
+  /** Only this bot may send it. Absent: whichever holds the account. */
+  botId?: string;
+  /** Set when `to` is a dock: where the reply would have gone, and goes if the dock fails. */
+  fallback?: Route;
+}
+
+/** The way back to where a message was written. */
+export function originRoute({ origin, replyHandle }: Envelope, botId: string | undefined): Route {
+  return { to: replyHandle ? { ...origin, replyHandle } : origin, botId };
+}
+
+/** Redirects a DM to its person's dock, if they have one elsewhere. */
+export function followDock(directory: Directory, channels: Channels, route: Route): Route {
+  const { channel, chatType, peerId } = route.to;
+  const dock = chatType === "direct" && peerId !== undefined && directory.dockOf(accountOf({ channel, peerId }));
+  const isDockedHere = dock && dock.channel === channel && foldId(channel, dock.peerId) === foldId(channel, peerId);
+  if (!dock || isDockedHere) return route;
+  return { to: dock, botId: channels.get(dock)?.adapter.botId, fallback: route };
+}
+
+/** Why a docked reply may not go to its dock now, if there is a reason. */
+export function dockFault(directory: Directory, channels: Channels, { to, fallback }: Route): string | undefined {
+  if (!fallback) return undefined;
+  const personAt = ({ channel, peerId = "" }: Address): unknown => directory.people.of(accountOf({ channel, peerId }));
+  const connection = channels.get(to);
+  if (!connection || connection.state === "failed") return "it is not connected";
+  if (!personAt(to) || personAt(to) !== personAt(fallback.to)) return "that account is no longer linked";
+  return directory.admitsDirect(connection.policy, to.peerId!) ? undefined : "that account is no longer admitted";
+}
+
+const ROOM = /^(group|channel):(.+?)(?::(thread|topic):(.+))?$/;
+
+/** The address of `channel:<user id>`, or of `channel:group:<id>` or `channel:channel:<id>` with any `:topic:` or `:thread:`. */
+export function addressOf(directory: Directory, channels: Channels, recipient: string): Address {
+  const { channel, peerId: id } = splitAccount(recipient);
+  if (!/^[a-z][a-z0-9]*:\S/.test(recipient)) {
+    throw new HawserError(
+      "bad-input",
+      `Expected a recipient such as "telegram:123", not "${recipient.slice(0, 100)}".`,
+    );
+  }
+  const bots = channels
+    .on(channel)
+    .toSorted((a, b) => Number(b.accountId === DEFAULT_ACCOUNT) - Number(a.accountId === DEFAULT_ACCOUNT));
+  const bot = bots.find(({ policy }) => directory.admitsDirect(policy, id)) ?? bots[0];
+  const accountId = bot?.accountId ?? DEFAULT_ACCOUNT;
+  const [, roomType, chatId = id, subKind, subId] = ROOM.exec(id) ?? [];
+  const chatType = (roomType as ChatType | undefined) ?? bot?.adapter.chatTypeOf?.(id) ?? "direct";
+  if (chatType === "direct") return { channel, accountId, chatType, peerId: id };
+  return { channel, accountId, chatType, chatId, ...(subKind && { [`${subKind}Id`]: subId }) };
+}
+
+/** The reverse of `addressOf`, for people to read. */
+export function describeAddress({ channel, chatType, peerId, chatId, threadId, topicId }: Address): string {
+  if (chatType === "direct") return `${channel}:${peerId}`;
+  const within = topicId ? `:topic:${topicId}` : threadId && threadId !== chatId ? `:thread:${threadId}` : "";
+  return `${channel}:${chatType}:${chatId}${within}`;
+}

@@ -1,0 +1,59 @@
+import type { ToolSet } from "ai";
+import type { Agent } from "../agent/agent.ts";
+import type { Clock } from "../base/clock.ts";
+import type { Logger } from "../base/log.ts";
+import type { Adapter } from "../channel/adapter.ts";
+import type { CommandOptions } from "../commands/command.ts";
+import type { ConfigInput, CronJobConfig } from "../config/schema.ts";
+import type { Rollover } from "../sessions/rollover.ts";
+import type { Store } from "../store/port.ts";
+import type { Middleware } from "../turn/context.ts";
+import type { ConnectResult } from "./connections.ts";
+
+export interface GatewayOptions {
+  /** Without it, the built-in agent runs the config's models. */
+  agent?: Agent;
+  /** The same keys as the config file. Its `channels` give policies only: connect the adapters yourself. */
+  config?: ConfigInput;
+  /** AI SDK tools, for the built-in agent and as `turn.tools`. */
+  tools?: ToolSet;
+  /** Default `./.hawser`. */
+  stateDir?: string;
+  /** Default: PostgreSQL if `config.store.url` is set, else files in `stateDir`. */
+  store?: Store;
+  /** `false` leaves out the local API, by which the CLI and the page reach this gateway. */
+  api?: boolean;
+  logger?: Logger;
+  clock?: Clock;
+}
+
+export interface NotifyOptions {
+  /** Whose session, as `channel:id`. Default: the main session. */
+  to?: string;
+  /** The session's key, in place of `to`. */
+  key?: string;
+}
+
+export interface Gateway {
+  /** Rejects if the state cannot be opened. Nothing needs to wait for it. */
+  readonly ready: Promise<void>;
+  /** Never rejects: a channel that cannot connect is logged, and leaves the others running. */
+  connect(adapter: Adapter): Promise<ConnectResult>;
+  /** Adds a step between the session resolver and the commands. */
+  use(middleware: Middleware): Gateway;
+  command(name: string, command: CommandOptions | CommandOptions["run"]): Gateway;
+  /** Returns a function that unsubscribes. */
+  onRollover(listener: (rollover: Rollover) => unknown): () => void;
+  /** Queues a system event, to be put before the session's next prompt. Resolves once it is stored. */
+  notify(text: string, options?: NotifyOptions): Promise<void>;
+  /** Adds a job like those in `config.cron.jobs`. */
+  cron(job: CronJobConfig): Gateway;
+  /** The webhook endpoints as a fetch handler, to mount under `/hooks` in a server of your own. */
+  readonly hooks: (request: Request) => Promise<Response>;
+  /** A one-time link to the operator's page. */
+  pageLink(): Promise<string>;
+  /** Resolves when no message is being answered and no reply is being sent. */
+  idle(): Promise<void>;
+  /** Finishes what it can within `drainMs` (default 8,000). The rest resumes at the next start. */
+  close(options?: { drainMs?: number }): Promise<void>;
+}

@@ -1,0 +1,170 @@
+import { LRUCache } from "lru-cache";
+import { HawserError } from "../base/errors.ts";
+import { newId } from "../base/ids.ts";
+import { MAX_MESSAGE_LENGTH, MAX_WAITING_MESSAGES } from "../base/limits.ts";
+import { count } from "../base/text.ts";
+import type { Receipt } from "../channel/adapter.ts";
+import type { Envelope, Incoming } from "../channel/envelope.ts";
+import type { Command } from "../commands/command.ts";
+import { isOwnersInvitation } from "../commands/link.ts";
+import { parseCommand } from "../commands/parse.ts";
+import type { Registry } from "../commands/registry.ts";
+import { accountOf } from "../config/account.ts";
+import type { Connection } from "../delivery/channels.ts";
+import { outboxItem } from "../delivery/delivery.ts";
+import { originRoute } from "../delivery/routes.ts";
+import type { Change } from "../store/port.ts";
+import { inboxLane, type Job } from "../turn/job.ts";
+import type { Services } from "../turn/services.ts";
+import { type Refusal, refusalFor } from "./admission.ts";
+
+// Beyond the waiting messages, so that /stop and /status get into a full lane.
+const ROOM_FOR_COMMANDS = 50;
+// Past this a chat is being flooded, and more refusals would only flood it back.
+const MAX_WAITING_REFUSALS = 200;
+
+interface Arrival {
+  connection: Connection;
+  envelope: Envelope;
+  key: string;
+  invocation?: { command: Command; args: string };
+}
+
+/** Does only what must come before storing a message: access, addressing, limits, dedupe and finding its lane. */
+export class Intake {
+  /** By key: a look-up that later messages must not overtake. */
+  readonly #lookUps = new Map<string, Promise<unknown>>();
+  /** Only one picture of an album carries the caption, and with it the mention. */
+  readonly #addressedAlbums = new LRUCache<string, true>({ max: 100 });
+
+  constructor(
+    private readonly services: Services,
+    private readonly registry: Registry,
+  ) {}
+
+  async receive(connection: Connection, incoming: Incoming): Promise<Receipt> {
+    const envelope = envelopeOf(connection, incoming);
+    const isEmpty = !envelope.text.trim() && !envelope.attachments?.length && !envelope.addressed;
+    if (envelope.edited || envelope.senderKind === "bot" || isEmpty) return "ignored";
+    const parsed = parseCommand(envelope.text);
+    const { botName } = connection.adapter;
+    if (parsed?.addressee && botName && parsed.addressee.toLowerCase() !== botName.toLowerCase()) return "ignored";
+    const { directory } = this.services;
+    const arrival: Arrival = {
+      connection,
+      envelope,
+      key: directory.keyOf(envelope.origin),
+      invocation: parsed && this.registry.match(parsed),
+    };
+    const { invocation } = arrival;
+
+    if (!directory.admits(connection.policy, envelope)) {
+      const mayLink =
+        invocation?.command.name === "link" && envelope.origin.chatType === "direct" && !envelope.senderKind;
+      if (mayLink && isOwnersInvitation(this.services, accountOf(envelope.origin), invocation.args))
+        return this.#store(arrival, true);
+      const refusal = refusalFor(this.services, connection, envelope, invocation?.command.name);
+      return refusal ? this.#refuse(arrival, refusal) : "ignored";
+    }
+    if (envelope.origin.chatType !== "direct" && !(await this.#isMeantForUs(arrival, Boolean(parsed?.addressee))))
+      return "ignored";
+    const text = this.#refusal(arrival);
+    return text ? this.#refuse(arrival, { text }) : this.#store(arrival);
+  }
+
+  #isMeantForUs({ connection, envelope, key, invocation }: Arrival, namesUs: boolean): Promise<boolean> {
+    const { store, directory } = this.services;
+    const album = envelope.albumId && `${key} ${envelope.albumId}`;
+    const isAddressed = Boolean(
+      envelope.addressed || envelope.native || invocation || namesUs || (album && this.#addressedAlbums.has(album)),
+    );
+    if (album && isAddressed) this.#addressedAlbums.set(album, true);
+    const decide = async (): Promise<boolean> => {
+      if (isAddressed) return true;
+      const activation = (await store.row(key))?.groupActivation;
+      return activation
+        ? activation === "always"
+        : directory.room(connection.policy, envelope)?.requireMention === false;
+    };
+    const decision = (this.#lookUps.get(key) ?? Promise.resolve()).then(decide, decide);
+    const forget = (): unknown => this.#lookUps.get(key) === decision && this.#lookUps.delete(key);
+    this.#lookUps.set(key, decision);
+    decision.then(forget, forget);
+    return decision;
+  }
+
+  #refusal({ connection, envelope, key, invocation }: Arrival): string | undefined {
+    const { length } = envelope.text;
+    if (length > MAX_MESSAGE_LENGTH)
+      return `That message has ${count(length)} characters, and the limit is ${count(MAX_MESSAGE_LENGTH)}. I did not read it.`;
+    if (!invocation) return envelope.native ? "There is no such command. /help lists them." : undefined;
+    const { services } = this;
+    const inRoom = envelope.origin.chatType !== "direct";
+    const isOwner = !envelope.senderKind && services.directory.isOwner(accountOf(envelope.origin));
+    const isTrusted = services.directory.trusts(connection.policy, envelope);
+    return invocation.command.refusal?.(
+      { services, key, inRoom, isTrusted, isOwner, isOwnersAlone: isOwner && !inRoom },
+      invocation.args,
+    );
+  }
+
+  async #store(arrival: Arrival, guest?: true): Promise<Receipt> {
+    const { connection, envelope, key, invocation } = arrival;
+    const { clock, lanes } = this.services;
+    const timing = invocation?.command.timing ?? "turn";
+    const command = invocation && { name: invocation.command.name, args: invocation.args };
+    const body: Job = {
+      envelope,
+      receivedAt: clock.now(),
+      timing,
+      attempts: 0,
+      botId: connection.adapter.botId,
+      command,
+      guest,
+    };
+    const lane = inboxLane(key);
+    const outcome = await lanes.commit({
+      once: this.#identity(arrival),
+      atMost: [
+        { lane, items: MAX_WAITING_MESSAGES + (timing === "turn" || timing === "queued" ? 0 : ROOM_FOR_COMMANDS) },
+      ],
+      enqueue: [{ lane, id: newId(), body }],
+    });
+    if (outcome !== "full") return outcome === "duplicate" ? "duplicate" : "stored";
+    const text = `${MAX_WAITING_MESSAGES} messages are already waiting here, so I did not take this one. Send it again later, or /stop cancels them.`;
+    return this.#refuse(arrival, { text });
+  }
+
+  async #refuse(arrival: Arrival, { text, records }: Refusal): Promise<Receipt> {
+    const item = outboxItem(originRoute(arrival.envelope, arrival.connection.adapter.botId), { text, literal: true });
+    const outcome = await this.services.lanes.commit({
+      once: this.#identity(arrival),
+      atMost: [{ lane: item.lane, items: MAX_WAITING_REFUSALS }],
+      enqueue: [item],
+      records,
+    });
+    return outcome === "committed" ? "refused" : outcome === "duplicate" ? "duplicate" : "ignored";
+  }
+
+  #identity({ connection, envelope }: Arrival): Change["once"] {
+    return {
+      id: `${connection.channel}:${connection.adapter.botId ?? connection.accountId}:${envelope.id}`,
+      at: this.services.clock.now(),
+    };
+  }
+}
+
+function envelopeOf({ channel, accountId }: Connection, incoming: Incoming): Envelope {
+  const { id, text, origin } = incoming;
+  const ids = { id, "origin.peerId": origin?.peerId, "origin.chatId": origin?.chatId };
+  let fault: string | undefined;
+  for (const field in ids) {
+    const value = ids[field as keyof typeof ids];
+    if (typeof value !== "string" || !value.trim()) fault = `${field} must be a string that is not empty`;
+  }
+  if (typeof text !== "string") fault = "text must be a string";
+  if (!["direct", "group", "channel"].includes(origin?.chatType))
+    fault = 'origin.chatType must be "direct", "group" or "channel"';
+  if (fault) throw new HawserError("bad-input", `The ${channel} adapter passed a message whose ${fault}.`);
+  return { ...incoming, origin: { ...origin, channel, accountId } };
+}

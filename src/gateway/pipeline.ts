@@ -1,0 +1,195 @@
+import { Cancellation } from "../base/cancellation.ts";
+import { SECOND } from "../base/clock.ts";
+import { HawserError } from "../base/errors.ts";
+import { MAX_ATTEMPTS } from "../base/limits.ts";
+import type { Registry } from "../commands/registry.ts";
+import type { Lane } from "../store/lanes.ts";
+import type { QueueItem } from "../store/port.ts";
+import { answer } from "../turn/answer.ts";
+import { doChore } from "../turn/chores.ts";
+import { concludeFailure, concludeTurn } from "../turn/conclude.ts";
+import type { Middleware } from "../turn/context.ts";
+import { Exchange } from "../turn/exchange.ts";
+import { inboxLane, isFromChat, type Job } from "../turn/job.ts";
+import { resolveSession } from "../turn/resolve-session.ts";
+import type { Services } from "../turn/services.ts";
+import { gatherAlbum } from "./albums.ts";
+import { cancelJobs, describeCancelled } from "./interruption.ts";
+import { Slots } from "./slots.ts";
+
+/** One job's time in the pipeline. */
+export interface Run {
+  lane: Lane;
+  item: QueueItem<Job>;
+  cancellation: Cancellation;
+  startedAt: number;
+  /** The turns that this job interrupts. */
+  cancels: QueueItem<Job>[];
+  /** The turn that is running beside it. */
+  overtakes: Run | undefined;
+  /** It is a turn, and has reached the part that may be slow. */
+  canBeOvertaken?: boolean;
+}
+
+export interface JobReport {
+  kind: string;
+  outcome: "done" | "failed" | "cancelled";
+  /** Since it was received. */
+  ms: number;
+}
+
+/**
+ * Takes one job from the inbox to its commit: session resolver, the host's middleware, then a command or the agent.
+ * A job whose commit is refused stays in the inbox, and so runs again.
+ */
+export class Pipeline {
+  readonly slots: Slots;
+  readonly observers = new Set<(report: JobReport) => void>();
+  #middleware: readonly Middleware[] = [];
+
+  constructor(
+    private readonly services: Services,
+    private readonly registry: Registry,
+  ) {
+    this.slots = new Slots(services.config.agents.defaults.maxConcurrent);
+  }
+
+  use(middleware: Middleware): void {
+    this.#middleware = [...this.#middleware, middleware];
+  }
+
+  async run(run: Run): Promise<void> {
+    const exchange = new Exchange(this.services, run.lane, run.item, run.cancellation, run.overtakes?.startedAt);
+    if (exchange.job.timing !== "turn") return this.#process(exchange, run);
+
+    const sender = exchange.job.task ? exchange.kind : exchange.account;
+    const granted = this.slots.acquire(sender);
+    try {
+      if (granted) {
+        allowOvertaking(run, true);
+        await run.cancellation.race(granted).catch(() => {});
+        allowOvertaking(run, false);
+      }
+      if (exchange.envelope.albumId && !exchange.command) await gatherAlbum(exchange);
+      if (!run.cancellation.reason) await this.#process(exchange, run);
+    } finally {
+      if (granted) void granted.then(() => this.slots.release(sender));
+      else this.slots.release(sender);
+    }
+  }
+
+  async #process(exchange: Exchange, run: Run): Promise<void> {
+    const rightLane = this.#laneOf(exchange);
+    if (rightLane !== run.lane.name) {
+      const { dequeue } = exchange.staged;
+      await run.lane.commit({
+        enqueue: [{ ...exchange.updatedItem, lane: rightLane }],
+        dequeue: [...dequeue, { lane: run.lane.name, id: exchange.id }],
+      });
+      return;
+    }
+    if (this.#hasLostAccess(exchange)) {
+      exchange.sendHome({ text: "You are no longer admitted, so I did not answer that.", literal: true });
+      await exchange.finish();
+      return;
+    }
+
+    await resolveSession(exchange);
+    exchange.job = { ...exchange.job, attempts: exchange.job.attempts + 1 };
+    // Stored before anything runs that could bring the process down, so that such a message cannot do so for ever.
+    if (!exchange.job.chore && (await exchange.save()) !== "committed") return;
+    if (exchange.job.timing === "turn") allowOvertaking(run, true);
+
+    exchange.interrupted = describeCancelled(run.cancels);
+    let outcome: JobReport["outcome"] = "done";
+    try {
+      await this.#handle(exchange);
+    } catch (error) {
+      outcome = "failed";
+      if (!run.cancellation.reason) await this.#fail(exchange, error);
+    }
+    if (run.cancellation.reason) outcome = "cancelled";
+    else await this.#finish(exchange, run);
+
+    const kind = exchange.job.chore?.kind ?? (exchange.command ? "command" : exchange.kind);
+    for (const observe of this.observers)
+      observe({ kind, outcome, ms: this.services.clock.now() - exchange.job.receivedAt });
+  }
+
+  async #handle(exchange: Exchange): Promise<void> {
+    const { job, cancellation } = exchange;
+    if (job.chore) return doChore(exchange, job.chore);
+    if (job.attempts > MAX_ATTEMPTS) {
+      throw new HawserError(
+        "model-failed",
+        `It was cut short ${MAX_ATTEMPTS} times, so I have given it up. Please send it again.`,
+      );
+    }
+    const chain = this.#dispatch(exchange, job.guest ? [] : this.#middleware, 0);
+    if (job.timing === "turn") {
+      await cancellation.race(chain).finally(() => exchange.progress?.stop());
+    } else {
+      // Nothing can interrupt a quick command, so one that hangs would block its session.
+      const deadline = new Cancellation(cancellation);
+      const late = (): void => deadline.cancel(new HawserError("model-failed", "It did not finish within a minute."));
+      await deadline.race(chain).finally(this.services.clock.after(60 * SECOND, late));
+    }
+    if (exchange.answer !== undefined) await concludeTurn(exchange, exchange.answer);
+  }
+
+  async #dispatch(exchange: Exchange, middleware: readonly Middleware[], index: number): Promise<void> {
+    const step = middleware[index];
+    if (!step) return exchange.command ? this.#runCommand(exchange, exchange.command) : answer(exchange);
+    let rest: Promise<void> | undefined;
+    let hasEnded = false;
+    await step(exchange, () => {
+      if (rest) throw new HawserError("bad-input", "A middleware called next() twice.");
+      rest = this.#dispatch(exchange, middleware, index + 1);
+      const noteEnd = (): boolean => (hasEnded = true);
+      rest.then(noteEnd, noteEnd);
+      return rest;
+    });
+    // A middleware that forgot to await next() must not cost the user their answer.
+    if (!hasEnded) await rest;
+  }
+
+  async #runCommand(exchange: Exchange, { name, args }: NonNullable<Job["command"]>): Promise<void> {
+    const command = this.registry.get(name);
+    const reply = command ? await command.run(exchange, args) : `/${name} is no longer a command.`;
+    const text = [exchange.interrupted, reply].filter(Boolean).join(" ");
+    exchange.interrupted = undefined;
+    if (text) exchange.sendHome({ text, literal: true });
+  }
+
+  async #fail(exchange: Exchange, error: unknown): Promise<void> {
+    if (exchange.command || exchange.job.chore) {
+      exchange.discardStaged();
+      exchange.session.detach();
+    }
+    await concludeFailure(exchange, error);
+  }
+
+  async #finish(exchange: Exchange, { cancels, lane }: Run): Promise<void> {
+    // The sender has left this session while the agent was writing from its history.
+    if (exchange.answeredBy && this.#laneOf(exchange) !== lane.name) return;
+    if (exchange.interrupted) exchange.sendHome({ text: exchange.interrupted, literal: true });
+    if (cancels.length > 0) cancelJobs(exchange, cancels);
+    await exchange.finish();
+  }
+
+  /** A link, an unlink or a moved room may have changed it since the job was stored. */
+  #laneOf({ job, origin }: Exchange): string {
+    return inboxLane(job.key ?? this.services.directory.keyOf(origin));
+  }
+
+  #hasLostAccess({ job, origin, envelope }: Exchange): boolean {
+    const { channels, directory } = this.services;
+    const policy = isFromChat(job) && !job.guest && origin.chatType === "direct" && channels.get(origin)?.policy;
+    return policy ? !directory.admits(policy, envelope) : false;
+  }
+}
+
+function allowOvertaking(run: Run, allowed: boolean): void {
+  run.canBeOvertaken = allowed;
+  if (allowed) run.lane.nudge();
+}

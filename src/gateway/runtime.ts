@@ -1,0 +1,146 @@
+import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import type { ToolSet } from "ai";
+import { Directory } from "../access/directory.ts";
+import { LinkOffers } from "../access/link-offers.ts";
+import { PairingRequests } from "../access/pairing-requests.ts";
+import type { Agent } from "../agent/agent.ts";
+import { Models, NO_TOOLS } from "../agent/models.ts";
+import { Workspace } from "../agent/prompt.ts";
+import { type Clock, systemClock } from "../base/clock.ts";
+import { type Logger, Secrets, stderrLogger } from "../base/log.ts";
+import { Registry } from "../commands/registry.ts";
+import { secretsIn } from "../config/bots.ts";
+import type { Config } from "../config/schema.ts";
+import { Channels } from "../delivery/channels.ts";
+import { Failures } from "../delivery/failures.ts";
+import { Outbox } from "../delivery/outbox.ts";
+import { Histories } from "../store/histories.ts";
+import { Lanes } from "../store/lanes.ts";
+import type { Store } from "../store/port.ts";
+import { adoptSessions } from "../turn/moves.ts";
+import type { Services } from "../turn/services.ts";
+import { Connections } from "./connections.ts";
+import { Inbox } from "./inbox.ts";
+import { Pipeline } from "./pipeline.ts";
+
+export interface RuntimeOptions {
+  config: Config;
+  stateDir: string;
+  store: Store;
+  agent?: Agent;
+  tools?: ToolSet;
+  clock?: Clock;
+  logger?: Logger;
+  env?: NodeJS.ProcessEnv;
+}
+
+/** The parts of a gateway, wired together. With only `open` called it works no lane, which is how the CLI reads state. */
+export class Runtime {
+  readonly services: Services;
+  readonly registry: Registry;
+  readonly pipeline: Pipeline;
+  readonly connections: Connections;
+  readonly #closing = new AbortController();
+  #onStarted!: (started: Promise<void>) => void;
+
+  constructor({
+    config,
+    stateDir,
+    store,
+    agent,
+    tools = NO_TOOLS,
+    clock = systemClock,
+    logger = stderrLogger,
+    env = process.env,
+  }: RuntimeOptions) {
+    const secrets = new Secrets();
+    const log = secrets.guard(logger);
+    const models = new Models(config, agent, env);
+    for (const secret of secretsIn([config, ...models.providers.values()])) secrets.add(secret);
+    setMaxListeners(0, this.#closing.signal);
+    this.services = {
+      config,
+      stateDir,
+      clock,
+      log,
+      secrets,
+      store,
+      models,
+      tools,
+      lanes: new Lanes(store, clock, log),
+      histories: new Histories(store),
+      directory: new Directory(config, store),
+      pairingRequests: new PairingRequests(store, clock),
+      linkOffers: new LinkOffers(store, clock),
+      channels: new Channels(),
+      failures: new Failures({ store, clock, log, secrets }),
+      workspace: new Workspace(config.agents.defaults.workspace ?? join(stateDir, "workspace")),
+      rolloverListeners: new Set(),
+      closing: this.#closing.signal,
+    };
+    this.registry = new Registry(this.services);
+    this.pipeline = new Pipeline(this.services, this.registry);
+    this.connections = new Connections(
+      this.services,
+      this.registry,
+      new Promise((resolve) => (this.#onStarted = resolve)),
+    );
+  }
+
+  async open(): Promise<void> {
+    const { store, clock, log, lanes, directory } = this.services;
+    await store.open({
+      clock,
+      log,
+      laneChanged: (lane) => lanes.wake(lane),
+      recordsChanged: (table) => directory.recordsChanged(table),
+    });
+    directory.recordsChanged(directory.links.name);
+  }
+
+  /** Opens the store, and takes up the work that was left in it. */
+  start(): Promise<void> {
+    const started = this.#start();
+    this.#onStarted(started);
+    return started;
+  }
+
+  async #start(): Promise<void> {
+    const { services } = this;
+    await this.open();
+    await adoptSessions(services);
+    services.lanes.add(new Inbox(services, this.pipeline));
+    services.lanes.add(new Outbox(services));
+    await services.lanes.wakeAll();
+  }
+
+  /** Stops taking messages, and gives those in hand `drainMs` to be answered. What is left resumes at the next start. */
+  async close(drainMs = 0, othersStopped = async (): Promise<unknown> => undefined): Promise<void> {
+    const { lanes, store, clock } = this.services;
+    this.#closing.abort();
+    await within(
+      clock,
+      drainMs,
+      this.connections.stopped().then(() => lanes.idle()),
+    );
+    lanes.stop();
+    // A send or a commit that is under way gets a moment to end, so that it is not repeated.
+    await within(systemClock, LETTING_GO_MS, Promise.all([this.connections.stopped(), lanes.idle(), othersStopped()]));
+    await within(systemClock, LETTING_GO_MS, this.connections.closeAdapters());
+    await store.close();
+  }
+}
+
+const LETTING_GO_MS = 500;
+
+function within(clock: Clock, ms: number, work: Promise<unknown>): Promise<void> {
+  return new Promise((resolve) => {
+    if (ms <= 0) return resolve();
+    const cancel = clock.after(ms, resolve);
+    void work.finally(cancel).then(
+      () => resolve(),
+      () => resolve(),
+    );
+  });
+}

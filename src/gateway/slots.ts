@@ -1,0 +1,49 @@
+/** Bounds the turns that run at once. Senders take turns, and none may hold more than a quarter of the slots. */
+export class Slots {
+  #free: number;
+  readonly #share: number;
+  readonly #held = new Map<string, number>();
+  /** In the order in which senders are next served. */
+  readonly #waiting = new Map<string, (() => void)[]>();
+
+  constructor(private readonly limit: number) {
+    this.#free = limit;
+    this.#share = Math.ceil(limit / 4);
+  }
+
+  get running(): number {
+    return this.limit - this.#free;
+  }
+
+  /** Undefined if a slot was free. Either way, call `release` once it has been granted. */
+  acquire(sender: string): Promise<void> | undefined {
+    if (!this.#waiting.has(sender) && this.#take(sender)) return undefined;
+    return new Promise((resolve) => {
+      const queue = this.#waiting.get(sender) ?? [];
+      queue.push(resolve);
+      this.#waiting.set(sender, queue);
+    });
+  }
+
+  release(sender: string): void {
+    const held = this.#held.get(sender)! - 1;
+    if (held > 0) this.#held.set(sender, held);
+    else this.#held.delete(sender);
+    this.#free++;
+    for (const [next, queue] of this.#waiting) {
+      if (!this.#take(next)) continue;
+      queue.shift()!();
+      this.#waiting.delete(next);
+      if (queue.length > 0) this.#waiting.set(next, queue);
+      return;
+    }
+  }
+
+  #take(sender: string): boolean {
+    const held = this.#held.get(sender) ?? 0;
+    if (this.#free === 0 || held >= this.#share) return false;
+    this.#free--;
+    this.#held.set(sender, held + 1);
+    return true;
+  }
+}

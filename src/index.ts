@@ -1,0 +1,18 @@
+export { createGateway } from "./create-gateway.ts";
+export type { Gateway, GatewayOptions } from "./gateway/gateway.ts";
+export type { Agent, Answer, Message, Model, Turn, Usage } from "./agent/agent.ts";
+export type { CommandOptions } from "./commands/command.ts";
+export type { Context, Middleware } from "./turn/context.ts";
+
+export { parseConfig } from "./config/parse.ts";
+export type { Config, ConfigInput } from "./config/schema.ts";
+export { type CleanupStep, planCleanup } from "./sessions/cleanup-plan.ts";
+export { expiryReason } from "./sessions/expiry.ts";
+export { sessionKey } from "./sessions/keys.ts";
+export type { Rollover } from "./sessions/rollover.ts";
+export type { Row } from "./sessions/row.ts";
+
+export { memoryStore } from "./store/memory.ts";
+export type { Change, Claim, Outcome, Store, StoreHost } from "./store/port.ts";
+
+export * from "./channel/index.ts";

@@ -1,0 +1,69 @@
+import type { ExpiryReason } from "./expiry.ts";
+import { type History, previewOf } from "./history.ts";
+import type { Archive, Row, RowPatch, Settings } from "./row.ts";
+import { archiveName, transcriptName } from "./transcript.ts";
+
+export type RolloverReason = "new" | "reset" | "resume" | "cron" | ExpiryReason;
+
+export interface Rollover {
+  key: string;
+  reason: RolloverReason;
+  previousSessionId: string;
+  sessionId: string;
+}
+
+type Cleared<Fields extends keyof Row> = Record<Fields, null>;
+
+const NO_SETTINGS: Cleared<keyof Settings> = {
+  providerOverride: null,
+  modelOverride: null,
+  thinkingLevel: null,
+  responseUsage: null,
+  groupActivation: null,
+};
+
+const ENDS_WITH_THE_SESSION: RowPatch = {
+  sessionFile: null,
+  lastEntryId: null,
+  label: null,
+  totalTokens: null,
+  totalTokensFresh: null,
+  inputTokens: null,
+  outputTokens: null,
+  spentTokens: null,
+  compactionCount: null,
+  cliSessionIds: null,
+  cliSessionBindings: null,
+  systemEvents: null,
+  unanswered: null,
+};
+
+/** Turns a row into that of a session starting now. Without `settings` the present ones stay. */
+export function rolloverPatch(sessionId: string, now: number, settings?: Settings): RowPatch {
+  return {
+    ...ENDS_WITH_THE_SESSION,
+    ...(settings && { ...NO_SETTINGS, ...settings }),
+    sessionId,
+    sessionStartedAt: now,
+  };
+}
+
+export function archiveOf(row: Row, history: History, now: number): Archive {
+  const settings = Object.entries(row).filter(([field]) => Object.hasOwn(NO_SETTINGS, field));
+  return {
+    sessionId: row.sessionId,
+    transcript: archiveName(transcriptName(row), "reset", now),
+    startedAt: row.sessionStartedAt ?? row.updatedAt,
+    endedAt: now,
+    preview: previewOf(history),
+    label: row.label,
+    settings: Object.fromEntries(settings),
+  };
+}
+
+const MAX_LISTED = 100;
+
+/** Newest first. Past the limit the oldest unnamed sessions leave the list; their transcripts stay on disk. */
+export function listArchives(archives: readonly Archive[]): Archive[] {
+  return archives.toSorted((a, b) => b.endedAt - a.endedAt).filter(({ label }, index) => index < MAX_LISTED || label);
+}

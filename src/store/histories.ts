@@ -1,0 +1,51 @@
+import { LRUCache } from "lru-cache";
+import { extendHistory, type History, NO_HISTORY } from "../sessions/history.ts";
+import type { Row } from "../sessions/row.ts";
+import { type Entry, textOf, transcriptName } from "../sessions/transcript.ts";
+import type { Store } from "./port.ts";
+
+// About a million tokens: no model takes more, so a longer transcript is read no further back.
+const MAX_TAIL_LENGTH = 4_000_000;
+const CACHE_LENGTH = 24_000_000;
+const OVERHEAD_PER_LINE = 100;
+
+/** Reads histories from transcripts' tails, through a bounded cache. */
+export class Histories {
+  readonly #cache = new LRUCache<string, { lastEntryId: string | undefined; history: History }>({
+    maxSize: CACHE_LENGTH,
+    sizeCalculation: ({ history }) => history.length + (history.lines.length + 5) * OVERHEAD_PER_LINE,
+  });
+
+  constructor(private readonly store: Store) {}
+
+  async of(row: Row): Promise<History> {
+    const cached = this.#cache.get(row.sessionId);
+    // Another gateway may have added to it since.
+    if (cached && cached.lastEntryId === row.lastEntryId) return cached.history;
+    const history = await this.read(transcriptName(row));
+    this.remember(row, history);
+    return history;
+  }
+
+  remember(row: Row, history: History): void {
+    this.#cache.set(row.sessionId, { lastEntryId: row.lastEntryId, history });
+  }
+
+  forget(sessionId: string): void {
+    this.#cache.delete(sessionId);
+  }
+
+  async read(transcript: string): Promise<History> {
+    const tail: Entry[] = [];
+    let firstKeptId: string | undefined;
+    let length = 0;
+    for await (const entry of this.store.entries(transcript, "newest-first")) {
+      const isOlderCompaction = entry.type === "compaction" && firstKeptId !== undefined;
+      if (!isOlderCompaction) tail.push(entry);
+      if (entry.type === "compaction") firstKeptId ??= entry.firstKeptEntryId;
+      length += OVERHEAD_PER_LINE + (entry.message ? textOf(entry.message).length : 0);
+      if ((firstKeptId !== undefined && entry.id === firstKeptId) || length > MAX_TAIL_LENGTH) break;
+    }
+    return extendHistory(NO_HISTORY, tail.reverse());
+  }
+}

@@ -1,0 +1,11 @@
+import type { Config } from "../config/schema.ts";
+import { fileStore } from "./files/index.ts";
+import type { Store } from "./port.ts";
+import { postgresStore } from "./postgres/index.ts";
+
+/** The store that the config names, not yet opened. */
+export function configuredStore(config: Config, stateDir: string, readOnly = false): Store {
+  const agentId = config.agentId.toLowerCase();
+  const { url } = config.store;
+  return url ? postgresStore({ url, agentId }) : fileStore({ stateDir, agentId, readOnly });
+}

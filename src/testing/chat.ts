@@ -1,0 +1,104 @@
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Agent, Turn } from "../agent/agent.ts";
+import { newId } from "../base/ids.ts";
+import { splitAccount } from "../config/account.ts";
+import { configuredPolicy, DEFAULT_ACCOUNT } from "../config/bots.ts";
+import { parseConfig } from "../config/parse.ts";
+import type { ConfigInput } from "../config/schema.ts";
+import { createGateway } from "../create-gateway.ts";
+import type { Gateway, GatewayOptions } from "../gateway/gateway.ts";
+import { memoryStore } from "../store/memory.ts";
+import type { Store } from "../store/port.ts";
+import { FakeChannel } from "./fake-channel.ts";
+import { FakeClock } from "./fake-clock.ts";
+import { Seat } from "./seat.ts";
+
+export interface ChatOptions extends Pick<GatewayOptions, "tools" | "stateDir" | "store"> {
+  /** Default: answers `re: <text>`. `null` runs the built-in agent on the config's models. */
+  agent?: Agent | null;
+  /** Default: telegram, discord and slack. Their DMs are open unless the config gives a `dmPolicy`. */
+  channels?: string[];
+  clock?: FakeClock;
+  /** Adds middleware and commands, at the start and at each restart. */
+  setUp?: (gateway: Gateway) => void;
+}
+
+export interface Speaker {
+  /** Their DM with the bot. Their id is their entry in `identityLinks` for that channel, or else their name. */
+  on(channel: string): Seat;
+}
+
+/** A gateway on fake channels, a fake clock and a memory store, with people to talk to it. */
+export class Chat {
+  gateway!: Gateway;
+  readonly clock: FakeClock;
+  readonly store: Store;
+  /** Every turn that the agent was given. */
+  readonly turns: Turn[] = [];
+  readonly logs: string[] = [];
+  readonly alice = this.person("alice");
+  readonly bob = this.person("bob");
+  readonly #channels = new Map<string, FakeChannel>();
+  readonly #stateDir: string;
+
+  constructor(
+    private config: ConfigInput,
+    private readonly options: ChatOptions,
+  ) {
+    this.clock = options.clock ?? new FakeClock();
+    this.store = options.store ?? memoryStore();
+    this.#stateDir = options.stateDir ?? join(tmpdir(), `hawser-${newId()}`);
+    for (const name of options.channels ?? ["telegram", "discord", "slack"])
+      this.#channels.set(name, new FakeChannel(name));
+  }
+
+  person(name: string): Speaker {
+    return {
+      on: (channel) => {
+        const linked = this.config.session?.identityLinks?.[name]?.find((account) => account.startsWith(`${channel}:`));
+        const peerId = linked ? splitAccount(linked).peerId : name;
+        return new Seat(this.channel(channel), { chatType: "direct", peerId, chatId: peerId }, name, () =>
+          this.gateway.idle(),
+        );
+      },
+    };
+  }
+
+  channel(name: string): FakeChannel {
+    const channel = this.#channels.get(name);
+    if (!channel) throw new Error(`There is no fake channel "${name}". Name it in the channels option.`);
+    return channel;
+  }
+
+  /** Stops without draining, as a crash would, and starts again on the same store, with a new config if one is given. */
+  async restart(config: ConfigInput = this.config): Promise<void> {
+    await this.gateway?.close({ drainMs: 0 });
+    this.config = config;
+    const { agent = ({ text }) => `re: ${text}`, tools, setUp } = this.options;
+    const log = (line: string): void => void this.logs.push(line);
+    this.gateway = createGateway({
+      agent: agent ? (turn) => (this.turns.push(turn), agent(turn)) : undefined,
+      config: { ...config, session: { timezone: "UTC", ...config.session } },
+      tools,
+      stateDir: this.#stateDir,
+      store: this.store,
+      clock: this.clock,
+      logger: { info: log, warn: log, error: log },
+      api: false,
+    });
+    setUp?.(this.gateway);
+    const connecting = [...this.#channels].map(([name, channel]) => {
+      channel.options = { dmPolicy: configuredPolicy(parseConfig(config), name, DEFAULT_ACCOUNT).dmPolicy ?? "open" };
+      return this.gateway.connect(channel);
+    });
+    await Promise.all([this.gateway.ready, ...connecting]);
+  }
+}
+
+/** Starts a `Chat`. Its time zone is UTC unless the config names one. */
+export async function chat(config: ConfigInput = {}, options: ChatOptions = {}): Promise<Chat> {
+  const started = new Chat(config, options);
+  await started.restart();
+  return started;
+}

@@ -1,0 +1,6 @@
+export { adapterContract, type AdapterHarness } from "./adapter-contract.ts";
+export { type Chat, chat, type ChatOptions } from "./chat.ts";
+export { FakeChannel } from "./fake-channel.ts";
+export { FakeClock } from "./fake-clock.ts";
+export type { Seat } from "./seat.ts";
+export { storeContract } from "./store-contract.ts";

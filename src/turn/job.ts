@@ -1,0 +1,60 @@
+import type { BackgroundKind } from "../agent/agent.ts";
+import type { Envelope } from "../channel/envelope.ts";
+import type { Shown } from "../delivery/delivery.ts";
+
+/**
+ * How a job takes its place in a session's lane.
+ * `turn`: in order, and may be slow, so it can be overtaken and cancelled. `queued`: in order, and quick.
+ * `immediate`: overtakes a running turn. `interrupt`: cancels the turns before it.
+ */
+export type Timing = "turn" | "queued" | "immediate" | "interrupt";
+
+/** A turn that no person's message caused. */
+export interface BackgroundTask {
+  kind: BackgroundKind;
+  /** A recipient such as `telegram:123`. Absent: the owner's first id. */
+  to?: string;
+  /** False: the answer is only recorded. */
+  deliver: boolean;
+  model?: string;
+  /** The session that a sub-agent reports to. */
+  parent?: { origin: Envelope["origin"]; key?: string; sessionId: string };
+}
+
+/** A change to a session that must wait its turn but needs no agent. */
+export interface Chore {
+  /** `event`: queue the text as a system event. `note`: record it as the assistant's words. */
+  kind: "event" | "note" | "reset" | "delete";
+  /** It applies only while the session has this id. */
+  sessionId?: string;
+}
+
+/** A message in the inbox. */
+export interface Job {
+  envelope: Envelope;
+  receivedAt: number;
+  timing: Timing;
+  /** How many times it has begun. */
+  attempts: number;
+  /** The bot that accepted it. No other resumes it. */
+  botId?: string;
+  /** The session, for work that names one instead of coming from a chat. */
+  key?: string;
+  task?: BackgroundTask;
+  chore?: Chore;
+  /** The command that it runs. The text of a job without one is never read as a command. */
+  command?: { name: string; args: string };
+  /** From someone who is not admitted, and may only finish a link with the owner. */
+  guest?: boolean;
+  preview?: Shown;
+}
+
+export const INBOX_PREFIX = "in:";
+
+export function inboxLane(key: string): string {
+  return INBOX_PREFIX + key;
+}
+
+export function isFromChat(job: Job): boolean {
+  return !job.task && !job.chore;
+}

@@ -1,0 +1,115 @@
+import { SECOND } from "../base/clock.ts";
+import { cut } from "../base/text.ts";
+import type { Adapter } from "../channel/adapter.ts";
+import { SendError } from "../channel/send-error.ts";
+import { outboxLane, removal, type Shown } from "../delivery/delivery.ts";
+import { put } from "../delivery/put.ts";
+import { dockFault, type Route } from "../delivery/routes.ts";
+import { layOut } from "../markup/lay-out.ts";
+import type { Exchange } from "./exchange.ts";
+
+// A quick answer needs neither a preview nor an indicator.
+const FIRST_TICK = 700;
+const DIRECT_PACE = 1.2 * SECOND;
+const ROOM_PACE = 3 * SECOND;
+const TYPING_LASTS = 4 * SECOND;
+// More than any platform's first chunk holds.
+const PREVIEW_SOURCE_LENGTH = 16_000;
+
+/** Shows that a slow turn is alive: a typing indicator, and then the answer so far, by paced edits. */
+export class Progress {
+  /** Whether the answer's destination shows text as it is written. */
+  readonly streams: boolean;
+  #text = "";
+  #shownText = "";
+  #typingUntil = 0;
+  #previews = 0;
+  #stopped = false;
+  #cancelTimer: () => void;
+  #ticking: Promise<void> | undefined;
+  #saving: Promise<unknown> | undefined;
+
+  constructor(private readonly exchange: Exchange) {
+    this.streams = this.#destination()?.streams ?? false;
+    this.#cancelTimer = this.#tickAfter(FIRST_TICK);
+  }
+
+  readonly show = (text: string): void => {
+    this.#text = text;
+  };
+
+  /** After this the job knows its preview. A cancelled turn does not wait for the platform. */
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    this.#cancelTimer();
+    if (this.#ticking) await this.exchange.cancellation.race(this.#ticking).catch(() => this.#saving);
+  }
+
+  #tickAfter(ms: number): () => void {
+    return this.exchange.services.clock.after(ms, () => {
+      const pace = this.exchange.inRoom ? ROOM_PACE : DIRECT_PACE;
+      // A failed preview costs nothing: the answer itself goes through the outbox.
+      this.#ticking = this.#tick()
+        .then(
+          () => pace,
+          (error: unknown) => Math.max(2 * pace, (error instanceof SendError && error.retryAfterMs) || 0),
+        )
+        .then((wait) => {
+          if (!this.#stopped) this.#cancelTimer = this.#tickAfter(wait);
+        });
+    });
+  }
+
+  async #tick(): Promise<void> {
+    const { clock } = this.exchange.services;
+    const destination = this.#destination();
+    if (!destination) return;
+    const { route, adapter, streams } = destination;
+    const { preview } = this.exchange.job;
+    if (preview && outboxLane(preview) !== outboxLane(route)) await this.#save(undefined, preview);
+    if (streams && this.#text.trim()) return this.#showText(route, adapter);
+    if (clock.now() < this.#typingUntil) return;
+    this.#typingUntil = clock.now() + TYPING_LASTS - DIRECT_PACE;
+    // Not awaited, so that the answer never waits for it.
+    adapter.typing?.(route.to).catch(() => {});
+  }
+
+  async #showText(route: Route, adapter: Adapter): Promise<void> {
+    const { store, secrets, lanes } = this.exchange.services;
+    const [chunk] = layOut(secrets.redact(cut(this.#text, PREVIEW_SOURCE_LENGTH)), adapter.format, false);
+    const { preview } = this.exchange.job;
+    if (!chunk || (preview && chunk.text === this.#shownText)) return;
+    // A new preview must not overtake replies that are still waiting.
+    if ((!preview && (await store.queue(outboxLane(route))).length > 0) || this.#stopped) return;
+    // The same nonce after a crash, so that a platform that drops repeats shows one preview.
+    const messageId = await put(adapter, route.to, chunk, `${this.exchange.id}p${this.#previews}`, preview?.messageId);
+    this.#shownText = chunk.text;
+    if (preview) return;
+    if (!messageId) return void (this.#stopped = true);
+    const shown = { to: route.to, botId: route.botId, messageId };
+    if (this.exchange.cancellation.reason) await lanes.commit({ enqueue: [removal(shown)] });
+    else await this.#save(shown);
+  }
+
+  /** Stores the preview with the job, so that whatever ends the job also finishes or removes it. */
+  async #save(preview: Shown | undefined, replaced?: Shown): Promise<void> {
+    const { exchange } = this;
+    if (replaced) this.#previews++;
+    exchange.job = { ...exchange.job, preview };
+    await (this.#saving = exchange.lane.commit({
+      enqueue: [exchange.updatedItem, ...(replaced ? [removal(replaced)] : [])],
+    }));
+  }
+
+  #destination(): { route: Route; adapter: Adapter; streams: boolean } | undefined {
+    const { directory, channels } = this.exchange.services;
+    const route = this.exchange.answerRoute;
+    const connection = route && !dockFault(directory, channels, route) && channels.ready(route.to, route.botId);
+    if (!connection) return undefined;
+    return {
+      route,
+      adapter: connection.adapter,
+      streams: connection.policy.streams && connection.adapter.edit !== undefined,
+    };
+  }
+}

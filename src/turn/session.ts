@@ -1,0 +1,174 @@
+import { randomUUID } from "node:crypto";
+import { newId } from "../base/ids.ts";
+import { extendHistory, type History, NO_HISTORY } from "../sessions/history.ts";
+import { archiveOf, listArchives, type Rollover, rolloverPatch, type RolloverReason } from "../sessions/rollover.ts";
+import { type Archive, patchRow, type Row, type RowPatch, type Settings } from "../sessions/row.ts";
+import { type Entry, headerEntry, transcriptName, type TranscriptMessage } from "../sessions/transcript.ts";
+import type { Change, TranscriptChange } from "../store/port.ts";
+import type { Services } from "./services.ts";
+
+/** A working copy of one session. What is done to it is stored only with the commit that `changes` goes into. */
+export class Session {
+  #stored: Row | undefined;
+  #row: Row;
+  #history: History | undefined;
+  #patch: RowPatch | undefined;
+  #transcripts: TranscriptChange[] = [];
+  #archives: Archive[] | undefined;
+  #rollovers: Rollover[] = [];
+  #detached = false;
+
+  private constructor(
+    private readonly services: Services,
+    readonly key: string,
+    stored: Row | undefined,
+  ) {
+    const now = services.clock.now();
+    this.#stored = stored;
+    this.#row = stored ?? { sessionId: randomUUID(), updatedAt: now, sessionStartedAt: now };
+    if (stored) return;
+    this.update(this.#row);
+    this.#beginTranscript();
+  }
+
+  /** The session under `key`, or a new one. */
+  static async open(services: Services, key: string): Promise<Session> {
+    const stored = await services.store.row(key);
+    const session = new Session(services, key, stored);
+    if (stored && stored.sessionStartedAt === undefined) {
+      // Pinned now, or it would slide along with `updatedAt`.
+      const startedAt = Date.parse((await session.#header(transcriptName(stored)))?.timestamp ?? "");
+      session.update({ sessionStartedAt: startedAt || stored.updatedAt || services.clock.now() });
+    }
+    return session;
+  }
+
+  get id(): string {
+    return this.#row.sessionId;
+  }
+
+  get row(): Readonly<Row> {
+    return this.#row;
+  }
+
+  get isNew(): boolean {
+    return this.#stored === undefined;
+  }
+
+  update(patch: RowPatch): void {
+    this.#row = patchRow(this.#row, patch);
+    this.#patch = Object.assign(this.#patch ?? {}, patch);
+  }
+
+  async history(): Promise<History> {
+    return (this.#history ??= await this.services.histories.of(this.#row));
+  }
+
+  async append(...bodies: Omit<Entry, "id" | "parentId" | "timestamp">[]): Promise<void> {
+    if (!(await this.history()).lastEntry) this.#beginTranscript();
+    const last = this.#history!.lastEntry!;
+    const timestamp = new Date(this.services.clock.now()).toISOString();
+    let parentId = last.type === "session" ? null : last.id;
+    this.#write(
+      bodies.map(({ type, ...body }) => {
+        const entry = { type, id: newId(), parentId, timestamp, ...body };
+        parentId = entry.id;
+        // A compaction that keeps nothing names itself as the first entry kept.
+        return type === "compaction" ? { ...entry, firstKeptEntryId: body.firstKeptEntryId ?? entry.id } : entry;
+      }),
+    );
+  }
+
+  /** Newest first. */
+  async archives(): Promise<readonly Archive[]> {
+    return this.#archives ?? this.services.store.archives(this.key);
+  }
+
+  /** Archives this session and begins an empty one. Without `settings` the present ones stay. */
+  async rollOver(reason: RolloverReason, settings?: Settings): Promise<void> {
+    if (this.isNew) return this.update(rolloverPatch(this.id, this.services.clock.now(), settings));
+    await this.#replaceWith(randomUUID(), reason, settings);
+    this.#beginTranscript();
+  }
+
+  /** Archives this session and continues an earlier one. False if its transcript is gone. */
+  async resume(archive: Archive): Promise<boolean> {
+    const history = await this.services.histories.read(archive.transcript);
+    if (!history.lastEntry) return false;
+    await this.#replaceWith(archive.sessionId, "resume", archive.settings);
+    this.#transcripts.push({ name: archive.transcript, renameTo: transcriptName(this.#row) });
+    this.#history = history;
+    this.update({ label: archive.label ?? null, lastEntryId: history.lastEntry.id });
+    return true;
+  }
+
+  /** From here on nothing done to this copy is stored. */
+  detach(): void {
+    this.#detached = true;
+  }
+
+  /** They conflict if the key has meanwhile passed to another session. */
+  changes(): Pick<Change, "sessions" | "transcripts"> {
+    if (this.#detached || !this.#patch) return {};
+    this.update({ updatedAt: this.services.clock.now() });
+    const expect = this.#stored ? { sessionId: this.#stored.sessionId } : null;
+    return {
+      sessions: [{ key: this.key, expect, patch: this.#patch, archives: this.#archives }],
+      transcripts: this.#transcripts,
+    };
+  }
+
+  /** Call once `changes` are committed. Returns the rollovers among them. */
+  committed(): Rollover[] {
+    if (this.#detached) return [];
+    const rollovers = this.#rollovers;
+    if (this.#history && this.#transcripts.length > 0) this.services.histories.remember(this.#row, this.#history);
+    for (const { previousSessionId } of rollovers)
+      if (previousSessionId !== this.id) this.services.histories.forget(previousSessionId);
+    this.#stored = this.#row;
+    this.#patch = this.#archives = undefined;
+    this.#transcripts = [];
+    this.#rollovers = [];
+    return rollovers;
+  }
+
+  async #replaceWith(sessionId: string, reason: RolloverReason, settings: Settings | undefined): Promise<void> {
+    const now = this.services.clock.now();
+    const archive = archiveOf(this.#row, await this.history(), now);
+    // Nobody can type /resume in a cron job's session, so its runs need no list.
+    if (reason !== "cron") {
+      this.#archives = listArchives([
+        archive,
+        ...(await this.archives()).filter((earlier) => earlier.sessionId !== sessionId),
+      ]);
+    }
+    this.#transcripts.push({ name: transcriptName(this.#row), renameTo: archive.transcript });
+    this.#rollovers.push({ key: this.key, reason, previousSessionId: this.id, sessionId });
+    this.update(rolloverPatch(sessionId, now, settings));
+  }
+
+  #beginTranscript(): void {
+    this.#history = NO_HISTORY;
+    this.#write([headerEntry(this.id, this.key, this.services.clock.now())]);
+  }
+
+  #write(entries: Entry[]): void {
+    this.#transcripts.push({ name: transcriptName(this.#row), append: entries });
+    this.#history = extendHistory(this.#history!, entries);
+    this.update({ lastEntryId: entries.at(-1)!.id });
+  }
+
+  async #header(transcript: string): Promise<Entry | undefined> {
+    for await (const entry of this.services.store.entries(transcript, "oldest-first"))
+      return entry.type === "session" ? entry : undefined;
+    return undefined;
+  }
+}
+
+export function said(
+  role: "user" | "assistant",
+  text: string,
+  extra?: Partial<TranscriptMessage>,
+): Pick<Entry, "type" | "message"> {
+  return { type: "message", message: { role, content: [{ type: "text", text }], ...extra } };
+}

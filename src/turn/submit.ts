@@ -1,0 +1,64 @@
+// Puts work that comes from no chat into the same inbox as messages.
+import { HawserError } from "../base/errors.ts";
+import { newId } from "../base/ids.ts";
+import { MAX_MESSAGE_LENGTH, MAX_WAITING_MESSAGES } from "../base/limits.ts";
+import type { Address, Origin } from "../channel/envelope.ts";
+import { DEFAULT_ACCOUNT } from "../config/bots.ts";
+import { SYSTEM_CHANNEL } from "../sessions/keys.ts";
+import type { Change, Outcome, QueueItem } from "../store/port.ts";
+import { type BackgroundTask, type Chore, inboxLane, type Job } from "./job.ts";
+import type { Services } from "./services.ts";
+
+/** The origin of the work `name` on the channel `cron`, `hook` or `subagent`. */
+export function backgroundOrigin(channel: string, name: string): Origin {
+  return { channel, accountId: DEFAULT_ACCOUNT, chatType: "direct", peerId: name, chatId: name };
+}
+
+/** Resolves to the main session. */
+export const SYSTEM_ORIGIN = backgroundOrigin(SYSTEM_CHANNEL, "main");
+
+/** An origin that resolves to the session of whoever is at `address`. */
+export function originAt({ channel, accountId, chatType, peerId, chatId, threadId, topicId }: Address): Origin {
+  return {
+    channel,
+    accountId,
+    chatType,
+    peerId: peerId ?? SYSTEM_CHANNEL,
+    chatId: chatId ?? peerId!,
+    threadId,
+    topicId,
+  };
+}
+
+export type Work = { origin: Origin; text: string; key?: string } & ({ task: BackgroundTask } | { chore: Chore });
+
+export function inboxItem({ clock, directory }: Services, { origin, text, ...work }: Work): QueueItem<Job> {
+  const id = newId();
+  const timing = "task" in work ? "turn" : ["reset", "delete"].includes(work.chore.kind) ? "interrupt" : "queued";
+  const body: Job = { envelope: { id, origin, text }, receivedAt: clock.now(), timing, attempts: 0, ...work };
+  return { lane: inboxLane(work.key ?? directory.keyOf(origin)), id, body };
+}
+
+export interface SubmitOptions extends Pick<Change, "records"> {
+  /** A second submission with this identity is a `duplicate`. */
+  once?: string;
+  /** It is refused as `full` if more jobs than this are in the session's lane. 0 means only when idle. */
+  behindAtMost?: number;
+  /** For text with a limit of its own. */
+  maxLength?: number;
+}
+
+/** Resolves once the work is stored. */
+export function submit(services: Services, work: Work, options: SubmitOptions = {}): Promise<Outcome> {
+  const { once, records, behindAtMost = MAX_WAITING_MESSAGES, maxLength = MAX_MESSAGE_LENGTH } = options;
+  if (work.text.length > maxLength) {
+    throw new HawserError("bad-input", `The text has ${work.text.length} characters, and the limit is ${maxLength}.`);
+  }
+  const item = inboxItem(services, work);
+  return services.lanes.commit({
+    once: once === undefined ? undefined : { id: once, at: item.body.receivedAt },
+    atMost: [{ lane: item.lane, items: behindAtMost }],
+    enqueue: [item],
+    records,
+  });
+}
