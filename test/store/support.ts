@@ -1,9 +1,10 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import type { Entry } from "../../src/sessions/transcript.ts";
-import type { Store } from "../../src/store/port.ts";
+import { fileStore, type FileStoreOptions } from "../../src/store/files/index.ts";
+import type { Change, Store } from "../../src/store/port.ts";
 
 export function scratchFolder() {
   const path = mkdtempSync(join(tmpdir(), "hawser-store-"));
@@ -62,4 +63,31 @@ export async function dump(store: Store) {
     records: await table(store.recordTables(), (name) => Object.fromEntries(store.records(name))),
     seen: Object.fromEntries((await store.seen()).map(({ id, at }) => [id, at])),
   };
+}
+
+export const STATE = "/state";
+export const SESSIONS = "/state/agents/main/sessions";
+export const OWN = "/state/agents/main/hawser";
+
+export async function opened(options: Partial<FileStoreOptions>, host = testHost()) {
+  const store = fileStore({ stateDir: STATE, ...options });
+  await store.open(host);
+  return store;
+}
+
+export function openClawFolder() {
+  const stateDir = scratchFolder();
+  cpSync(new URL("../fixtures/openclaw-state", import.meta.url), stateDir, { recursive: true });
+  return { stateDir, sessions: join(stateDir, "agents/main/sessions") };
+}
+
+export function turn(key: string, id: string): Change {
+  return {
+    sessions: [{ key, patch: { sessionId: key, updatedAt: 1, lastEntryId: id } }],
+    transcripts: [{ name: `${key}.jsonl`, append: [said(id)] }],
+  };
+}
+
+export async function idsIn(store: Store, transcript: string) {
+  return (await all(store.entries(transcript, "oldest-first"))).map(({ id }) => id);
 }

@@ -7,6 +7,8 @@ import type { Contents } from "./contents.ts";
 import type { Journal } from "./journal.ts";
 import { TranscriptPlan } from "./transcript-plan.ts";
 
+const FEWEST_TO_HALVE = 16;
+
 interface Waiting {
   change: Change;
   resolve(outcome: Outcome): void;
@@ -22,6 +24,8 @@ export class Committer {
   readonly #waiting: Waiting[] = [];
   readonly #interludes: (() => Promise<void>)[] = [];
   #running: Promise<void> | undefined;
+  /** The time by which the disk will have idled for as long as its last sync took. */
+  #halveAfter = 0;
 
   constructor(contents: Contents, journal: Journal, host: StoreHost, afterBatch: () => void) {
     this.#contents = contents;
@@ -63,12 +67,15 @@ export class Committer {
     const batch = new Batch(state, new TranscriptPlan(folder, transcripts));
     const members = this.#fill(batch);
     if (members.length === 0) return;
+    const began = performance.now();
     try {
       await this.#journal.append(batch.json);
     } catch (cause) {
       for (const member of members) member.reject(this.#failure(cause));
       return;
     }
+    const now = performance.now();
+    this.#halveAfter = this.#waiting.length === 0 ? now + (now - began) : Infinity;
     for (const change of batch.changes) {
       this.#contents.apply(change);
       try {
@@ -84,10 +91,11 @@ export class Committer {
   /** Takes waiting changes in order, answers those that are refused, and returns those now in the batch. */
   #fill(batch: Batch): Waiting[] {
     const members: Waiting[] = [];
+    const limit = this.#limit();
     let taken = 0;
     for (const waiting of this.#waiting) {
       try {
-        if (!batch.hasRoomFor(waiting.change)) break;
+        if (taken === limit || !batch.hasRoomFor(waiting.change)) break;
         const refusal = this.#contents.state.refusal(waiting.change);
         if (refusal) waiting.resolve(refusal);
         else {
@@ -103,6 +111,15 @@ export class Committer {
     }
     this.#waiting.splice(0, taken);
     return members;
+  }
+
+  /**
+   * Callers that all wait on one batch stay in step: the disk idles while they compute, and they while it syncs.
+   * If the computing is the longer part, halving the batch lets one half work while the other is synced.
+   */
+  #limit(): number {
+    const { length } = this.#waiting;
+    return length >= FEWEST_TO_HALVE && performance.now() > this.#halveAfter ? length >> 1 : length;
   }
 
   #failure(cause: unknown): HawserError {

@@ -37,6 +37,7 @@ export interface DiskFile {
   close(): void;
 }
 
+const fsync = promisify(fs.fsync);
 const fdatasync = promisify(fs.fdatasync);
 
 export const systemDisk: Disk = {
@@ -55,8 +56,8 @@ export const systemDisk: Disk = {
   async syncFolder(path) {
     // Windows cannot sync a folder.
     if (process.platform === "win32") return;
-    const folder = await fs.promises.open(path, "r");
-    await folder.sync().finally(() => folder.close());
+    const fd = fs.openSync(path, "r");
+    await fsync(fd).finally(() => fs.closeSync(fd));
   },
   lock(path) {
     const { tryLock } = createRequire(import.meta.url)("fs-native-extensions") as { tryLock: (fd: number) => boolean };

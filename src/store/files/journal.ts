@@ -4,6 +4,7 @@ import type { Folder } from "./folder.ts";
 import { encodeFrame, type OnDamage, readFrames, type StoredChange } from "./frames.ts";
 
 const SEGMENT_NAME = /^journal-(\d+)\.log$/;
+const MOST_ROOM_BYTES = 512 * 1024;
 
 /** A file of the journal, named for the first batch it holds or will hold. */
 export interface Segment {
@@ -61,6 +62,7 @@ export class Journal {
   size = 0;
   readonly #folder: Folder;
   #file: DiskFile;
+  #fileBytes = 0;
   #failedBytes = false;
 
   /** Begins a segment after `batch`, the last that is stored. */
@@ -83,6 +85,7 @@ export class Journal {
     const line = encodeFrame(this.batch + 1, changesJson);
     try {
       this.#file.write(this.size, line);
+      this.#keepRoomAfter(this.size + line.length);
       await this.#file.sync();
     } catch (error) {
       this.#failedBytes = true;
@@ -100,7 +103,7 @@ export class Journal {
     if (this.size === 0) return;
     const finished = this.#file;
     this.#file = await beginSegment(this.#folder, this.batch + 1);
-    this.size = 0;
+    this.size = this.#fileBytes = 0;
     finished.close();
   }
 
@@ -108,7 +111,16 @@ export class Journal {
     this.#file.close();
   }
 
+  /** Zeros ahead of the end. A sync takes about half as long when the file has not grown. */
+  #keepRoomAfter(end: number): void {
+    if (end <= this.#fileBytes) return;
+    const room = Math.min(this.size, MOST_ROOM_BYTES);
+    this.#file.write(end, Buffer.alloc(room));
+    this.#fileBytes = end + room;
+  }
+
   async #dropFailedBytes(): Promise<void> {
+    this.#fileBytes = this.size;
     this.#file.truncate(this.size);
     await this.#file.sync();
     this.#failedBytes = false;

@@ -34,11 +34,10 @@ export class Writer {
   static async open(folder: Folder, host: StoreHost): Promise<Writer> {
     const unlock = await folder.acquire();
     try {
-      const contents = await Contents.read(folder);
+      const [, contents] = await Promise.all([folder.settle(), Contents.read(folder)]);
       // A process that was killed may have left its last batch unsynced, and from now on that batch counts.
       const segments = contents.journalBatch > contents.snapshotBatch ? await listSegments(folder) : [];
       for (const { path } of segments) await folder.sync(path);
-      await folder.settle();
       if (folder.disk.size(folder.rowsFile) === undefined) await writeRows(folder, []);
       return new Writer(contents, await Journal.open(folder, contents.journalBatch), host, unlock);
     } catch (error) {

@@ -1,0 +1,147 @@
+import { crc32 } from "node:zlib";
+import { expect, test, vi } from "vitest";
+import { errno, FakeDisk } from "./fake-disk.ts";
+import { dump, idsIn, opened, OWN, rowsOf, SESSIONS, testHost, turn } from "./support.ts";
+import { seeded, turns } from "./workload.ts";
+
+async function running() {
+  const [disk, host] = [new FakeDisk(), testHost()];
+  const store = await opened({ disk }, host);
+  await store.commit(turn("a", "1"));
+  const fail = (code: string, when: (call: string, path: string) => boolean) => {
+    disk.before = (call, path) => {
+      if (when(call, path)) throw errno(code);
+    };
+  };
+  const checkpoint = async () => {
+    host.fire();
+    await turns(60);
+  };
+  return { disk, host, store, fail, checkpoint, mend: () => fail("", () => false) };
+}
+
+const temporaryFiles = (disk: FakeDisk) => disk.paths().filter((path) => path.endsWith(".tmp"));
+const rowsOnDisk = (disk: FakeDisk) => JSON.parse(disk.get(`${SESSIONS}/sessions.json`).toString());
+
+test("on a full disk commits are rejected, and work resumes once there is room", async () => {
+  const { disk, host, store, fail, checkpoint, mend } = await running();
+  const before = await dump(store);
+  fail("ENOSPC", (call) => call === "write" || call === "create");
+  for (let round = 0; round < 3; round++) {
+    await expect(store.commit({ ...turn("a", "lost"), once: { id: "m", at: 1 } })).rejects.toMatchObject({
+      code: "store-failed",
+      message: expect.stringContaining("ENOSPC"),
+    });
+    await checkpoint();
+  }
+  expect(await dump(store)).toEqual(before);
+  expect(await dump(await opened({ disk: disk.afterPowerLoss(seeded(1)) }))).toEqual(before);
+  expect(host.logged).toEqual([expect.stringContaining("transcript"), expect.stringContaining("checkpoint")]);
+
+  mend();
+  expect(await store.commit({ ...turn("a", "2"), once: { id: "m", at: 1 } })).toBe("committed");
+  await store.close();
+  expect(await idsIn(await opened({ disk }), "a.jsonl")).toEqual(["1", "2"]);
+  expect(temporaryFiles(disk)).toEqual([]);
+});
+
+test("a refused rename delays the checkpoint and nothing else", async () => {
+  const { disk, host, store, fail, checkpoint, mend } = await running();
+  await checkpoint();
+  fail("EPERM", (call) => call === "rename");
+  await store.commit({ transcripts: [{ name: "a.jsonl", renameTo: "b.jsonl" }] });
+  await checkpoint();
+  await store.commit(turn("b", "2"));
+  await checkpoint();
+  expect(await idsIn(store, "b.jsonl")).toEqual(["1", "2"]);
+  expect(host.logged.join()).toContain("EPERM");
+  expect([Object.keys(rowsOnDisk(disk)), temporaryFiles(disk)]).toEqual([["a"], []]);
+
+  await store.close();
+  await store.open(host);
+  mend();
+  await checkpoint();
+  expect(Object.keys(rowsOnDisk(disk))).toEqual(["a", "b"]);
+  expect(disk.paths().filter((path) => /jsonl|journal/.test(path))).toEqual([
+    `${OWN}/journal-000000000004.log`,
+    `${SESSIONS}/b.jsonl`,
+  ]);
+  expect(await idsIn(store, "b.jsonl")).toEqual(["1", "2"]);
+});
+
+test("one transcript that cannot be written holds back neither the others nor sessions.json", async () => {
+  const { disk, store, fail } = await running();
+  fail("EACCES", (_, path) => path.endsWith("a.jsonl"));
+  await store.commit(turn("b", "2"));
+  await store.close();
+  expect(Object.keys(rowsOnDisk(disk))).toEqual(["a", "b"]);
+  expect(disk.get(`${SESSIONS}/b.jsonl`).toString()).toContain('"id":"2"');
+  expect(await idsIn(await opened({ disk }), "a.jsonl")).toEqual(["1"]);
+});
+
+test("a batch that could not be taken back at once is taken back before the next", async () => {
+  const { disk, store, fail, mend } = await running();
+  fail("EIO", (call) => call === "sync" || call === "truncate");
+  await expect(store.commit(turn("b", "lost"))).rejects.toThrow("EIO");
+  mend();
+  await store.commit({});
+  expect(Object.keys(await rowsOf(await opened({ disk: disk.afterKill() })))).toEqual(["a"]);
+});
+
+test("a change that is not JSON fails alone", async () => {
+  const { store } = await running();
+  const changes = [
+    turn("a", "2"),
+    { ...turn("a", "bad"), enqueue: [{ lane: "l", id: "i", body: 1n }] },
+    turn("a", "3"),
+  ];
+  const results = await Promise.allSettled(changes.map((change) => store.commit(change)));
+  expect(results.map(({ status }) => status)).toEqual(["fulfilled", "rejected", "fulfilled"]);
+  await store.close();
+  expect(await idsIn(store, "a.jsonl")).toEqual(["1", "2", "3"]);
+});
+
+test("a host that throws on hearing of records does not stop commits", async () => {
+  const { host, store } = await running();
+  vi.spyOn(host, "recordsChanged").mockImplementation(() => {
+    throw new Error("host fault");
+  });
+  expect(await store.commit({ records: [{ table: "t", id: "r", value: 1 }] })).toBe("committed");
+  expect(await store.commit(turn("a", "2"))).toBe("committed");
+  expect(host.logged).toEqual([expect.stringContaining("host fault")]);
+});
+
+test("a reader that a checkpoint overtakes reads again", async () => {
+  const { disk, store, checkpoint } = await running();
+  const list = disk.list.bind(disk);
+  vi.spyOn(disk, "list")
+    .mockImplementationOnce(list)
+    .mockImplementationOnce(async (folder) => {
+      const stale = await list(folder);
+      await checkpoint();
+      await store.commit(turn("a", "2"));
+      return stale;
+    });
+  expect(await idsIn(await opened({ disk, readOnly: true }), "a.jsonl")).toEqual(["1", "2"]);
+});
+
+test.each(["snapshot.log", "journal-000000000002.log"])("%s in a newer format is refused, and kept", async (name) => {
+  const { disk, store } = await running();
+  await store.close();
+  const body = ' {"version":2}';
+  const line = `${crc32(body).toString(16).padStart(8, "0")}${body}\n`;
+  disk.put(`${OWN}/${name}`, line);
+  await expect(opened({ disk })).rejects.toThrow(/newer Hawser \(format 2/);
+  expect(disk.get(`${OWN}/${name}`).toString()).toBe(line);
+});
+
+test.each([`${OWN}/snapshot.log`, `${SESSIONS}/sessions.json`])("the loss of %s is noticed", async (path) => {
+  const { disk, store } = await running();
+  await store.commit({ transcripts: [{ name: "a.jsonl", erase: true }] });
+  await store.close();
+  disk.remove(path);
+  await expect(opened({ disk })).rejects.toMatchObject({
+    code: "state-damaged",
+    message: expect.stringContaining(path),
+  });
+});
