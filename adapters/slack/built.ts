@@ -17,21 +17,24 @@ export function built({ botToken, appToken, signingSecret, http, apiRoot }: Sett
   let server: Server | undefined;
   return {
     secrets: [botToken, appToken, signingSecret],
-    async open(host) {
+    async logIn(host) {
       if (!botToken) throw missing("a `botToken` (xoxb-…)");
+      return Bot.logIn(botToken, options, host);
+    },
+
+    async receive(host, starting) {
       if (http) {
         if (!signingSecret) throw missing("a `signingSecret` to receive over `http`");
-        const bot = await Bot.logIn(botToken, options, host);
-        server = await serve(bot, signingSecret, http, host);
-        return bot;
+        server = await serve(await starting, signingSecret, http, host);
+        return;
       }
       if (!appToken) throw missing("an `appToken` (xapp-…) for Socket Mode, or `http` and a `signingSecret`");
-      const [bot] = await Promise.all([Bot.logIn(botToken, options, host), checkAppToken(appToken, options)]);
+      const [bot] = await Promise.all([starting, checkAppToken(appToken, options)]);
       host.exclusively(async (signal) => {
         while (!signal.aborted) await holdSocket(bot, appToken, options, host, signal);
       });
-      return bot;
     },
+
     close: () => server?.closeAllConnections(),
   };
 }

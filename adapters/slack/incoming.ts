@@ -28,10 +28,12 @@ export interface People {
 const WRITTEN_BY_PEOPLE = new Set([undefined, "file_share", "thread_broadcast"]);
 const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">" };
 
-/** From the id alone: `app_mention` and commands carry no `channel_type`, yet must reach the same session. */
+/**
+ * From the id alone: `app_mention` and commands carry no `channel_type`, yet must reach the same session. An id does
+ * not tell a group DM from a channel, so every room is a `channel`.
+ */
 export function chatTypeOf(id: string): ChatType {
-  if (/^c/i.test(id)) return "channel";
-  return /^g/i.test(id) ? "group" : "direct";
+  return /^[cg]/i.test(id) ? "channel" : "direct";
 }
 
 export function mentions(text: string | undefined, userId: string): boolean {

@@ -52,7 +52,8 @@ function adapterOf(connection: Connection, options: ChannelOptions): Adapter {
       return bot?.id;
     },
     async listen(host) {
-      bot = await connection.open(host);
+      const starting = connection.logIn(host).then((ready) => (bot = ready));
+      await Promise.all([starting, connection.receive(host, starting)]);
     },
     send: async (to, message) => sender().send(to, message),
     edit: async (to, messageId, message) => sender().edit(to, messageId, message),

@@ -12,9 +12,12 @@ export function mounted(app: App, when: (event: SlackEvent) => boolean = () => t
   const { token } = app.client;
   return {
     secrets: [token],
-    async open(host) {
+    async logIn(host) {
       if (!token) throw new HawserError("bad-config", NO_TOKEN);
-      const starting = Bot.logIn(token, app.webClientOptions, host);
+      return Bot.logIn(token, app.webClientOptions, host);
+    },
+
+    receive(host, starting) {
       const started = starting.catch(() => undefined);
       // Bolt cannot remove a listener, so ours fall silent instead.
       const listening = (): Promise<Bot | undefined> | undefined => (host.signal.aborted ? undefined : started);
@@ -36,7 +39,6 @@ export function mounted(app: App, when: (event: SlackEvent) => boolean = () => t
         const bot = await listening();
         if (bot && when(command)) await bot.onCommand(command, () => ack());
       });
-      return starting;
     },
   };
 }
