@@ -1,6 +1,7 @@
 import { Client, GatewayIntentBits, Partials } from "discord.js";
 import { onTestFinished, vi } from "vitest";
 import { discord } from "../../adapters/discord/index.ts";
+import { OPEN, run } from "../docking/running.ts";
 import { startDiscord } from "../rig/discord.mjs";
 
 export const ANN = "100000000000000001";
@@ -38,4 +39,25 @@ export async function adapterFor(mode: (typeof MODES)[number], rig, options = {}
 /** Discord keeps nothing for a bot that has no session, so a test must not write before there is one. */
 export function online(rig, sockets = 1) {
   return vi.waitUntil(() => rig.connected() === sockets, { timeout: 20_000, interval: 10 });
+}
+
+/** A gateway that serves one bot, with everyone admitted. */
+export async function serve(mode: (typeof MODES)[number], settings = {}, options = {}) {
+  const rig = await startRig();
+  const client = mode === "mounted" ? hostClient(rig) : undefined;
+  await client?.login(rig.config.token);
+  async function start(overrides) {
+    const policy = { ...OPEN, ...options };
+    const adapter = client ? discord(client, policy) : discord({ ...rig.config, messageContent: true, ...policy });
+    const hawser = await run(adapter, { ...settings, ...overrides });
+    await online(rig);
+    return hawser;
+  }
+  async function restart(stateDir: string, overrides = {}) {
+    // The cache would hide a repeated message.
+    client?.channels.cache.forEach((channel) => channel.isTextBased() && channel.messages.cache.clear());
+    if (!client) await online(rig, 0);
+    return start({ stateDir, ...overrides });
+  }
+  return { rig, hawser: await start({}), restart };
 }

@@ -1,6 +1,7 @@
 import { App, LogLevel } from "@slack/bolt";
 import { onTestFinished } from "vitest";
 import { slack } from "../../adapters/slack/index.ts";
+import { OPEN, run } from "../docking/running.ts";
 import { startSlack } from "../rig/slack.mjs";
 
 export const ANN = "U0ANN";
@@ -18,7 +19,7 @@ export async function startRig(options = {}) {
 export function hostApp(rig) {
   const { botToken: token, appToken, apiRoot: slackApiUrl } = rig.config;
   const app = new App({ token, appToken, socketMode: true, logLevel: LogLevel.ERROR, clientOptions: { slackApiUrl } });
-  onTestFinished(async () => void (await app.stop()));
+  onTestFinished(() => app.stop().then(() => {}));
   return app;
 }
 
@@ -38,4 +39,17 @@ function overHttp(rig, options) {
   const info = (line: string) => rig.postTo((rig.requestUrl = /http:\S+/.exec(line)![0]));
   adapter.listen = (host) => listen(Object.assign(Object.create(host), { log: { ...host.log, info } }));
   return adapter;
+}
+
+/** A gateway that serves one bot, with everyone admitted. */
+export async function serve(mode: (typeof MODES)[number], settings = {}, options = {}) {
+  const rig = await startRig();
+  const app = mode === "mounted" ? hostApp(rig) : undefined;
+  await app?.start();
+  async function start(overrides) {
+    const policy = { ...OPEN, ...options };
+    return run(app ? slack(app, policy) : await adapterFor(mode, rig, policy), { ...settings, ...overrides });
+  }
+  const restart = (stateDir: string, overrides = {}) => start({ stateDir, ...overrides });
+  return { rig, hawser: await start({}), restart };
 }
