@@ -55,6 +55,8 @@ export interface Turn {
   streaming: boolean;
   /** What the provider last returned as `resumeId` in this session. */
   resumeId?: string;
+  /** How many of the leading `messages` the provider already has under `resumeId`. */
+  knownMessages: number;
   /** Aborts on `/stop`, `/new`, `/reset`, a time-out or shutdown. */
   readonly signal: AbortSignal;
   /** Call it once for each call to a model. */

@@ -69,8 +69,9 @@ export class Models {
     const names = this.all().flatMap(({ ref, id, alias }) => (alias ? [ref, id, alias] : [ref, id]));
     const closest = nearest(word.slice(0, 200), names)!;
     const letters = (text: string): string => text.toLowerCase().split("").sort().join("");
-    const isSlip =
-      closest.edits <= Math.min(2, Math.floor((word.length - 1) / 3)) || letters(word) === letters(closest.word);
+    // Short words are one letter from too many others: "last" is not a slip for "fast".
+    const slipsAllowed = word.length > 6 ? 2 : word.length > 4 ? 1 : 0;
+    const isSlip = closest.edits <= slipsAllowed || letters(word) === letters(closest.word);
     const namesProvider = this.all().some(({ provider }) =>
       word.toLowerCase().startsWith(`${provider.toLowerCase()}/`),
     );

@@ -36,7 +36,10 @@ export function fits(history: History, rest: string, budget: number): boolean {
 /** The latest whole turns that fit in `tokens`. */
 export function latestTurns(lines: readonly Line[], tokens: number): readonly Line[] {
   let start = lines.length;
-  for (let index = lines.length - 1; index >= 0 && (tokens -= lineTokens(lines[index]!)) >= 0; index--) {
+  let used = 0;
+  for (let index = lines.length - 1; index >= 0; index--) {
+    used += lineTokens(lines[index]!);
+    if (used > tokens) break;
     if (index === 0 || (lines[index]!.role === "user" && lines[index - 1]!.role !== "user")) start = index;
   }
   return lines.slice(start);

@@ -1,5 +1,5 @@
 // Commands about what was said before. Each reads only the session that it was typed in.
-import { historyTokens } from "../agent/window.ts";
+import { historyTokens, inputBudget, latestTurns } from "../agent/window.ts";
 import { count, excerpt } from "../base/text.ts";
 import { formatTime } from "../base/times.ts";
 import { previewOf } from "../sessions/history.ts";
@@ -7,7 +7,7 @@ import { entryMarkdown } from "../sessions/markdown.ts";
 import type { Archive } from "../sessions/row.ts";
 import { transcriptName } from "../sessions/transcript.ts";
 import { modelOf } from "../turn/answer.ts";
-import { compact as compactHistory, recentTurns } from "../turn/compaction.ts";
+import { compact as compactHistory, KEPT_WHOLE } from "../turn/compaction.ts";
 import type { Exchange } from "../turn/exchange.ts";
 import { type Command, trustedInRooms } from "./command.ts";
 
@@ -123,7 +123,7 @@ export const compact: Command = {
         before.lines.findLastIndex(({ role }) => role === "user"),
       ),
     );
-    const kept = recentTurns(lastTurn, model);
+    const kept = latestTurns(lastTurn, inputBudget(model) * KEPT_WHOLE);
     if (kept.length === before.lines.length) return "There is nothing old enough to summarise yet.";
     await compactHistory(exchange, model, kept);
     const after = historyTokens(await exchange.session.history());

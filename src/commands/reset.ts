@@ -50,11 +50,12 @@ function splitArgs(models: Models, args: string): { modelName?: string; prompt: 
 }
 
 /** Turns the job into an ordinary message, in the same commit as the reset, so that a replay cannot reset again. */
-function begin(exchange: Exchange, reply: string, prompt: string): string {
+async function begin(exchange: Exchange, reply: string, prompt: string): Promise<string> {
   const { job, envelope, updatedItem } = exchange;
   if (prompt || envelope.attachments?.length) {
     const body = { ...job, envelope: { ...envelope, text: prompt }, timing: "turn", command: undefined, attempts: 0 };
     exchange.staged.enqueue.push({ ...updatedItem, body });
   }
-  return exchange.session.isNew ? reply : `${reply} /resume goes back.`;
+  const [previous] = await exchange.session.archives();
+  return previous?.preview ? `${reply} /resume goes back.` : reply;
 }

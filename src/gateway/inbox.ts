@@ -2,7 +2,7 @@ import { Cancellation } from "../base/cancellation.ts";
 import { LOCAL_CHANNELS } from "../config/account.ts";
 import type { Lane, LaneWorker } from "../store/lanes.ts";
 import type { QueueItem } from "../store/port.ts";
-import { INBOX_PREFIX, isFromChat, type Job } from "../turn/job.ts";
+import { INBOX_PREFIX, isFromChat, type Job, laneOf } from "../turn/job.ts";
 import type { Services } from "../turn/services.ts";
 import type { Pipeline, Run } from "./pipeline.ts";
 
@@ -56,7 +56,12 @@ export class Inbox implements LaneWorker {
         if (failure) throw failure.error;
         // A job that ended during the read may still be listed.
         if (ended !== endedBefore) continue;
-        schedule(this.#runnableHere(items), running, start);
+        const strays = items.filter(({ body }) => laneOf(this.services.directory, body) !== lane.name);
+        if (strays.length === 0) {
+          schedule(this.#runnableHere(items), running, start);
+        } else if (await this.#moveOn(lane, strays, running)) {
+          continue;
+        }
         if (running.length === 0) return;
         await lane.untilNudged();
       }
@@ -67,11 +72,30 @@ export class Inbox implements LaneWorker {
     }
   }
 
+  /** Hands jobs to the lanes that they now belong in. False while one of them is still running. */
+  async #moveOn(lane: Lane, strays: Item[], running: readonly Run[]): Promise<boolean> {
+    const busy = running.filter(({ item }) => strays.some(({ id }) => id === item.id));
+    // Such a turn could not commit, so it had better start over now.
+    for (const { item, cancellation } of busy)
+      if (item.body.timing === "turn") cancellation.cancel(new Error("The session has moved."));
+    if (busy.length > 0) return false;
+    await lane.commit({
+      enqueue: strays.map(({ id, body }) => ({
+        lane: laneOf(this.services.directory, body),
+        id,
+        body: { ...body, moved: true },
+      })),
+      dequeue: strays.map(({ id }) => ({ lane: lane.name, id })),
+    });
+    return true;
+  }
+
   /** A job waits for its own bot. While that is still connecting, so do the jobs behind it. */
   #runnableHere(items: readonly Item[]): Item[] {
     const { channels } = this.services;
     const runnable: Item[] = [];
-    for (const item of items) {
+    // What moved here was written before what came here directly.
+    for (const item of items.toSorted((a, b) => Number(b.body.moved ?? false) - Number(a.body.moved ?? false))) {
       const { origin } = item.body.envelope;
       if (!isFromChat(item.body) || channels.ready(origin, item.body.botId) || LOCAL_CHANNELS.includes(origin.channel))
         runnable.push(item);

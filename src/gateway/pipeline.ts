@@ -10,7 +10,7 @@ import { doChore } from "../turn/chores.ts";
 import { concludeFailure, concludeTurn } from "../turn/conclude.ts";
 import type { Middleware } from "../turn/context.ts";
 import { Exchange } from "../turn/exchange.ts";
-import { inboxLane, isFromChat, type Job } from "../turn/job.ts";
+import { isFromChat, type Job, laneOf } from "../turn/job.ts";
 import { resolveSession } from "../turn/resolve-session.ts";
 import type { Services } from "../turn/services.ts";
 import { gatherAlbum } from "./albums.ts";
@@ -79,15 +79,8 @@ export class Pipeline {
   }
 
   async #process(exchange: Exchange, run: Run): Promise<void> {
-    const rightLane = this.#laneOf(exchange);
-    if (rightLane !== run.lane.name) {
-      const { dequeue } = exchange.staged;
-      await run.lane.commit({
-        enqueue: [{ ...exchange.updatedItem, lane: rightLane }],
-        dequeue: [...dequeue, { lane: run.lane.name, id: exchange.id }],
-      });
-      return;
-    }
+    // The inbox moves it to its new lane.
+    if (this.#hasMoved(exchange)) return;
     if (this.#hasLostAccess(exchange)) {
       exchange.sendHome({ text: "You are no longer admitted, so I did not answer that.", literal: true });
       await exchange.finish();
@@ -169,17 +162,19 @@ export class Pipeline {
     await concludeFailure(exchange, error);
   }
 
-  async #finish(exchange: Exchange, { cancels, lane }: Run): Promise<void> {
+  async #finish(exchange: Exchange, { cancels }: Run): Promise<void> {
     // The sender has left this session while the agent was writing from its history.
-    if (exchange.answeredBy && this.#laneOf(exchange) !== lane.name) return;
+    if (exchange.answeredBy && this.#hasMoved(exchange)) return;
     if (exchange.interrupted) exchange.sendHome({ text: exchange.interrupted, literal: true });
+    // The platform shows a native command as pending until something answers it.
+    if (exchange.envelope.native && exchange.staged.enqueue.length === 0)
+      exchange.sendHome({ text: "Done.", literal: true });
     if (cancels.length > 0) cancelJobs(exchange, cancels);
     await exchange.finish();
   }
 
-  /** A link, an unlink or a moved room may have changed it since the job was stored. */
-  #laneOf({ job, origin }: Exchange): string {
-    return inboxLane(job.key ?? this.services.directory.keyOf(origin));
+  #hasMoved({ job, lane }: Exchange): boolean {
+    return laneOf(this.services.directory, job) !== lane.name;
   }
 
   #hasLostAccess({ job, origin, envelope }: Exchange): boolean {

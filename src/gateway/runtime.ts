@@ -90,12 +90,12 @@ export class Runtime {
 
   async open(): Promise<void> {
     const { store, clock, log, lanes, directory } = this.services;
-    await store.open({
-      clock,
-      log,
-      laneChanged: (lane) => lanes.wake(lane),
-      recordsChanged: (table) => directory.recordsChanged(table),
-    });
+    const recordsChanged = (table: string): void => {
+      directory.recordsChanged(table);
+      // Keys may have changed, and with them the lanes that jobs belong in.
+      if (table === directory.links.name || table === directory.movedChats.name) lanes.nudgeAll();
+    };
+    await store.open({ clock, log, laneChanged: (lane) => lanes.wake(lane), recordsChanged });
     directory.recordsChanged(directory.links.name);
   }
 

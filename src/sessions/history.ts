@@ -5,6 +5,8 @@ export interface Line {
   id: string;
   role: "user" | "assistant";
   text: string;
+  /** Whose model wrote it. */
+  provider?: string;
   /** The turn that it began ended in an error. */
   failed?: boolean;
   /** An estimate, filled in when first needed. */
@@ -44,7 +46,7 @@ export function extendHistory(history: History, entries: readonly Entry[]): Hist
       if (unanswered) lines.push({ ...unanswered, failed: true });
     } else if (message?.role === "user" || message?.role === "assistant") {
       const text = textOf(message);
-      if (text) lines.push({ id, role: message.role, text });
+      if (text) lines.push({ id, role: message.role, text, provider: message.provider });
       length += text.length;
       lastSpokenAt = entry.timestamp;
     }

@@ -61,7 +61,7 @@ export class Lanes {
   /** Tells every worker to let go. What is left stays queued. */
   stop(): void {
     this.#stop.abort();
-    this.#nudgeAll();
+    this.nudgeAll();
   }
 
   async #run(lane: Lane, worker: LaneWorker): Promise<void> {
@@ -96,7 +96,7 @@ export class Lanes {
     });
   }
 
-  #nudgeAll(): void {
+  nudgeAll(): void {
     for (const lane of this.#held.values()) lane.nudge();
   }
 }
@@ -134,7 +134,8 @@ export class Lane {
 
   /** Keeps trying while the store fails, so that a full disk repeats neither a model call nor a send. */
   async commit(change: Change): Promise<Outcome> {
-    for (let failures = 1; !this.isLost; failures++) {
+    // The first try is made even while stopping, so that a send which has just ended is not repeated.
+    for (let failures = 1; failures === 1 || !this.isLost; failures++) {
       try {
         return await this.lanes.commit(change, this);
       } catch (error) {

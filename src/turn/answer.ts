@@ -1,12 +1,12 @@
 // The last step of the chain: the agent's turn.
 import { type Model, ResumeExpiredError } from "../agent/agent.ts";
 import { systemPrompt } from "../agent/prompt.ts";
-import { estimateTokens, fits, inputBudget, latestTurns, messagesOf } from "../agent/window.ts";
+import { estimateTokens, fits, historyTokens, inputBudget, latestTurns, messagesOf } from "../agent/window.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import type { History } from "../sessions/history.ts";
 import { callAgent } from "./call-agent.ts";
 import { cliRefusal, isOpenToAnyone } from "./cli-access.ts";
-import { compact, recentTurns } from "./compaction.ts";
+import { compact, KEPT_WHOLE } from "./compaction.ts";
 import type { Exchange } from "./exchange.ts";
 import { Progress } from "./progress.ts";
 import { eventsText, promptPartsOf, spokenText } from "./request.ts";
@@ -45,8 +45,10 @@ async function ask(exchange: Exchange, model: Model, progress: Progress | undefi
   const rest = system + fresh.join("");
   const history = await fittingHistory(exchange, model, rest);
   const messages = messagesOf(history);
+  const lastOwn = history.lines.findLastIndex(({ provider }) => provider === model.provider);
+  const answeredUpTo = lastOwn < 0 ? 0 : messages.length - history.lines.length + lastOwn + 1;
   for (const content of fresh) messages.push({ role: "user", content });
-  const call = { model, system, messages, onText: progress?.streams ? progress.show : undefined };
+  const call = { model, system, messages, answeredUpTo, onText: progress?.streams ? progress.show : undefined };
 
   const { text, resumeId } = await callAgent(exchange, call).catch((error: unknown) => {
     if (!(error instanceof ResumeExpiredError)) throw error;
@@ -80,7 +82,8 @@ async function fittingHistory(exchange: Exchange, model: Model, rest: string): P
       "model-failed",
       `That is too long for ${model.ref}, whose window is ${model.contextWindow} tokens.`,
     );
-  const kept = recentTurns(history.lines, model);
+  const underestimate = isOverByCount ? Math.max(1, totalTokens / (historyTokens(history) + budget - room)) : 1;
+  const kept = latestTurns(history.lines, (budget * KEPT_WHOLE) / underestimate);
   if (kept.length < history.lines.length && !services.models.isCli(model)) {
     await compact(exchange, model, kept).catch((error: unknown) => {
       if (exchange.cancellation.reason) throw error;

@@ -14,6 +14,8 @@ export interface Call {
   model: Model;
   system: string;
   messages: Message[];
+  /** How many of the leading messages end with this provider's own last answer. */
+  answeredUpTo?: number;
   /** A request for a summary gets no tools or files, and is not the session's last request. */
   isSummary?: boolean;
   /** Given the whole text so far. Set only if someone is watching. */
@@ -65,10 +67,11 @@ async function collect(exchange: Exchange, call: Call, cancellation: Cancellatio
 
 function turnOf(
   exchange: Exchange,
-  { model, system, messages, isSummary, onText }: Call,
+  { model, system, messages, answeredUpTo = 0, isSummary, onText }: Call,
   cancellation: Cancellation,
 ): Turn {
   const { session, origin, attempt } = exchange;
+  const resumeId = isSummary ? undefined : cliSessionId(session.row, model.provider);
   return {
     messages,
     text: isSummary ? messages.at(-1)!.content : exchange.text,
@@ -82,7 +85,8 @@ function turnOf(
     session: { key: session.key, id: session.id },
     attempt,
     streaming: onText !== undefined,
-    resumeId: isSummary ? undefined : cliSessionId(session.row, model.provider),
+    resumeId,
+    knownMessages: resumeId ? answeredUpTo : 0,
     get signal() {
       return cancellation.signal;
     },

@@ -1,5 +1,5 @@
 import type { Model } from "../agent/agent.ts";
-import { historyTokens, inputBudget, latestTurns, lineTokens } from "../agent/window.ts";
+import { historyTokens, inputBudget, lineTokens } from "../agent/window.ts";
 import { HawserError } from "../base/errors.ts";
 import { cut } from "../base/text.ts";
 import type { Line } from "../sessions/history.ts";
@@ -9,6 +9,9 @@ import type { Exchange } from "./exchange.ts";
 const INSTRUCTION =
   "Summarise this conversation so that you could carry it on from the summary alone. Keep facts, names, " +
   "decisions, preferences and open questions. Write only the summary.";
+
+/** The share of the budget that recent turns may keep, word for word, through a compaction. */
+export const KEPT_WHOLE = 0.25;
 
 // An imported transcript may be many windows long. Its oldest part stays on disk, but out of the summary.
 const MAX_PASSES = 8;
@@ -45,11 +48,6 @@ export async function compact(exchange: Exchange, model: Model, kept: readonly L
     totalTokens: historyTokens(await session.history()),
     totalTokensFresh: false,
   });
-}
-
-/** The recent turns that a compaction leaves whole. */
-export function recentTurns(lines: readonly Line[], model: Model): readonly Line[] {
-  return latestTurns(lines, inputBudget(model) / 4);
 }
 
 /** The lines as texts of at most `tokens` each. */

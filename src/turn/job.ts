@@ -1,3 +1,4 @@
+import type { Directory } from "../access/directory.ts";
 import type { BackgroundKind } from "../agent/agent.ts";
 import type { Envelope } from "../channel/envelope.ts";
 import type { Shown } from "../delivery/delivery.ts";
@@ -46,6 +47,8 @@ export interface Job {
   command?: { name: string; args: string };
   /** From someone who is not admitted, and may only finish a link with the owner. */
   guest?: boolean;
+  /** It began in another lane, before its session moved. */
+  moved?: boolean;
   preview?: Shown;
 }
 
@@ -57,4 +60,9 @@ export function inboxLane(key: string): string {
 
 export function isFromChat(job: Job): boolean {
   return !job.task && !job.chore;
+}
+
+/** The lane that the job belongs in now. A link, an unlink or a moved room may have changed it. */
+export function laneOf(directory: Directory, job: Job): string {
+  return inboxLane(job.key ?? directory.keyOf(job.envelope.origin));
 }

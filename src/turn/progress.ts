@@ -106,10 +106,8 @@ export class Progress {
     const route = this.exchange.answerRoute;
     const connection = route && !dockFault(directory, channels, route) && channels.ready(route.to, route.botId);
     if (!connection) return undefined;
-    return {
-      route,
-      adapter: connection.adapter,
-      streams: connection.policy.streams && connection.adapter.edit !== undefined,
-    };
+    const { adapter, policy } = connection;
+    // The answer to a native command may be one that cannot be edited.
+    return { route, adapter, streams: policy.streams && adapter.edit !== undefined && !route.to.replyHandle };
   }
 }

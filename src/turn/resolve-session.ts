@@ -7,12 +7,14 @@ import { said, Session } from "./session.ts";
 const WHY = { daily: "daily reset", idle: "the last one was idle too long" };
 // These say themselves what became of the session.
 const SELF_EXPLAINING = ["new", "reset", "resume"];
+// These are no reason to create one.
+const SESSIONLESS = ["help", "start", "whoami"];
 
 /** Opens the job's session and settles its expiry, before anything else looks at it. */
 export async function resolveSession(exchange: Exchange): Promise<void> {
   const { services, job, origin, key } = exchange;
   const session = (exchange.session = await Session.open(services, key));
-  if (job.guest) return session.detach();
+  if (job.guest || (session.isNew && SESSIONLESS.includes(job.command?.name ?? ""))) return session.detach();
   if (job.task?.kind === "cron") return session.rollOver("cron");
   if (!isFromChat(job)) return;
 

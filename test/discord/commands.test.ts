@@ -123,8 +123,7 @@ describe.each(MODES)("Discord commands, %s", (mode) => {
     expect(rig.thinking()).toBe(0);
   });
 
-  // The gateway sends nothing for such a command, and an adapter is not told when one has ended.
-  it.skip("leaves no placeholder behind a host's command that says nothing", async () => {
+  it("leaves no placeholder behind a host's command that says nothing", async () => {
     const { rig, hawser } = await serve(mode);
     hawser.gateway.command("quiet", { description: "Says nothing", run: () => {} });
     await rig.slash(ANN, "quiet");

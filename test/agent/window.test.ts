@@ -1,0 +1,84 @@
+import type { Turn } from "hawser";
+import { expect, test } from "vitest";
+import { estimateTokens } from "../../src/agent/window.ts";
+import { lastPrompt, startChat } from "../support/dialogue.ts";
+
+const small = { models: { providers: { local: { models: [{ id: "small", contextWindow: 2000 }] } } } };
+const summarising = ({ kind, text }: Turn) =>
+  kind === "compact" ? `it began with ${/fact \d+/.exec(text)![0]}` : "noted";
+const tokensOf = ({ system, messages }: Turn) =>
+  estimateTokens(system + messages.map(({ content }) => content).join(" "));
+
+async function entriesOf(chat: Awaited<ReturnType<typeof startChat>>) {
+  const entries = [];
+  for await (const entry of chat.store.entries(`${chat.turns[0]!.session.id}.jsonl`, "oldest-first"))
+    entries.push(entry);
+  return entries;
+}
+
+test("a long conversation never overflows the window, keeps recent turns whole and erases nothing", async () => {
+  const chat = await startChat(small, { agent: summarising });
+  for (let n = 0; n < 100; n++) await chat.alice.on("telegram").says(`fact ${n}: ${"word ".repeat(80)}`);
+  expect(Math.max(...chat.turns.map(tokensOf))).toBeLessThan(2000);
+  expect(lastPrompt(chat)).toMatch(/it began with fact 0\n[^]*fact 98: (word ){80}\nnoted\nfact 99/);
+  expect(chat.alice.on("telegram").replies).toEqual(Array(100).fill("noted"));
+
+  const entries = await entriesOf(chat);
+  expect(entries.filter(({ type }) => type === "message")).toHaveLength(200);
+  expect(entries.filter(({ type }) => type === "compaction").length).toBeGreaterThan(3);
+  expect(entries.slice(1).map(({ parentId }) => parentId)).toEqual([null, ...entries.slice(1, -1).map(({ id }) => id)]);
+
+  const cached = chat.turns.at(-1)!.messages;
+  await chat.restart();
+  await chat.alice.on("telegram").says("and?");
+  expect(chat.turns.at(-1)!.messages.slice(0, -2)).toEqual(cached);
+});
+
+test("/compact summarises all but the last turn", async () => {
+  const chat = await startChat({}, { agent: summarising });
+  for (const n of [1, 2, 3]) await chat.alice.on("telegram").says(`fact ${n} ${"word ".repeat(50)}`);
+  expect(await chat.alice.on("telegram").says("/compact")).toContain("Compacted");
+  await chat.alice.on("telegram").says("and?");
+  expect(lastPrompt(chat)).toMatch(/it began with fact 1\nfact 3/);
+  expect(await chat.alice.on("telegram").says("/status")).toContain("Compactions: 1");
+});
+
+test("when no summary can be had, the turn is still answered within the window", async () => {
+  const chat = await startChat(small, {
+    agent: ({ kind }) => (kind === "compact" ? Promise.reject(new Error("busy")) : "noted"),
+  });
+  for (let n = 0; n < 30; n++) expect(await chat.alice.on("telegram").says("word ".repeat(80))).toBe("noted");
+  expect(Math.max(...chat.turns.map(tokensOf))).toBeLessThan(2000);
+});
+
+test("the provider's count triggers a compaction that our estimate would not", async () => {
+  const chat = await startChat(small, {
+    agent: (turn) => ({ text: summarising(turn), usage: { inputTokens: turn.messages.length * 300 } }),
+  });
+  for (let n = 0; n < 20; n++) await chat.alice.on("telegram").says(`fact ${n}`);
+  expect(Math.max(...chat.turns.map(({ messages }) => messages.length * 300))).toBeLessThanOrEqual(2400);
+});
+
+test("a message larger than the window is refused, and leaves a usable history", async () => {
+  const chat = await startChat(small, { agent: summarising });
+  await chat.alice.on("telegram").says("fact 1");
+  expect(await chat.alice.on("telegram").says("word ".repeat(5000))).toContain("too long for local/small");
+  expect(await chat.alice.on("telegram").says("hello")).toBe("noted");
+  expect(lastPrompt(chat)).toContain("fact 1");
+});
+
+test("a failed message stays in the prompt for a retry, but not if it keeps failing", async () => {
+  const chat = await startChat(
+    {},
+    {
+      agent: ({ messages }) =>
+        JSON.stringify(messages).includes("poison") ? Promise.reject(new Error("400")) : "fine",
+    },
+  );
+  const alice = chat.alice.on("telegram");
+  expect([await alice.says("poison"), await alice.says("try again")]).toEqual(
+    Array(2).fill(expect.stringContaining("Sorry")),
+  );
+  expect(await alice.says("hello")).toBe("fine");
+  expect(JSON.stringify(await entriesOf(chat))).toContain("poison");
+});
