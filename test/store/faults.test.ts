@@ -145,3 +145,23 @@ test.each([`${OWN}/snapshot.log`, `${SESSIONS}/sessions.json`])("the loss of %s 
     message: expect.stringContaining(path),
   });
 });
+
+test("entries written to a renamed transcript during its slow sync stay readable", async () => {
+  const { disk, store, checkpoint } = await running();
+  await store.commit(turn("other", "1"));
+  await store.commit({ transcripts: [{ name: "a.jsonl", renameTo: "b.jsonl" }] });
+  const held = new Map<string, () => void>();
+  const open = disk.open.bind(disk);
+  vi.spyOn(disk, "open").mockImplementation((path, purpose) => {
+    const file = open(path, purpose);
+    const sync = () => new Promise<void>((resume) => held.set(path, resume)).then(() => file.sync());
+    return path.endsWith(".jsonl") ? { ...file, sync } : file;
+  });
+  await checkpoint();
+  await store.commit(turn("b", "2"));
+  for (const name of ["other.jsonl", "b.jsonl"]) {
+    held.get(`${SESSIONS}/${name}`)!();
+    await turns(5);
+  }
+  expect(await idsIn(store, "b.jsonl")).toEqual(["1", "2"]);
+});

@@ -166,3 +166,17 @@ test.each(SEEDS)("commits that share a batch end as they would one by one (seed 
   expect(await play(store, host, random, commits)).toEqual(await dump(model));
   expect(outcomes).toEqual(new Set(["committed", "duplicate", "full", "conflict"]));
 });
+
+test.each(SEEDS)("reads are right at every moment of flushes and checkpoints (seed %i)", async (seed) => {
+  const random = seeded(seed);
+  const changes = randomChanges(random, 300);
+  const [states, host] = [await statesAlong(changes), testHost()];
+  const store = fileStore({ stateDir, disk: new FakeDisk() });
+  await store.open(host);
+  for (const [index, change] of changes.entries()) {
+    await store.commit(change);
+    if (random() < 0.5) host.fire(random() < 0.5 ? 1000 : Infinity);
+    same(await dump(store), states[index + 1]);
+  }
+  await store.close();
+});

@@ -137,16 +137,17 @@ export class Transcripts {
   }
 
   async #sync(draft: Draft, name: string): Promise<void> {
-    const { size } = draft;
+    const { size, written } = draft;
     try {
       await this.#folder.sync(this.#folder.transcript(name));
-      draft.synced = size;
     } catch (error) {
       draft.unwritten = draft.written + draft.unwritten;
-      throw error;
-    } finally {
       draft.written = "";
+      throw error;
     }
+    draft.synced = size;
+    // More may have been written meanwhile, under another of its names.
+    draft.written = draft.written.slice(written.length);
   }
 
   #contents(name: string, drafts: Drafts): { path?: string; size: number; rest: string } {
