@@ -1,3 +1,71 @@
+// Maintenance in a running gateway. It runs by the clock, so that no turn pays for it.
+import { type Clock, DAY, HOUR, MINUTE } from "../base/clock.ts";
+import { messageOf } from "../base/errors.ts";
+import { count, plural } from "../base/text.ts";
+import { runExclusively } from "../store/exclusive.ts";
 import type { Services } from "../turn/services.ts";
+import { cleanUp, type CleanupReport } from "./cleanup.ts";
 
-export async function runUpkeep(_services: Services): Promise<void> {}
+/** The rest after a pass, as a multiple of its duration, so that a large store is looked at less often. */
+const REST_FACTOR = 100;
+
+/** Resolves once the gateway is closing. Of several gateways on one store, one does the work. */
+export function runUpkeep(services: Services): Promise<void> {
+  const { config, clock, log, closing } = services;
+  const enforces = config.session.maintenance.mode === "enforce";
+  const shortestRest = enforces ? MINUTE : HOUR;
+  let warnedAt = -Infinity;
+  let archivesCheckedAt = -Infinity;
+
+  async function pass(): Promise<void> {
+    const now = clock.now();
+    const mayWarn = now - warnedAt >= DAY;
+    if (!enforces && !mayWarn) return;
+    const rowsOnly = !enforces || now - archivesCheckedAt < HOUR;
+    const report = await cleanUp(services, { atHighWater: enforces, rowsOnly });
+    if (!rowsOnly) archivesCheckedAt = now;
+    const { pruned, capped, archivesErased } = report;
+    if (pruned + capped + archivesErased > 0) {
+      log.info(
+        `Maintenance removed ${plural(pruned, "stale session")}, ${count(capped)} over the cap and ${plural(archivesErased, "old archive")}.`,
+      );
+    }
+    const warning = mayWarn && warningFor(report);
+    if (!warning) return;
+    warnedAt = now;
+    log.warn(warning);
+  }
+
+  return runExclusively(services, "upkeep", closing, async (signal) => {
+    for (let restMs = shortestRest; await rest(clock, restMs, signal);) {
+      const began = performance.now();
+      await pass().catch((error: unknown) => {
+        if (!signal.aborted) log.warn(`Maintenance failed and will be tried again: ${messageOf(error)}`);
+      });
+      restMs = Math.max(shortestRest, Math.min(HOUR, REST_FACTOR * (performance.now() - began)));
+    }
+  });
+}
+
+function warningFor({ mode, planned: { pruned, capped }, capUnmet }: CleanupReport): string {
+  const overdue =
+    mode === "warn" &&
+    pruned + capped > 0 &&
+    `Maintenance would remove ${plural(pruned, "stale session")} and ${count(capped)} over the cap, but its mode is "warn". ` +
+      "See `hawser sessions cleanup --dry-run`.";
+  return [overdue, capUnmet].filter(Boolean).join(" ");
+}
+
+/** False if `signal` aborted. Unlike `pause`, it lets the process exit meanwhile. */
+function rest(clock: Clock, ms: number, signal: AbortSignal): Promise<boolean> {
+  return new Promise((resolve) => {
+    if (signal.aborted) return resolve(false);
+    const finish = (): void => {
+      cancel();
+      signal.removeEventListener("abort", finish);
+      resolve(!signal.aborted);
+    };
+    const cancel = clock.after(ms, finish, true);
+    signal.addEventListener("abort", finish);
+  });
+}

@@ -1,0 +1,34 @@
+import { HawserError } from "../../base/errors.ts";
+import { count, plural } from "../../base/text.ts";
+import { parseConfig } from "../../config/parse.ts";
+import { findGateway } from "../../server/client.ts";
+import { type CopyCounts, copyStore } from "../../store/copy.ts";
+import { configuredStore } from "../../store/open.ts";
+import { withStore } from "../operate.ts";
+import { print, printJson, showProgress } from "../output.ts";
+import { type CommonOptions, loadSetup } from "../setup.ts";
+
+export async function copy(options: CommonOptions & { to?: string; from?: string }): Promise<void> {
+  const url = options.to ?? options.from;
+  if (!url) throw new HawserError("bad-input", "Say which way to copy: --to <postgres url> or --from <postgres url>.");
+  const { config, stateDir } = loadSetup(options);
+  const database = configuredStore({ ...config, store: parseConfig({ store: { url } }).store }, stateDir);
+  if (await findGateway(stateDir))
+    throw new HawserError("state-locked", `A gateway is running on ${stateDir}. Stop it before copying.`);
+  // Locked even as the source, so that no gateway can start on it meanwhile.
+  const files = configuredStore({ ...config, store: {} }, stateDir);
+  const [from, to] = options.to ? [files, database] : [database, files];
+
+  const counts = await withStore(database, () =>
+    withStore(files, () => copyStore(from, to, (sofar) => showProgress(`Copying: ${inWords(sofar)}`))),
+  ).finally(() => showProgress(""));
+  if (options.json) return printJson({ from: from.location, to: to.location, ...counts });
+  print(
+    `Copied ${inWords(counts)} from ${from.location} to ${to.location}`,
+    `The source is unchanged. To use the copy, ${options.to ? "set store.url in" : "remove store.url from"} the config.`,
+  );
+}
+
+function inWords({ sessions, transcripts, queued }: CopyCounts): string {
+  return `${plural(sessions, "session")}, ${plural(transcripts, "transcript")} and ${count(queued)} queued`;
+}

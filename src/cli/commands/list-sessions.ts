@@ -1,0 +1,57 @@
+// Scripts call this often, so it loads the store and none of the gateway.
+import { systemClock } from "../../base/clock.ts";
+import { count } from "../../base/text.ts";
+import type { Input } from "../../operator/inputs.ts";
+import { listSessions, newestFirst, type SessionList } from "../../operator/listing.ts";
+import type { GatewayClient } from "../../server/client.ts";
+import { configuredStore } from "../../store/open.ts";
+import { gatewayFor, withStore } from "../operate.ts";
+import { print, printJson } from "../output.ts";
+import { type CommonOptions, loadSetup } from "../setup.ts";
+
+export interface ListOptions extends CommonOptions {
+  active?: number;
+  limit?: number | "all";
+  search?: string;
+}
+
+const TABLE_ROWS = 100;
+/** As many as a running gateway can sort and encode without a turn noticing. */
+const ROWS_PER_CALL = 5000;
+
+export async function list(options: ListOptions): Promise<void> {
+  const { active: activeMinutes, search, limit = options.json ? "all" : TABLE_ROWS } = options;
+  const found = await find(options, { activeMinutes, search, limit: limit === "all" ? undefined : limit });
+  if (options.json) return printJson(found);
+  if (found.count === 0) return print(`No ${activeMinutes || search ? "matching " : ""}sessions in ${found.path}`);
+  const { sessionTable } = await import("../session-table.ts");
+  const more = found.hasMore ? " (--limit all lists the rest)" : "";
+  print(
+    sessionTable(found.sessions),
+    "",
+    `${count(found.count)} of ${count(found.totalCount)} in ${found.path}${more}`,
+  );
+}
+
+async function find(options: ListOptions, query: Input<"sessions">): Promise<SessionList> {
+  const setup = loadSetup(options);
+  const client = await gatewayFor(setup);
+  if (client) return findInShares(client, query);
+  const store = configuredStore(setup.config, setup.stateDir, true);
+  return withStore(store, () => listSessions({ store, clock: systemClock }, query));
+}
+
+async function findInShares(
+  client: GatewayClient,
+  { limit = Infinity, ...query }: Input<"sessions">,
+): Promise<SessionList> {
+  const first = await client.call<SessionList>("sessions", { ...query, limit: Math.min(limit, ROWS_PER_CALL) });
+  if (!first.hasMore || limit <= ROWS_PER_CALL) return first;
+  const shares: SessionList[] = [];
+  const of = Math.ceil(first.totalCount / ROWS_PER_CALL);
+  for (let index = 0; index < of; index++)
+    shares.push(await client.call("sessions", { ...query, share: { index, of } }));
+  const all = shares.flatMap((share) => share.sessions).sort(newestFirst);
+  const sessions = all.slice(0, limit);
+  return { ...first, count: sessions.length, totalCount: all.length, hasMore: all.length > limit, sessions };
+}

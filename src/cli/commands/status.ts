@@ -1,0 +1,47 @@
+import { count, plural } from "../../base/text.ts";
+import { formatTime } from "../../base/times.ts";
+import { botLabel } from "../../operator/bot-label.ts";
+import { operate } from "../operate.ts";
+import { oneLine, print, printJson } from "../output.ts";
+import { sessionTable } from "../session-table.ts";
+import { type CommonOptions, loadSetup } from "../setup.ts";
+import { table } from "../table.ts";
+
+const FAILURES_SHOWN = 10;
+
+export async function status(options: CommonOptions): Promise<void> {
+  const setup = loadSetup(options);
+  const state = await operate(setup, "read", async (call, running) => ({ running, ...(await call("status", {})) }));
+  if (options.json) return printJson(state);
+  const { channels, recent, queued, stranded, failures, pendingPairings } = state;
+  const facts = [
+    ["Gateway", state.running ? "running" : "not running on this state folder"],
+    ["Store", state.path],
+    ["Model", state.model],
+    ["Sessions", `${count(state.sessionCount)}, of which ${count(state.activeLastHour)} active in the last hour`],
+    ["Queued", `${count(queued.messages)} to answer, ${count(queued.replies)} to send`],
+    [
+      "Pairing",
+      pendingPairings > 0 ? `${plural(pendingPairings, "request")}: see \`hawser pairing list\`` : "no requests",
+    ],
+  ];
+  const bots = channels.map((bot) => [botLabel(bot), bot.state, bot.dmPolicy, bot.groupPolicy]);
+  const problems = [
+    ...channels.flatMap((bot) => (bot.error ? [`${botLabel(bot)} is not connected: ${oneLine(bot.error)}`] : [])),
+    ...stranded.map(
+      ({ botId, messages, replies, ...bot }) =>
+        `Waiting for ${botLabel(bot)}${botId ? `, bot ${botId},` : ""} to connect: ${count(messages)} to answer, ${count(replies)} to send.`,
+    ),
+  ];
+  const failed = failures
+    .slice(0, FAILURES_SHOWN)
+    .map(({ at, kind, subject, reason }) => [formatTime(at, setup.config.session.timezone), kind, subject, reason]);
+  const sections = [
+    table([], facts),
+    table(["CHANNEL", "STATE", "DMS", "ROOMS"], bots) || "No channel is configured. `hawser init` adds one.",
+    problems.join("\n"),
+    sessionTable(recent),
+    table(["FAILED", "KIND", "SUBJECT", "REASON"], failed),
+  ];
+  print(sections.filter(Boolean).join("\n\n"));
+}

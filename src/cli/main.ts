@@ -1,0 +1,12 @@
+#!/usr/bin/env node
+import { reportFailure } from "./output.ts";
+import { program } from "./program.ts";
+
+// A reader such as `head` may leave early. That must neither make noise nor stop work that is under way.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+}
+
+await program.parseAsync().catch(reportFailure);

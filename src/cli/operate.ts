@@ -1,0 +1,50 @@
+// The gateway owns the state. The CLI asks it, and opens the store itself only when none is running.
+import { systemClock } from "../base/clock.ts";
+import type { Input, Method } from "../operator/inputs.ts";
+import type { Output } from "../operator/operator.ts";
+import { findGateway, type GatewayClient } from "../server/client.ts";
+import type { Store } from "../store/port.ts";
+import { logger, showProgress } from "./output.ts";
+import type { Setup } from "./setup.ts";
+
+export type Call = <Name extends Method>(method: Name, input: Input<Name>) => Promise<Output<Name>>;
+
+export async function gatewayFor({ stateDir, isOtherAgent }: Setup): Promise<GatewayClient | undefined> {
+  return isOtherAgent ? undefined : findGateway(stateDir);
+}
+
+/** `read` takes no lock and creates nothing. */
+export async function operate<Result>(
+  setup: Setup,
+  access: "read" | "write",
+  work: (call: Call, isRunning: boolean) => Promise<Result>,
+): Promise<Result> {
+  const client = await gatewayFor(setup);
+  try {
+    if (client) return await work((method, input) => client.call(method, input), true);
+    const { operateOffline } = await import("./offline.ts");
+    return await operateOffline(setup, access, (call) => work(call, false));
+  } finally {
+    showProgress("");
+  }
+}
+
+/** One call is all that most commands need. */
+export function ask<Name extends Method>(
+  setup: Setup,
+  access: "read" | "write",
+  method: Name,
+  input: Input<Name>,
+): Promise<Output<Name>> {
+  return operate(setup, access, (call) => call(method, input));
+}
+
+/** For work that needs only the store. */
+export async function withStore<Result>(store: Store, work: () => Promise<Result>): Promise<Result> {
+  try {
+    await store.open({ clock: systemClock, log: logger, laneChanged() {}, recordsChanged() {} });
+    return await work();
+  } finally {
+    await store.close();
+  }
+}

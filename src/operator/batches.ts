@@ -1,0 +1,23 @@
+import { setImmediate } from "node:timers/promises";
+
+// Commits made together share one flush, and a turn waits behind no more than this many.
+const BATCH_SIZE = 200;
+
+export interface Pace {
+  /** Stops the work after the batch in hand. */
+  signal?: AbortSignal;
+  onProgress?: (done: number) => void;
+}
+
+/** Runs `action` on many items, a batch at a time, with room for turns in between. */
+export async function inBatches<Item>(
+  items: readonly Item[],
+  action: (item: Item) => unknown,
+  { signal, onProgress }: Pace = {},
+): Promise<void> {
+  for (let start = 0; start < items.length && !signal?.aborted; start += BATCH_SIZE) {
+    onProgress?.(start);
+    await Promise.all(items.slice(start, start + BATCH_SIZE).map(action));
+    await setImmediate();
+  }
+}

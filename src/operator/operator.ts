@@ -1,0 +1,93 @@
+import { HawserError } from "../base/errors.ts";
+import { parseWith } from "../config/parse.ts";
+import type { Services } from "../turn/services.ts";
+import { auditAccess } from "./audit-access.ts";
+import { auditConfig } from "./audit-config.ts";
+import { cleanUp, type CleanupReport, type OnProgress } from "./cleanup.ts";
+import { type AuditReport, auditReport } from "./finding.ts";
+import { type Input, type Method, OPERATOR_INPUTS } from "./inputs.ts";
+import { listSessions, type SessionList } from "./listing.ts";
+import {
+  type Approval,
+  approvePairing,
+  listPairings,
+  type Pairings,
+  type Revocation,
+  revokePairing,
+} from "./pairing.ts";
+import { type DeleteResult, deleteSession, type ResetResult, resetSession } from "./session-changes.ts";
+import {
+  describeSession,
+  type ExportedSession,
+  exportSession,
+  readTranscript,
+  type SessionDetail,
+  type TranscriptPage,
+} from "./session-detail.ts";
+import { readStatus, type Status } from "./status.ts";
+
+export type Output<Name extends Method> = Awaited<ReturnType<Operator[Name]>>;
+
+/** All that an operator can see and do, as JSON in and JSON out. The gateway may be running or only opened. */
+export class Operator {
+  constructor(private readonly services: Services) {}
+
+  /** For a method and an input that come from outside. */
+  async call(method: string, input: unknown, onProgress?: OnProgress): Promise<unknown> {
+    if (!Object.hasOwn(OPERATOR_INPUTS, method)) throw new HawserError("not-found", `There is no method "${method}".`);
+    const checked = parseWith(OPERATOR_INPUTS[method as Method], input ?? {}, `The input of ${method}`);
+    return this[method as Method](checked as never, onProgress);
+  }
+
+  status(): Promise<Status> {
+    return readStatus(this.services);
+  }
+
+  sessions(query: Input<"sessions"> = {}): Promise<SessionList> {
+    return listSessions(this.services, query);
+  }
+
+  session({ key }: Input<"session">): Promise<SessionDetail> {
+    return describeSession(this.services, key);
+  }
+
+  /** Pages from the end. */
+  transcript(input: Input<"transcript">): Promise<TranscriptPage> {
+    return readTranscript(this.services, input);
+  }
+
+  export(input: Input<"export">): Promise<ExportedSession> {
+    return exportSession(this.services, input);
+  }
+
+  /** As `/reset` does. Resolves when it is done. */
+  reset({ key }: Input<"reset">): Promise<ResetResult> {
+    return resetSession(this.services, key);
+  }
+
+  delete({ key }: Input<"delete">): Promise<DeleteResult> {
+    return deleteSession(this.services, key);
+  }
+
+  cleanup(input: Input<"cleanup"> = {}, onProgress?: OnProgress): Promise<CleanupReport> {
+    return cleanUp(this.services, { ...input, onProgress });
+  }
+
+  async pairings(): Promise<Pairings> {
+    return listPairings(this.services);
+  }
+
+  /** With `owner` it joins the account to the owner's conversation, so ask first. */
+  approve(input: Input<"approve">): Promise<Approval> {
+    return approvePairing(this.services, input);
+  }
+
+  revoke(input: Input<"revoke">): Promise<Revocation> {
+    return revokePairing(this.services, input);
+  }
+
+  /** File modes are the CLI's to check, since only it knows where the config is. */
+  async audit(): Promise<AuditReport> {
+    return auditReport([...auditAccess(this.services), ...auditConfig(this.services.config)]);
+  }
+}

@@ -1,0 +1,87 @@
+// Resetting and deleting go through the session's lane, so that they never race with a turn.
+import { MINUTE, pause, systemClock } from "../base/clock.ts";
+import { HawserError } from "../base/errors.ts";
+import { type Entry, parseArchiveName } from "../sessions/transcript.ts";
+import type { Store } from "../store/port.ts";
+import { inboxLane } from "../turn/job.ts";
+import type { Services } from "../turn/services.ts";
+import { inboxItem, SYSTEM_ORIGIN } from "../turn/submit.ts";
+import { inBatches } from "./batches.ts";
+import { findSession, fullKey, noSuchSession } from "./lookup.ts";
+import { erasure } from "./retention.ts";
+
+const POLL_MS = 10;
+
+export interface ResetResult {
+  key: string;
+  previousSessionId: string;
+  sessionId: string;
+}
+
+export interface DeleteResult {
+  key: string;
+  /** The session's own, and its archives. */
+  transcriptsErased: number;
+}
+
+export async function resetSession(services: Services, written: string): Promise<ResetResult> {
+  const { key, row } = await findSession(services, written);
+  await runChore(services, key, "reset", row.sessionId);
+  return { key, previousSessionId: row.sessionId, sessionId: (await findSession(services, key)).row.sessionId };
+}
+
+/** It also works on a key whose row a cleanup removed, and of which only archives are left. */
+export async function deleteSession(services: Services, written: string): Promise<DeleteResult> {
+  const { config, store } = services;
+  const key = fullKey(config, written);
+  const [row, listed] = await Promise.all([store.row(key), store.archives(key)]);
+  if (row) await runChore(services, key, "delete", row.sessionId);
+  else if (listed.length > 0) {
+    const outcome = await store.commit({
+      atMost: [{ lane: inboxLane(key), items: 0 }],
+      sessions: [{ key, expect: null, archives: [] }],
+      transcripts: listed.map(({ transcript }) => erasure(transcript)),
+    });
+    if (outcome !== "committed") throw new HawserError("store-failed", `${key} has just come into use. Try again.`);
+  }
+
+  const unlisted = await unlistedArchivesOf(store, key);
+  await inBatches(unlisted, (name) => store.commit({ transcripts: [erasure(name)] }));
+  const transcriptsErased = (row ? 1 : 0) + listed.length + unlisted.length;
+  if (transcriptsErased === 0) throw noSuchSession(key);
+  return { key, transcriptsErased };
+}
+
+async function runChore(services: Services, key: string, kind: "reset" | "delete", sessionId: string): Promise<void> {
+  const { store, lanes } = services;
+  // No limit on the lane's length: a flooded session is the one that most needs this.
+  const item = inboxItem(services, { origin: SYSTEM_ORIGIN, text: "", key, chore: { kind } });
+  await lanes.commit({ enqueue: [item] });
+  // The lane may be another gateway's, so only the store can say when it is done.
+  for (let waited = 0; (await store.queue(item.lane)).some(({ id }) => id === item.id); waited += POLL_MS) {
+    if (waited > MINUTE || lanes.stopped.aborted)
+      throw new HawserError("store-failed", `The ${kind} of ${key} is stored, and will happen when its turn comes.`);
+    await pause(systemClock, POLL_MS);
+  }
+  if ((await store.row(key))?.sessionId === sessionId)
+    throw new HawserError("store-failed", `The ${kind} of ${key} failed. \`hawser status\` says why.`);
+}
+
+/** Old cron runs, removed rows and sessions that left a full list. One in any key's list belongs to that key. */
+async function unlistedArchivesOf(store: Store, key: string): Promise<string[]> {
+  const names = new Set((await store.transcripts()).filter(parseArchiveName));
+  await inBatches(await store.archivedKeys(), async (other) => {
+    for (const { transcript } of await store.archives(other)) names.delete(transcript);
+  });
+  const owned: string[] = [];
+  await inBatches([...names], async (name) => (await ownerOf(store, name)) === key && owned.push(name));
+  return owned;
+}
+
+/** The key in the transcript's last mark of a move, else in its header. */
+async function ownerOf(store: Store, name: string): Promise<string | undefined> {
+  const entries: AsyncIterable<Entry & { customType?: string }> = store.entries(name, "newest-first");
+  for await (const { type, customType, sessionKey } of entries)
+    if (type === "session" || customType === "hawser.moved") return sessionKey;
+  return undefined;
+}

@@ -1,0 +1,144 @@
+import { historyTokens } from "../agent/window.ts";
+import { HawserError } from "../base/errors.ts";
+import { describeAddress } from "../delivery/routes.ts";
+import { type ExpiryReason, nextExpiry } from "../sessions/expiry.ts";
+import { sessionKind } from "../sessions/key-parts.ts";
+import { personKey } from "../sessions/keys.ts";
+import { entryMarkdown } from "../sessions/markdown.ts";
+import type { Archive, Row } from "../sessions/row.ts";
+import { type Entry, textOf, transcriptName } from "../sessions/transcript.ts";
+import { inboxLane } from "../turn/job.ts";
+import type { Services } from "../turn/services.ts";
+import { Session } from "../turn/session.ts";
+import type { Input } from "./inputs.ts";
+import { type SessionSummary, summarise } from "./listing.ts";
+import { findSession } from "./lookup.ts";
+
+export interface TranscriptLine {
+  id: string;
+  role: "user" | "assistant" | "summary";
+  timestamp: string;
+  text: string;
+}
+
+export interface TranscriptPage {
+  /** Oldest first. */
+  messages: TranscriptLine[];
+  /** Pass it as `before` for older messages. Null if there are none. */
+  next: string | null;
+}
+
+export interface SessionDetail extends SessionSummary {
+  row: Row;
+  /** For the model that the next turn will use. */
+  context: { model: string; used: number; window: number; estimated: boolean };
+  /** Where replies last went. */
+  route: string | null;
+  dock: string | null;
+  nextReset: { reason: ExpiryReason; at: number } | null;
+  /** Jobs in its lane, the running one included. */
+  queued: number;
+  /** Newest first. */
+  earlier: readonly Archive[];
+  /** The last page. */
+  transcript: TranscriptPage;
+}
+
+const PAGE_MESSAGES = 50;
+const PAGE_CHARACTERS = 1_000_000;
+
+export async function describeSession(services: Services, written: string): Promise<SessionDetail> {
+  const { store, clock, models } = services;
+  const { key, row } = await findSession(services, written);
+  // Never committed. It knows when a session from before `sessionStartedAt` began.
+  const session = await Session.open(services, key);
+  const model = models.of(row);
+  return {
+    ...summarise(key, row, clock.now()),
+    row,
+    context: {
+      model: model.ref,
+      used: row.totalTokens || historyTokens(await session.history()),
+      window: model.contextWindow,
+      estimated: !row.totalTokens || row.totalTokensFresh === false,
+    },
+    route: row.lastTo ?? null,
+    dock: dockOf(services, key, row),
+    nextReset: nextReset(services, key, session.row),
+    queued: (await store.queue(inboxLane(key))).length,
+    earlier: await store.archives(key),
+    transcript: await readTranscript(services, { key }),
+  };
+}
+
+function dockOf({ config, directory }: Services, key: string, row: Row): string | null {
+  const { people } = directory;
+  // Where everyone shares a session, the dock that counts is that of whoever wrote last.
+  const person =
+    config.session.dmScope === "main" && key === directory.mainKey
+      ? people.of(row.origin?.from ?? "")
+      : people.all().find((candidate) => personKey(config, candidate) === key);
+  const dock = person && directory.docks.get(person.id);
+  return dock ? describeAddress(dock) : null;
+}
+
+function nextReset({ config }: Services, key: string, row: Row): SessionDetail["nextReset"] {
+  const kind = sessionKind(key, row);
+  // Only a person's message rolls a session over.
+  if (kind === "synthetic") return null;
+  const place = {
+    channel: row.origin?.provider ?? row.lastChannel ?? "",
+    chatType: kind === "direct" ? kind : ("group" as const),
+    threadId: kind === "thread" ? key : undefined,
+  };
+  return nextExpiry(config, row, place) ?? null;
+}
+
+export async function readTranscript(services: Services, input: Input<"transcript">): Promise<TranscriptPage> {
+  const { before, limit = PAGE_MESSAGES } = input;
+  const { name } = await findTranscript(services, input);
+  const messages: TranscriptLine[] = [];
+  let hasReachedPage = before === undefined;
+  let characters = 0;
+  for await (const entry of services.store.entries(name, "newest-first")) {
+    const line = hasReachedPage && lineOf(entry);
+    hasReachedPage ||= entry.id === before;
+    if (!line) continue;
+    if (messages.length === limit || characters > PAGE_CHARACTERS) return { messages, next: messages[0]!.id };
+    messages.unshift(line);
+    characters += line.text.length;
+  }
+  return { messages, next: null };
+}
+
+function lineOf({ id, type, timestamp, summary, message }: Entry): TranscriptLine | undefined {
+  if (type === "compaction") return { id, role: "summary", timestamp, text: summary ?? "" };
+  if (message?.role !== "user" && message?.role !== "assistant") return undefined;
+  const text = textOf(message);
+  return text ? { id, role: message.role, timestamp, text } : undefined;
+}
+
+export interface ExportedSession {
+  key: string;
+  sessionId: string;
+  markdown: string;
+}
+
+export async function exportSession(services: Services, input: Input<"export">): Promise<ExportedSession> {
+  const { key, sessionId, label, name } = await findTranscript(services, input);
+  let markdown = `# ${label ?? key}\n\n`;
+  for await (const entry of services.store.entries(name, "oldest-first")) markdown += entryMarkdown(entry);
+  return { key, sessionId, markdown };
+}
+
+async function findTranscript(
+  services: Services,
+  { key: written, sessionId }: Input<"export">,
+): Promise<{ key: string; sessionId: string; label: string | undefined; name: string }> {
+  const { key, row } = await findSession(services, written);
+  if (sessionId === undefined || sessionId === row.sessionId)
+    return { key, sessionId: row.sessionId, label: row.label, name: transcriptName(row) };
+  const archive = (await services.store.archives(key)).find((earlier) => earlier.sessionId === sessionId);
+  if (!archive) throw new HawserError("not-found", `${key} has no earlier session ${sessionId}.`);
+  return { key, sessionId, label: archive.label, name: archive.transcript };
+}

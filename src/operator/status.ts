@@ -1,0 +1,86 @@
+import { HOUR, MINUTE } from "../base/clock.ts";
+import { botOfLane, OUTBOX_PREFIX } from "../delivery/delivery.ts";
+import type { Failure } from "../delivery/failures.ts";
+import { isFromChat, type Job } from "../turn/job.ts";
+import type { Services } from "../turn/services.ts";
+import { type Bot, botsOf } from "./bots.ts";
+import { listSessions, type SessionSummary } from "./listing.ts";
+
+export interface ChannelStatus extends Pick<Bot, "state" | "error"> {
+  channel: string;
+  accountId: string;
+  dmPolicy: string;
+  groupPolicy: string;
+}
+
+/** Work that resumes only when its own bot connects. */
+export interface Stranded {
+  channel: string;
+  accountId: string;
+  botId: string | null;
+  messages: number;
+  replies: number;
+}
+
+export interface Status {
+  agentId: string;
+  path: string;
+  model: string;
+  channels: ChannelStatus[];
+  sessionCount: number;
+  activeLastHour: number;
+  recent: SessionSummary[];
+  /** In the inbox and the outbox, for any bot. */
+  queued: { messages: number; replies: number };
+  stranded: Stranded[];
+  pendingPairings: number;
+  /** Latest first. */
+  failures: Failure[];
+}
+
+export async function readStatus(services: Services): Promise<Status> {
+  const { config, store, models, pairingRequests, failures } = services;
+  const all = await listSessions(services, { limit: 5 });
+  const active = await listSessions(services, { activeMinutes: HOUR / MINUTE, limit: 1 });
+  return {
+    agentId: config.agentId,
+    path: store.location,
+    model: models.primary.ref,
+    channels: botsOf(services).map(({ policy: { channel, accountId, dmPolicy, groupPolicy }, state, error }) => ({
+      channel,
+      accountId,
+      state,
+      error,
+      dmPolicy,
+      groupPolicy,
+    })),
+    sessionCount: all.totalCount,
+    activeLastHour: active.totalCount,
+    recent: all.sessions,
+    ...(await queuedWork(services)),
+    pendingPairings: pairingRequests.pending().length,
+    failures: failures.latestFirst(),
+  };
+}
+
+async function queuedWork({ store, channels }: Services): Promise<Pick<Status, "queued" | "stranded">> {
+  const queued = { messages: 0, replies: 0 };
+  const stranded = new Map<string, Stranded>();
+  const note = (what: keyof typeof queued, bot?: { channel: string; accountId: string }, botId?: string): void => {
+    queued[what]++;
+    if (!bot || channels.ready(bot, botId)) return;
+    const { channel, accountId } = bot;
+    const id = `${channel}:${accountId}:${botId ?? ""}`;
+    if (!stranded.has(id)) stranded.set(id, { channel, accountId, botId: botId || null, messages: 0, replies: 0 });
+    stranded.get(id)![what]++;
+  };
+  for (const lane of await store.lanes()) {
+    const sender = lane.startsWith(OUTBOX_PREFIX) && botOfLane(lane);
+    for (const item of await store.queue(lane)) {
+      const job = item.body as Job;
+      if (sender) note("replies", sender, sender.botId);
+      else note("messages", isFromChat(job) ? job.envelope.origin : undefined, job.botId);
+    }
+  }
+  return { queued, stranded: [...stranded.values()] };
+}
