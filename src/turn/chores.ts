@@ -1,12 +1,10 @@
 import { MAX_SYSTEM_EVENTS } from "../base/limits.ts";
-import { cut } from "../base/text.ts";
 import { transcriptName } from "../sessions/transcript.ts";
 import { withUnanswered } from "./conclude.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Chore } from "./job.ts";
+import { eventText } from "./notify.ts";
 import { said } from "./session.ts";
-
-export const MAX_EVENT_LENGTH = 8000;
 
 export async function doChore(exchange: Exchange, { kind, sessionId }: Chore): Promise<void> {
   const { session, text, staged } = exchange;
@@ -14,10 +12,10 @@ export async function doChore(exchange: Exchange, { kind, sessionId }: Chore): P
   if (isMoot) return session.detach();
   switch (kind) {
     case "event": {
-      const event = text.length > MAX_EVENT_LENGTH ? `${cut(text, MAX_EVENT_LENGTH)} [truncated]` : text;
-      return session.update({
-        systemEvents: [...new Set([...(session.row.systemEvents ?? []), event])].slice(-MAX_SYSTEM_EVENTS),
-      });
+      // A repeat moves to the end, so that "down", "up", "down" does not end on "up".
+      const event = eventText(text);
+      const others = session.row.systemEvents?.filter((other) => other !== event) ?? [];
+      return session.update({ systemEvents: [...others, event].slice(-MAX_SYSTEM_EVENTS) });
     }
     case "note":
       await session.append(said("assistant", text));

@@ -1,19 +1,48 @@
+// System events: notices that wait in a session for its next prompt.
 import { HawserError } from "../base/errors.ts";
+import { MAX_SYSTEM_EVENTS } from "../base/limits.ts";
+import { cut } from "../base/text.ts";
 import { addressOf } from "../delivery/routes.ts";
+import type { Outcome, QueueItem } from "../store/port.ts";
+import type { Job } from "./job.ts";
 import type { Services } from "./services.ts";
-import { originAt, submit, SYSTEM_ORIGIN } from "./submit.ts";
+import { laneOf, originAt, submit, type SubmitOptions, SYSTEM_ORIGIN, type Work } from "./submit.ts";
+
+export const MAX_EVENT_LENGTH = 8000;
+
+const TRUNCATED = " [truncated]";
+
+export function eventText(text: string): string {
+  return text.length > MAX_EVENT_LENGTH ? cut(text, MAX_EVENT_LENGTH - TRUNCATED.length) + TRUNCATED : text;
+}
 
 export async function notify(
   services: Services,
   text: string,
   { to, key }: { to?: string; key?: string },
 ): Promise<void> {
-  const { directory, channels, store } = services;
+  const { directory, channels, store, closing } = services;
+  if (closing.aborted) throw new HawserError("closed", "The event was not queued: the gateway is closed.");
   if (typeof text !== "string" || !text.trim()) throw new HawserError("bad-input", "A system event needs some text.");
+  if (to !== undefined && key !== undefined) throw new HawserError("bad-input", 'Give "to" or "key", not both.');
   if (key !== undefined && key !== directory.mainKey && !(await store.row(key)))
     throw new HawserError("not-found", `There is no session ${key}.`);
   const origin = to === undefined ? SYSTEM_ORIGIN : originAt(addressOf(directory, channels, to));
-  if ((await submit(services, { origin, key, text, chore: { kind: "event" } })) === "full") {
+  if ((await queueEvent(services, { origin, key, text: eventText(text) })) === "full") {
     throw new HawserError("bad-input", "The event was not queued: too much is already waiting in that session.");
   }
+}
+
+/** Takes the place of the waiting work that it makes needless, so that events never crowd messages out of a lane. */
+export async function queueEvent(
+  services: Services,
+  event: Pick<Work, "origin" | "key" | "text">,
+  options: Pick<SubmitOptions, "once" | "followedBy"> = {},
+): Promise<Outcome> {
+  const waiting = (await services.store.queue(laneOf(services, event))) as readonly QueueItem<Job>[];
+  const events = waiting.filter(({ body }) => body.chore?.kind === "event" && !body.chore.sessionId);
+  const kept = events.filter(({ body }) => body.envelope.text !== event.text).slice(1 - MAX_SYSTEM_EVENTS);
+  const wakes = waiting.filter(({ body }) => options.followedBy && body.task?.kind === "wake" && body.attempts === 0);
+  const dequeue = [...events.filter((item) => !kept.includes(item)), ...wakes].map(({ lane, id }) => ({ lane, id }));
+  return submit(services, { ...event, chore: { kind: "event" } }, { ...options, dequeue });
 }

@@ -32,33 +32,39 @@ export function originAt({ channel, accountId, chatType, peerId, chatId, threadI
 
 export type Work = { origin: Origin; text: string; key?: string } & ({ task: BackgroundTask } | { chore: Chore });
 
-export function inboxItem({ clock, directory }: Services, { origin, text, ...work }: Work): QueueItem<Job> {
-  const id = newId();
-  const timing = "task" in work ? "turn" : ["reset", "delete"].includes(work.chore.kind) ? "interrupt" : "queued";
-  const body: Job = { envelope: { id, origin, text }, receivedAt: clock.now(), timing, attempts: 0, ...work };
-  return { lane: inboxLane(work.key ?? directory.keyOf(origin)), id, body };
+export function laneOf({ directory }: Services, { origin, key }: Pick<Work, "origin" | "key">): string {
+  return inboxLane(key ?? directory.keyOf(origin));
 }
 
-export interface SubmitOptions extends Pick<Change, "records"> {
+export function inboxItem(services: Services, { origin, text, ...work }: Work): QueueItem<Job> {
+  const id = newId();
+  const timing = "task" in work ? "turn" : ["reset", "delete"].includes(work.chore.kind) ? "interrupt" : "queued";
+  const body: Job = { envelope: { id, origin, text }, receivedAt: services.clock.now(), timing, attempts: 0, ...work };
+  return { lane: laneOf(services, { origin, key: work.key }), id, body };
+}
+
+export interface SubmitOptions extends Pick<Change, "records" | "dequeue"> {
   /** A second submission with this identity is a `duplicate`. */
   once?: string;
   /** It is refused as `full` if more jobs than this are in the session's lane. 0 means only when idle. */
   behindAtMost?: number;
   /** For text with a limit of its own. */
   maxLength?: number;
+  /** More work for the same session, stored in the same commit. */
+  followedBy?: Work;
 }
 
 /** Resolves once the work is stored. */
 export function submit(services: Services, work: Work, options: SubmitOptions = {}): Promise<Outcome> {
-  const { once, records, behindAtMost = MAX_WAITING_MESSAGES, maxLength = MAX_MESSAGE_LENGTH } = options;
+  const { once, followedBy, behindAtMost = MAX_WAITING_MESSAGES, maxLength = MAX_MESSAGE_LENGTH, ...change } = options;
   if (work.text.length > maxLength) {
     throw new HawserError("bad-input", `The text has ${work.text.length} characters, and the limit is ${maxLength}.`);
   }
   const item = inboxItem(services, work);
   return services.lanes.commit({
+    ...change,
     once: once === undefined ? undefined : { id: once, at: item.body.receivedAt },
     atMost: [{ lane: item.lane, items: behindAtMost }],
-    enqueue: [item],
-    records,
+    enqueue: followedBy ? [item, inboxItem(services, followedBy)] : [item],
   });
 }

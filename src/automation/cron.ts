@@ -1,0 +1,41 @@
+import { createRequire } from "node:module";
+import type * as Croner from "croner";
+import { HOUR } from "../base/clock.ts";
+import { messageOf } from "../base/errors.ts";
+import type { CronJobConfig } from "../config/schema.ts";
+import type { Services } from "../turn/services.ts";
+import { backgroundOrigin } from "../turn/submit.ts";
+import type { Recurring } from "./timetable.ts";
+
+/** A run that was missed is still made if it is no later than this. */
+const MAKE_UP_WITHIN = HOUR;
+
+/** `refuse` is told of a field that is wrong. */
+export function cronJob(
+  { config, models, log }: Services,
+  { id, schedule, message, to, model, timezone = config.session.timezone }: CronJobConfig,
+  refuse: (field: string, fault: string) => never,
+): Recurring {
+  if (model && !models.find(model)) refuse("model", `there is no model "${model}". Add it to agents.defaults.models`);
+  // Not imported, so that only a gateway with a job loads it; and not awaited, so that a bad job is refused at once.
+  const { Cron } = createRequire(import.meta.url)("croner") as typeof Croner;
+  const expected = 'expected a cron expression such as "0 9 * * *"';
+  // croner would take text with a colon for a date.
+  if (schedule.includes(":")) refuse("schedule", expected);
+  let cron: Croner.Cron;
+  try {
+    cron = new Cron(schedule, { timezone });
+  } catch (error) {
+    refuse("schedule", `${expected} (${messageOf(error).replace(/^CronPattern: /, "")})`);
+  }
+  const after = (time: number): number => cron.nextRun(new Date(time))?.getTime() ?? Infinity;
+  if (after(0) === Infinity) refuse("schedule", `"${schedule}" names a day that never comes`);
+
+  return {
+    name: `cron:${id}`,
+    rule: `${schedule} ${timezone ?? "local"}`,
+    work: { origin: backgroundOrigin("cron", id), text: message, task: { kind: "cron", to, model, deliver: true } },
+    dueAt: (since, now) => after(Math.max(since, now - MAKE_UP_WITHIN)),
+    onBusy: () => log.warn(`The cron job ${id} is still running, so it skips its runs until that ends.`),
+  };
+}
