@@ -4,35 +4,19 @@ import { readdir, readFile } from "node:fs/promises";
 import { type IncomingMessage, request, type RequestOptions } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { type ErrorCode, HawserError, messageOf } from "../base/errors.ts";
+import { HawserError, messageOf } from "../base/errors.ts";
 import { type ApiAddress, apiFolder, LOOPBACK, proofOf } from "./address.ts";
+import type { Fault } from "./protocol.ts";
 
 // Only a stranger that took both a dead gateway's port and its process id can make us wait this long.
 const PROOF_TIMEOUT_MS = 5000;
-
-interface Fault {
-  code: ErrorCode;
-  message: string;
-}
-
-/** One line of the answer to a call. */
-export type CallLine = { progress: unknown } | { result: unknown } | { error: Fault };
 
 export class GatewayClient {
   constructor(private readonly address: ApiAddress) {}
 
   /** Runs one of the operator's methods in the gateway. */
-  async call<Result = unknown, Progress = string>(
-    method: string,
-    input: object = {},
-    onProgress?: (progress: Progress) => void,
-  ): Promise<Result> {
-    for await (const line of await this.lines<CallLine>(`/api/${method}`, input)) {
-      if ("progress" in line) onProgress?.(line.progress as Progress);
-      else if ("error" in line) throw new HawserError(line.error.code, line.error.message);
-      else return line.result as Result;
-    }
-    throw new HawserError("closed", "The gateway stopped before it answered.");
+  call<Result = unknown>(method: string, input: object = {}): Promise<Result> {
+    return this.post(`/api/${method}`, input);
   }
 
   /** A new one-time link to the operator's page. */
@@ -41,22 +25,24 @@ export class GatewayClient {
   }
 
   async post<Result>(path: string, body: object): Promise<Result> {
-    return (await json(await this.#open(path, body, "application/json"))) as Result;
+    return (await json(await this.#open(path, body))) as Result;
   }
 
   /** An answer that comes as one JSON value a line. It ends when the connection does. */
-  async lines<Line>(path: string, body: object): Promise<AsyncIterable<Line>> {
-    return parseLines(await this.#open(path, body, "application/x-ndjson"));
+  async lines<Line>(path: string, body: object, signal?: AbortSignal): Promise<AsyncIterable<Line>> {
+    return parseLines(await this.#open(path, body, signal));
   }
 
-  async #open(path: string, body: object, accept: string): Promise<IncomingMessage> {
+  async #open(path: string, body: object, signal?: AbortSignal): Promise<IncomingMessage> {
     // Each time, since the port may have changed hands while a chat stood open.
     if (!(await isAlive(this.address))) throw new HawserError("closed", "The gateway has stopped.");
     const { port, secret } = this.address;
-    const headers = { accept, authorization: `Bearer ${secret}`, "content-type": "application/json" };
-    const response = await send({ port, path, method: "POST", headers }, JSON.stringify(body)).catch((cause) => {
-      throw new HawserError("closed", `The gateway did not answer: ${messageOf(cause)}`);
-    });
+    const headers = { authorization: `Bearer ${secret}`, "content-type": "application/json" };
+    const response = await send({ port, path, method: "POST", headers, signal }, JSON.stringify(body)).catch(
+      (cause) => {
+        throw new HawserError("closed", `The gateway did not answer: ${messageOf(cause)}`);
+      },
+    );
     if (response.statusCode === 200) return response;
     const { error } = (await json(response)) as { error: Fault };
     throw new HawserError(error.code, error.message);

@@ -1,10 +1,80 @@
+import { once } from "node:events";
+import { createServer, type RequestListener, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { LocalChannel } from "../../adapters/local/index.ts";
+import { HawserError, messageOf } from "../base/errors.ts";
 import type { Runtime } from "../gateway/runtime.ts";
+import { type ApiAddress, LOOPBACK } from "./address.ts";
+import { type Berth, takeBerth } from "./berth.ts";
+import { Keys, scraperToken } from "./keys.ts";
+import { Tally } from "./tally.ts";
 
 export interface LocalApi {
   pageLink(): string;
   close(): Promise<void>;
 }
 
-export async function startLocalApi(_runtime: Runtime): Promise<LocalApi> {
-  return { pageLink: () => "", close: async () => {} };
+const LAST_WORDS_MS = 300;
+
+/** Every gateway starts this, so it is only a listening socket until someone asks for something. */
+export async function startLocalApi(runtime: Runtime): Promise<LocalApi> {
+  const berth = takeBerth(runtime.services.stateDir);
+  const server = createServer();
+  const close = (): Promise<void> => stop(server).finally(() => berth.leave());
+  try {
+    return { pageLink: await serve(runtime, server, berth), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** Returns the maker of page links. */
+async function serve(runtime: Runtime, server: Server, berth: Berth): Promise<() => string> {
+  const { config, stateDir, clock, secrets, log, closing } = runtime.services;
+  const channels = { terminal: new LocalChannel("terminal", berth.id), web: new LocalChannel("web", berth.id) };
+  // A host may close its gateway before it is ready.
+  const connecting = closing.aborted ? [] : Object.values(channels).map((chat) => runtime.connections.connect(chat));
+  const tally = new Tally(runtime);
+  const keys = new Keys(clock, scraperToken(stateDir));
+  secrets.add(keys.secret);
+
+  const port = await listen(server, config.gateway.apiPort);
+  const address: ApiAddress = { port, pid: process.pid, secret: keys.secret };
+  // After the #, the code reaches no log and no other site.
+  const pageLink = (): string => `http://${LOOPBACK}:${port}/#${keys.newLinkCode()}`;
+
+  let app: Promise<RequestListener> | undefined;
+  server.on("request", (request, response) => {
+    app ??= import("./app.ts").then(({ createApp }) =>
+      createApp({ runtime, address, keys, channels, tally, pageLink }),
+    );
+    app
+      .then((handle) => handle(request, response))
+      .catch((error: unknown) => {
+        log.error(`The local API failed: ${messageOf(error)}`);
+        response.destroy();
+      });
+  });
+  await Promise.all(connecting);
+  berth.publish(address);
+  return pageLink;
+}
+
+async function listen(server: Server, port: number): Promise<number> {
+  // Neither the server nor an open tab keeps a host's process alive.
+  server.unref().on("connection", (socket) => socket.unref());
+  try {
+    await once(server.listen(port, LOOPBACK), "listening");
+  } catch (error) {
+    const advice = "Set gateway.apiPort to another port, or to 0 for any free one.";
+    throw new HawserError("bad-config", `The local API cannot start (${messageOf(error)}). ${advice}`);
+  }
+  return (server.address() as AddressInfo).port;
+}
+
+async function stop(server: Server): Promise<void> {
+  const deadline = setTimeout(() => server.closeAllConnections(), LAST_WORDS_MS);
+  await new Promise((resolve) => server.close(resolve));
+  clearTimeout(deadline);
 }

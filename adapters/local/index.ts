@@ -1,0 +1,87 @@
+import {
+  type Adapter,
+  type Address,
+  type ChannelHost,
+  HawserError,
+  type Outgoing,
+  type OutgoingFile,
+  type Receipt,
+  SendError,
+} from "../../src/channel/index.ts";
+import type { ChatEvent } from "./events.ts";
+
+/** An open terminal or browser tab. Each is a chat of its own. */
+export interface Viewer {
+  readonly id: string;
+  show(event: ChatEvent): void;
+  end(): void;
+}
+
+export const OWNER_CHAT = { chatType: "direct", peerId: "owner" } as const;
+
+const NOBODY_THERE = {
+  terminal: "no terminal is open; run hawser chat",
+  web: "no browser tab is open; open the page's link, which hawser start and hawser chat print",
+};
+
+/** The owner's terminal or web chat. It reaches whoever is attached now, and keeps nothing for later. */
+export class LocalChannel implements Adapter {
+  readonly local = true;
+  // A screen scrolls, so there is next to no need to split.
+  readonly format = { maxLength: 100_000 };
+  readonly #viewers = new Map<string, Viewer>();
+  #host: ChannelHost | undefined;
+
+  constructor(
+    readonly channel: "terminal" | "web",
+    readonly botId: string,
+  ) {}
+
+  listen(host: ChannelHost): void {
+    this.#host = host;
+  }
+
+  /** Returns a function that detaches it. */
+  attach(viewer: Viewer): () => void {
+    this.#viewers.set(viewer.id, viewer);
+    return () => void this.#viewers.delete(viewer.id);
+  }
+
+  /** Passes on what the owner typed. The reply goes to that viewer or, once it has gone, to the others. */
+  async write(viewerId: string, message: { id: string; text: string }): Promise<Receipt> {
+    if (!this.#host) throw new HawserError("closed", `The ${this.channel} chat is not connected.`);
+    return this.#host.receive({ ...message, origin: { ...OWNER_CHAT, chatId: viewerId } });
+  }
+
+  async send(to: Address, message: Outgoing): Promise<string> {
+    await this.edit(to, message.nonce, message);
+    return message.nonce;
+  }
+
+  async edit(to: Address, id: string, { text }: Outgoing): Promise<void> {
+    this.#show(to, { type: "message", id, text });
+  }
+
+  async remove(to: Address, id: string): Promise<void> {
+    this.#show(to, { type: "remove", id });
+  }
+
+  async typing(to: Address): Promise<void> {
+    this.#show(to, { type: "typing" });
+  }
+
+  async sendFile(to: Address, file: OutgoingFile): Promise<void> {
+    this.#show(to, { type: "file", ...file });
+  }
+
+  close(): void {
+    for (const viewer of this.#viewers.values()) viewer.end();
+    this.#viewers.clear();
+  }
+
+  #show({ chatId = "" }: Address, event: ChatEvent): void {
+    if (this.#viewers.size === 0) throw new SendError("final", NOBODY_THERE[this.channel]);
+    const asker = this.#viewers.get(chatId);
+    for (const viewer of asker ? [asker] : this.#viewers.values()) viewer.show(event);
+  }
+}

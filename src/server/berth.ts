@@ -1,0 +1,37 @@
+import { createHash } from "node:crypto";
+import { mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { systemDisk } from "../store/files/disk.ts";
+import { type ApiAddress, apiFolder } from "./address.ts";
+
+/** One gateway's place in a state folder, which several may share on PostgreSQL. */
+export interface Berth {
+  /** The same after a restart, and different for every gateway that runs at the same time. */
+  id: string;
+  publish(address: ApiAddress): void;
+  leave(): void;
+}
+
+/** Takes the lowest free number. The system frees a dead gateway's, and its address is then replaced. */
+export function takeBerth(stateDir: string): Berth {
+  const folder = apiFolder(stateDir);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (let number = 1; ; number++) {
+    const unlock = systemDisk.lock(join(folder, `${number}.lock`));
+    if (!unlock) continue;
+    const file = join(folder, `${number}.json`);
+    rmSync(file, { force: true });
+    return {
+      id: createHash("sha256")
+        .update(`${hostname()} ${realpathSync(folder)} ${number}`)
+        .digest("hex")
+        .slice(0, 12),
+      publish: (address) => writeFileSync(file, JSON.stringify(address), { mode: 0o600, flag: "wx" }),
+      leave() {
+        rmSync(file, { force: true });
+        unlock();
+      },
+    };
+  }
+}

@@ -1,0 +1,57 @@
+import { randomUUID } from "node:crypto";
+import { Hono } from "hono";
+import { z } from "zod";
+import type { LocalChannel } from "../../adapters/local/index.ts";
+import { HawserError, messageOf } from "../base/errors.ts";
+import type { Services } from "../turn/services.ts";
+import { LineStream } from "./line-stream.ts";
+import type { ChatLine } from "./protocol.ts";
+import { bodyOf } from "./requests.ts";
+import { untilSettled } from "./settled.ts";
+
+const said = z.strictObject({ viewer: z.string(), id: z.string().min(1).max(64), text: z.string() });
+
+/** `POST /attach` opens a viewer's stream, and `POST /say` takes what is typed there. */
+export function chatRoutes(services: Services, channel: LocalChannel): Hono {
+  const streams = new Map<string, LineStream<ChatLine>>();
+
+  const reportSettled = (stream: LineStream<ChatLine>, id?: string): Promise<void> =>
+    untilSettled(services, channel, id, stream.ended).then(
+      () => stream.write({ type: "settled", id }),
+      (error: unknown) => {
+        if (!stream.ended.aborted) services.log.warn(`The ${channel.channel} chat was cut off: ${messageOf(error)}`);
+        stream.end();
+      },
+    );
+
+  return new Hono()
+    .post("/attach", () => {
+      if (services.closing.aborted) throw new HawserError("closed", "The gateway is stopping.");
+      const viewer = randomUUID();
+      const stream = new LineStream<ChatLine>();
+      let settling: Promise<unknown> | undefined;
+      const detach = channel.attach({
+        id: viewer,
+        show(event) {
+          stream.write(event);
+          if (event.type === "message") settling ??= reportSettled(stream).finally(() => (settling = undefined));
+        },
+        end: () => stream.end(),
+      });
+      streams.set(viewer, stream);
+      stream.ended.addEventListener("abort", () => {
+        detach();
+        streams.delete(viewer);
+      });
+      stream.write({ type: "attached", viewer });
+      return stream.response;
+    })
+    .post("/say", async (c) => {
+      const { viewer, id, text } = await bodyOf(c, said);
+      const stream = streams.get(viewer);
+      if (!stream) throw new HawserError("not-found", "This chat is no longer attached, so the message was not taken.");
+      const receipt = await channel.write(viewer, { id, text });
+      void reportSettled(stream, id);
+      return c.json({ receipt });
+    });
+}

@@ -1,0 +1,37 @@
+import { setMaxListeners } from "node:events";
+
+// A reader this far behind, such as a suspended terminal, counts as gone.
+const MAX_UNREAD_LINES = 1000;
+
+/** A response that is written as things happen, one JSON value a line. */
+export class LineStream<Line> {
+  readonly response: Response;
+  readonly #ended = new AbortController();
+  #controller!: ReadableStreamDefaultController<Uint8Array>;
+
+  constructor() {
+    setMaxListeners(0, this.ended);
+    const body = new ReadableStream<Uint8Array>(
+      { start: (controller) => void (this.#controller = controller), cancel: () => this.#ended.abort() },
+      { highWaterMark: MAX_UNREAD_LINES },
+    );
+    this.response = new Response(body, { headers: { "content-type": "application/x-ndjson", connection: "close" } });
+  }
+
+  /** Aborts when either side has ended it. */
+  get ended(): AbortSignal {
+    return this.#ended.signal;
+  }
+
+  write(line: Line): void {
+    if (this.ended.aborted) return;
+    this.#controller.enqueue(Buffer.from(`${JSON.stringify(line)}\n`));
+    if (this.#controller.desiredSize === 0) this.end();
+  }
+
+  end(): void {
+    if (this.ended.aborted) return;
+    this.#controller.close();
+    this.#ended.abort();
+  }
+}

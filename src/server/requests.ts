@@ -1,0 +1,43 @@
+import type { Context } from "hono";
+import { HTTPException } from "hono/http-exception";
+import { z } from "zod";
+import { type ErrorCode, HawserError, messageOf } from "../base/errors.ts";
+import type { Services } from "../turn/services.ts";
+import type { Fault } from "./protocol.ts";
+
+type Status = HTTPException["status"];
+
+const STATUSES: Partial<Record<ErrorCode, Status>> = {
+  "bad-config": 400,
+  "bad-input": 400,
+  "not-found": 404,
+  closed: 503,
+};
+
+/** The request's JSON, checked. An empty body is an empty object. */
+export async function bodyOf<Body>(c: Context, schema: z.ZodType<Body>): Promise<Body> {
+  const text = await c.req.text();
+  let value: unknown;
+  try {
+    value = JSON.parse(text || "{}");
+  } catch (error) {
+    throw new HawserError("bad-input", `The request is not JSON: ${messageOf(error)}`);
+  }
+  const parsed = schema.safeParse(value);
+  if (!parsed.success) throw new HawserError("bad-input", `The request is not valid: ${z.prettifyError(parsed.error)}`);
+  return parsed.data;
+}
+
+export function statusOf(error: unknown): Status {
+  if (error instanceof HTTPException) return error.status;
+  return (error instanceof HawserError && STATUSES[error.code]) || 500;
+}
+
+/** What the caller is told. An error that nobody foresaw is also logged. */
+export function faultOf({ secrets, log }: Services, error: unknown): Fault {
+  const message = secrets.redact(messageOf(error));
+  if (error instanceof HawserError) return { code: error.code, message };
+  if (error instanceof HTTPException) return { code: error.status === 404 ? "not-found" : "bad-input", message };
+  log.error(`A request to the local API failed: ${message}`);
+  return { code: "store-failed", message };
+}

@@ -1,0 +1,58 @@
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { request } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { onTestFinished, vi } from "vitest";
+import { Conversation } from "../../src/cli/chat/conversation.ts";
+import { createGateway } from "../../src/create-gateway.ts";
+import type { GatewayOptions } from "../../src/gateway/gateway.ts";
+import { findGateway } from "../../src/server/client.ts";
+import type { ChatLine } from "../../src/server/protocol.ts";
+
+export const eventually = <Result>(check: () => Result | Promise<Result>) =>
+  vi.waitFor(check, { timeout: 30_000, interval: 10 });
+
+export function newFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "hawser-api-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** A gateway with its local API. The page's tests pass the built `createGateway`, which has the page's script. */
+export async function running(options: GatewayOptions = {}, create = createGateway) {
+  const { stateDir = newFolder() } = options;
+  const logs: string[] = [];
+  const log = (line: string) => void logs.push(line);
+  const logger = { info: log, warn: log, error: log };
+  const gateway = create({ agent: (turn) => `re: ${turn.text}`, logger, ...options, stateDir });
+  onTestFinished(() => gateway.close({ drainMs: 0 }));
+  await gateway.ready;
+  const client = (await findGateway(stateDir))!;
+  const { port, secret } = JSON.parse(readFileSync(join(stateDir, "api/1.json"), "utf8"));
+
+  const ask = (route: string, { token = "", headers = {}, body = "" } = {}) =>
+    new Promise<{ status?: number; headers: any; text: string }>((resolve, reject) => {
+      const [method, path] = route.split(" ");
+      if (token) headers = { ...headers, authorization: `Bearer ${token}` };
+      request({ host: "127.0.0.1", port, method, path, headers }, async (response) =>
+        resolve({ status: response.statusCode, headers: response.headers, text: await text(response) }),
+      )
+        .on("error", reject)
+        .end(body);
+    });
+
+  async function terminal() {
+    const lines: ChatLine[] = [];
+    const conversation = new Conversation(client, (line) => lines.push(line));
+    await conversation.attached();
+    const texts = () => lines.flatMap((line) => (line.type === "message" ? [line.text] : []));
+    return Object.assign(conversation, { lines, texts });
+  }
+  return { gateway, stateDir, client, port, secret, logs, ask, terminal };
+}
+
+export const dm = (peerId: string, text: string) => ({
+  origin: { chatType: "direct" as const, peerId, chatId: peerId },
+  text,
+});
