@@ -23,10 +23,9 @@ export function checkToken(request: HonoRequest, token: string | undefined): voi
   if (!isSame(given, token)) refuse(401, "The token is wrong.");
 }
 
-export async function checkSignature(request: HonoRequest, secret: string): Promise<void> {
+export function checkSignature(request: HonoRequest, body: Uint8Array, secret: string): void {
   const given = request.header("x-hub-signature-256");
   if (!given) refuse(401, 'The signature is missing. Send "X-Hub-Signature-256: sha256=<HMAC of the body, in hex>".');
-  const body = new Uint8Array(await request.arrayBuffer());
   const right = `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`;
   if (!isSame(given.toLowerCase(), right)) refuse(401, "The signature does not match the body and this hook's secret.");
 }

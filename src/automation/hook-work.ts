@@ -121,7 +121,8 @@ function recipientOf(
   { channels, directory }: Services,
   { channel, to }: { channel?: string; to?: string },
 ): string | undefined {
-  const connected = channels.names();
+  // One that is down counts: the answer waits for it.
+  const connected = [...new Set(channels.all.map((connection) => connection.channel))];
   const whole = account.safeParse(to).data;
   const prefix = whole && splitAccount(whole).channel;
   const wanted = channel ?? prefix;

@@ -1,5 +1,4 @@
 import { type Context, Hono, type HonoRequest } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { HawserError, messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
@@ -20,30 +19,20 @@ const HEADERS: Record<number, Record<string, string>> = {
 export function hooksHandler(services: Services): (request: Request) => Promise<Response> {
   const app = new Hono({ getPath: ({ url }) => `/${new URL(url).pathname.split("/").findLast(Boolean) ?? ""}` });
   const { token, routes } = services.config.hooks;
-  const limit = bodyLimit({
-    maxSize: MAX_BODY_KIB * 1024,
-    onError: () => refuse(413, `The body is larger than ${MAX_BODY_KIB} KiB.`),
-  });
 
   const serve = (name: string, store: (call: HookCall) => Promise<Stored>, secret?: string): void => {
-    app.post(
-      `/${name}`,
-      (context, next) => {
-        refuseTokenInQuery(context.req, token);
-        if (!secret) checkToken(context.req, token);
-        return next();
-      },
-      limit,
-      async (context) => {
-        if (secret) await checkSignature(context.req, secret);
-        const call = await readCall(context.req);
-        if (services.closing.aborted) refuse(503, "The gateway is shutting down. Send it again later.");
-        const { outcome, sessionKey } = await store(call);
-        if (outcome === "duplicate") return context.json({ ok: true, sessionKey, duplicate: true }, 200);
-        if (outcome !== "committed") refuse(429, "Too much is waiting in that session. Send it again later.");
-        return context.json({ ok: true, sessionKey }, 202);
-      },
-    );
+    app.post(`/${name}`, async (context) => {
+      const { req: request } = context;
+      refuseTokenInQuery(request, token);
+      if (!secret) checkToken(request, token);
+      const bytes = await readBody(request.raw);
+      if (secret) checkSignature(request, bytes, secret);
+      if (services.closing.aborted) refuse(503, "The gateway is shutting down. Send it again later.");
+      const { outcome, sessionKey } = await store(callOf(request, new TextDecoder().decode(bytes)));
+      if (outcome === "duplicate") return context.json({ ok: true, sessionKey, duplicate: true }, 200);
+      if (outcome !== "committed") refuse(429, "Too much is waiting in that session. Send it again later.");
+      return context.json({ ok: true, sessionKey }, 202);
+    });
     app.all(`/${name}`, () => refuse(405, "A hook takes only POST."));
   };
 
@@ -56,8 +45,19 @@ export function hooksHandler(services: Services): (request: Request) => Promise<
   return async (request) => app.fetch(request);
 }
 
-async function readCall(request: HonoRequest): Promise<HookCall> {
-  const body = await request.text();
+/** Hono's own limit copies the request, which fails for the stand-in `Request` that Node servers pass. */
+async function readBody({ body }: Request): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  // Cancelling would close the connection before the refusal is sent.
+  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
+    if ((size += chunk.length) > MAX_BODY_KIB * 1024) refuse(413, `The body is larger than ${MAX_BODY_KIB} KiB.`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function callOf(request: HonoRequest, body: string): HookCall {
   const key = request.header("idempotency-key") || request.header("x-github-delivery");
   let json: unknown;
   try {

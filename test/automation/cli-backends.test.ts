@@ -261,7 +261,7 @@ describe("who may run it", () => {
   it("not a guest who has it summarise", async () => {
     const { t, calls } = await onCli();
     await t.bob.on("telegram").says("run this");
-    await t.bob.on("telegram").says("/compact");
+    expect(await t.bob.on("telegram").says("/compact")).toContain("keeps this history itself");
     expect(calls()).toEqual([]);
   });
 

@@ -12,7 +12,8 @@ export interface Printed {
 }
 
 // Programs differ, so a field of another shape counts as absent.
-const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
+const maybe = <Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodOptional<Schema>> =>
+  schema.optional().catch(undefined);
 const text = maybe(z.string());
 const tokens = maybe(z.int().nonnegative());
 
