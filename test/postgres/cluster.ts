@@ -1,0 +1,81 @@
+import { once } from "node:events";
+import { connect, createServer, type AddressInfo } from "node:net";
+import { expect, onTestFailed, onTestFinished } from "vitest";
+import { postgresStore } from "../../src/store/postgres/index.ts";
+import { startModel } from "../rig/model.mjs";
+import { startTelegram } from "../rig/telegram.mjs";
+import { holderOf, spawnGateway } from "./gateway-process.mjs";
+import { eventually, newDatabase, opened, range } from "./support.ts";
+
+interface Options {
+  url?: string;
+  modelDelayMs?: number;
+  config?: object;
+}
+
+/** Passes a gateway's traffic on to a stand-in, and keeps what it sent. */
+async function tap(target: string) {
+  const { hostname, port } = new URL(target);
+  const sent: string[] = [];
+  const server = createServer({ noDelay: true }, (inner) => {
+    const outer = connect({ host: hostname, port: Number(port), noDelay: true });
+    inner.on("data", (data) => sent.push(String(data)));
+    inner.pipe(outer).pipe(inner);
+    inner.on("error", () => outer.destroy());
+    outer.on("error", () => inner.destroy());
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  return {
+    url: target.replace(`:${port}`, `:${(server.address() as AddressInfo).port}`),
+    count: (text: string) => sent.filter((data) => data.includes(text)).length,
+  };
+}
+
+/** Three `hawser start` processes on one database, one bot and one model. */
+export async function startCluster({ url, modelDelayMs = 0, config = {} }: Options = {}) {
+  const store = { url: url ?? (await newDatabase()) };
+  const [telegram, model] = await Promise.all([startTelegram(), startModel({ delayMs: modelDelayMs })]);
+  onTestFinished(async () => {
+    await Promise.all([telegram.close(), model.close()]);
+  });
+
+  async function startGateway(index: number) {
+    const [toTelegram, toModel] = await Promise.all([tap(telegram.config.apiRoot), tap(model.baseUrl)]);
+    const gateway = spawnGateway({
+      name: `gateway-${index}`,
+      url: store.url,
+      telegram: { ...telegram.config, apiRoot: toTelegram.url },
+      modelUrl: toModel.url,
+      config,
+    });
+    onTestFailed(() => console.error(`${gateway.name}:\n${gateway.output()}`));
+    onTestFinished(() => gateway.remove());
+    // Every gateway asks who the bot is, whether or not it gets to poll.
+    await eventually(() => expect(toTelegram.count("/getMe")).toBeGreaterThan(0));
+    return {
+      ...gateway,
+      polls: () => toTelegram.count("/getUpdates"),
+      ran: (marker: string) => toModel.count(marker) > 0,
+    };
+  }
+
+  const gateways = await Promise.all(range(3).map(startGateway));
+  await telegram.ready;
+  return {
+    telegram,
+    model,
+    gateways,
+    store: await opened(postgresStore(store)),
+    async holderOf(claim: string) {
+      const holder = await holderOf(store.url, claim);
+      return gateways.find(({ name }) => name === holder)!;
+    },
+    /** The one that has polled. */
+    firstPoller: () => gateways.find((gateway) => gateway.polls() > 0)!,
+    repliesTo: (user: number): string[] =>
+      telegram.sent.filter(({ to }) => to === String(user)).map(({ text }) => text),
+  };
+}
+
+export type Cluster = Awaited<ReturnType<typeof startCluster>>;
