@@ -1,6 +1,7 @@
 // The only place that builds adapters from the config.
 import { backoffMs, pause, SECOND, systemClock } from "../base/clock.ts";
 import { HawserError } from "../base/errors.ts";
+import { importOptional } from "../base/optional-import.ts";
 import type { Adapter } from "../channel/adapter.ts";
 import type { ConfiguredBot } from "../config/bots.ts";
 import type { Gateway } from "../gateway/gateway.ts";
@@ -13,11 +14,11 @@ export async function loadBuilder(bot: ConfiguredBot): Promise<() => Adapter> {
       return () => telegram(bot.settings);
     }
     case "discord": {
-      const { discord } = await import("../../adapters/discord/index.ts");
+      const { discord } = await importOptional("discord.js", () => import("../../adapters/discord/index.ts"));
       return () => discord(bot.settings);
     }
     case "slack": {
-      const { slack } = await import("../../adapters/slack/index.ts");
+      const { slack } = await importOptional("@slack/bolt", () => import("../../adapters/slack/index.ts"));
       return () => slack(bot.settings);
     }
   }

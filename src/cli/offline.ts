@@ -5,7 +5,7 @@ import { Operator } from "../operator/operator.ts";
 import { configuredStore } from "../store/open.ts";
 import { inboxLane } from "../turn/job.ts";
 import type { Call } from "./operate.ts";
-import { logger, showProgress } from "./output.ts";
+import { logger } from "./output.ts";
 import type { Setup } from "./setup.ts";
 
 /** Runs the operator on a gateway that is opened but not started: it connects no bot and sends nothing. */
@@ -25,7 +25,7 @@ export async function operateOffline<Result>(
   services.lanes.add({ serves: (lane) => served.has(lane), work: (lane) => inbox.work(lane) });
   const call = (method: string, input: { key?: string }): Promise<unknown> => {
     if (method === "reset" || method === "delete") served.add(inboxLane(fullKey(config, input.key!)));
-    return operator.call(method, input, showProgress);
+    return operator.call(method, input);
   };
 
   try {

@@ -4,7 +4,7 @@ import type { Input, Method } from "../operator/inputs.ts";
 import type { Output } from "../operator/operator.ts";
 import { findGateway, type GatewayClient } from "../server/client.ts";
 import type { Store } from "../store/port.ts";
-import { logger, showProgress } from "./output.ts";
+import { logger } from "./output.ts";
 import type { Setup } from "./setup.ts";
 
 export type Call = <Name extends Method>(method: Name, input: Input<Name>) => Promise<Output<Name>>;
@@ -20,13 +20,9 @@ export async function operate<Result>(
   work: (call: Call, isRunning: boolean) => Promise<Result>,
 ): Promise<Result> {
   const client = await gatewayFor(setup);
-  try {
-    if (client) return await work((method, input) => client.call(method, input), true);
-    const { operateOffline } = await import("./offline.ts");
-    return await operateOffline(setup, access, (call) => work(call, false));
-  } finally {
-    showProgress("");
-  }
+  if (client) return work((method, input) => client.call(method, input), true);
+  const { operateOffline } = await import("./offline.ts");
+  return operateOffline(setup, access, (call) => work(call, false));
 }
 
 /** One call is all that most commands need. */

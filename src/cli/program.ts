@@ -45,6 +45,11 @@ program
     await chat(loadSetup(program.opts()));
   });
 program
+  .command("init")
+  .description("write a config by answering a few questions: platform, token, model, owner")
+  .option("--api-root <url>", "reach the platform through this proxy or stand-in")
+  .action(lazily(async () => (await import("./init/index.ts")).init));
+program
   .command("status")
   .description("show the store, channels, recent activity and failures")
   .action(lazily(async () => (await import("./commands/status.ts")).status));

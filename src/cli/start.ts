@@ -1,5 +1,5 @@
 import { HOUR } from "../base/clock.ts";
-import { HawserError } from "../base/errors.ts";
+import { HawserError, messageOf } from "../base/errors.ts";
 import type { Logger } from "../base/log.ts";
 import { configuredBots } from "../config/bots.ts";
 import type { Config } from "../config/schema.ts";
@@ -21,7 +21,14 @@ export interface RunningGateway {
 
 /** A gateway with the config's bots and webhooks. Resolves once the state is open; bots may still be connecting. */
 export async function runGateway({ config, stateDir }: Setup, log: Logger = logger): Promise<RunningGateway> {
-  const bots = await Promise.all(configuredBots(config).map(async (bot) => ({ bot, build: await loadBuilder(bot) })));
+  const bots = await Promise.all(
+    configuredBots(config).map(async (bot) => ({
+      bot,
+      build: await loadBuilder(bot).catch((error: unknown) =>
+        log.error(`${botLabel(bot)} is not connected: ${messageOf(error)}`),
+      ),
+    })),
+  );
   const gateway = createGateway({ config, stateDir, logger: log });
   const closing = new AbortController();
   let hooks: HookListener | undefined;
@@ -34,7 +41,7 @@ export async function runGateway({ config, stateDir }: Setup, log: Logger = logg
   // Connected at once, so that logging in overlaps with reading the state.
   const connected = Promise.all(
     bots.map(async ({ bot, build }) => {
-      const adapter = await connectPatiently(gateway, build, closing.signal);
+      const adapter = build && (await connectPatiently(gateway, build, closing.signal));
       if (adapter) log.info(`${botLabel(bot)} is connected${adapter.botName ? ` as @${adapter.botName}` : ""}.`);
       return adapter !== undefined;
     }),

@@ -37,15 +37,13 @@ export interface CleanupReport extends CleanupCounts {
   capUnmet: string | null;
 }
 
-/** Takes a line for people to read. */
-export type OnProgress = (progress: string) => void;
-
 export interface CleanupRun extends Input<"cleanup"> {
   /** Cap only once the rows reach the high-water mark. */
   atHighWater?: boolean;
   /** Leave archives alone, which saves listing every transcript. */
   rowsOnly?: boolean;
-  onProgress?: OnProgress;
+  /** Takes a line for people to read. */
+  onProgress?: (progress: string) => void;
 }
 
 const MAX_STEPS_REPORTED = 1000;

@@ -37,6 +37,7 @@ export const OPERATOR_INPUTS = {
     fixDmScope: z.boolean().optional(),
     activeKeys: z.array(key).optional(),
   }),
+  progress: nothing,
   pairings: nothing,
   approve: z.strictObject({ code: z.string().trim().min(1).max(100), owner: z.boolean().optional() }),
   revoke: z.strictObject({ account }),

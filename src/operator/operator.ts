@@ -3,7 +3,7 @@ import { parseWith } from "../config/parse.ts";
 import type { Services } from "../turn/services.ts";
 import { auditAccess } from "./audit-access.ts";
 import { auditConfig } from "./audit-config.ts";
-import { cleanUp, type CleanupReport, type OnProgress } from "./cleanup.ts";
+import { cleanUp, type CleanupReport } from "./cleanup.ts";
 import { type AuditReport, auditReport } from "./finding.ts";
 import { type Input, type Method, OPERATOR_INPUTS } from "./inputs.ts";
 import { listSessions, type SessionList } from "./listing.ts";
@@ -30,13 +30,15 @@ export type Output<Name extends Method> = Awaited<ReturnType<Operator[Name]>>;
 
 /** All that an operator can see and do, as JSON in and JSON out. The gateway may be running or only opened. */
 export class Operator {
+  #progress: string | null = null;
+
   constructor(private readonly services: Services) {}
 
   /** For a method and an input that come from outside. */
-  async call(method: string, input: unknown, onProgress?: OnProgress): Promise<unknown> {
+  async call(method: string, input: unknown): Promise<unknown> {
     if (!Object.hasOwn(OPERATOR_INPUTS, method)) throw new HawserError("not-found", `There is no method "${method}".`);
     const checked = parseWith(OPERATOR_INPUTS[method as Method], input ?? {}, `The input of ${method}`);
-    return this[method as Method](checked as never, onProgress);
+    return this[method as Method](checked as never);
   }
 
   status(): Promise<Status> {
@@ -69,8 +71,14 @@ export class Operator {
     return deleteSession(this.services, key);
   }
 
-  cleanup(input: Input<"cleanup"> = {}, onProgress?: OnProgress): Promise<CleanupReport> {
-    return cleanUp(this.services, { ...input, onProgress });
+  cleanup(input: Input<"cleanup"> = {}): Promise<CleanupReport> {
+    const onProgress = (progress: string): void => void (this.#progress = progress);
+    return cleanUp(this.services, { ...input, onProgress }).finally(() => (this.#progress = null));
+  }
+
+  /** How far a cleanup has come, if one is under way. */
+  async progress(): Promise<{ progress: string | null }> {
+    return { progress: this.#progress };
   }
 
   async pairings(): Promise<Pairings> {

@@ -1,5 +1,5 @@
 // Maintenance in a running gateway. It runs by the clock, so that no turn pays for it.
-import { type Clock, DAY, HOUR, MINUTE } from "../base/clock.ts";
+import { type Clock, DAY, HOUR, MINUTE, pause } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import { count, plural } from "../base/text.ts";
 import { runExclusively } from "../store/exclusive.ts";
@@ -56,16 +56,8 @@ function warningFor({ mode, planned: { pruned, capped }, capUnmet }: CleanupRepo
   return [overdue, capUnmet].filter(Boolean).join(" ");
 }
 
-/** False if `signal` aborted. Unlike `pause`, it lets the process exit meanwhile. */
-function rest(clock: Clock, ms: number, signal: AbortSignal): Promise<boolean> {
-  return new Promise((resolve) => {
-    if (signal.aborted) return resolve(false);
-    const finish = (): void => {
-      cancel();
-      signal.removeEventListener("abort", finish);
-      resolve(!signal.aborted);
-    };
-    const cancel = clock.after(ms, finish, true);
-    signal.addEventListener("abort", finish);
-  });
+/** False if `signal` aborted. Its timer lets the process exit meanwhile. */
+async function rest(clock: Clock, ms: number, signal: AbortSignal): Promise<boolean> {
+  await pause({ now: () => clock.now(), after: (wait, action) => clock.after(wait, action, true) }, ms, signal);
+  return !signal.aborted;
 }

@@ -1,7 +1,7 @@
 import { count, plural } from "../../base/text.ts";
 import type { CleanupCounts, CleanupReport } from "../../operator/cleanup.ts";
-import { ask } from "../operate.ts";
-import { print, printJson } from "../output.ts";
+import { type Call, operate } from "../operate.ts";
+import { print, printJson, showProgress } from "../output.ts";
 import { type CommonOptions, loadSetup } from "../setup.ts";
 import { table } from "../table.ts";
 
@@ -13,12 +13,15 @@ export interface CleanupOptions extends CommonOptions {
 }
 
 const STEPS_SHOWN = 100;
+const PROGRESS_EVERY_MS = 300;
 
 export async function cleanup(options: CleanupOptions): Promise<void> {
   const { dryRun, enforce, fixDmScope, activeKey: activeKeys } = options;
   const setup = loadSetup(options);
   const writes = !dryRun && (enforce || fixDmScope || setup.config.session.maintenance.mode === "enforce");
-  const report = await ask(setup, writes ? "write" : "read", "cleanup", { dryRun, enforce, fixDmScope, activeKeys });
+  const report = await operate(setup, writes ? "write" : "read", (call) =>
+    withProgress(call, call("cleanup", { dryRun, enforce, fixDmScope, activeKeys })),
+  );
   if (options.json) return printJson(report);
   const { steps, planned, skipped, capUnmet } = report;
   const unshown = planned.pruned + planned.capped + planned.dmScopeRetired - STEPS_SHOWN;
@@ -31,6 +34,23 @@ export async function cleanup(options: CleanupOptions): Promise<void> {
     skipped > 0 && `${plural(skipped, "session")} came into use meanwhile, and stayed.`,
     capUnmet ?? false,
   );
+}
+
+async function withProgress<Result>(call: Call, work: Promise<Result>): Promise<Result> {
+  let isDone = false;
+  const report = async (): Promise<void> => {
+    const { progress } = await call("progress", {});
+    if (progress && !isDone) showProgress(progress);
+  };
+  // If the gateway goes away, `work` says so.
+  const timer = setInterval(() => void report().catch(() => {}), PROGRESS_EVERY_MS);
+  try {
+    return await work;
+  } finally {
+    isDone = true;
+    clearInterval(timer);
+    showProgress("");
+  }
 }
 
 function verdict(report: CleanupReport): string[] {
