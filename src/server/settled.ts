@@ -12,7 +12,7 @@ const SLOWEST_POLL_MS = 100;
 const DOCK_PATIENCE_MS = 10 * SECOND;
 
 /**
- * Resolves once the owner's message `messageId`, or without one the job now running in their session, has ended and
+ * Resolves once the owner's message `messageId`, or without one the turn now running in their session, has ended and
  * its replies have gone out. It watches the store, since on PostgreSQL another gateway may be doing the work.
  */
 export async function untilSettled(
@@ -24,7 +24,7 @@ export async function untilSettled(
   const home = { to: { ...OWNER_CHAT, channel, accountId: DEFAULT_ACCOUNT }, botId };
   const jobs = (): Promise<readonly QueueItem<Job>[]> =>
     store.queue(inboxLane(directory.mainKey)) as Promise<readonly QueueItem<Job>[]>;
-  const awaited = messageId ?? (await jobs())[0]?.body.envelope.id;
+  const awaited = messageId ?? (await jobs()).findLast(isRunningTurn)?.body.envelope.id;
   await poll(signal, async () => !(await jobs()).some(({ body }) => body.envelope.id === awaited));
 
   const dock = followDock(directory, channels, home);
@@ -37,6 +37,10 @@ export async function untilSettled(
     );
   }
   await poll(signal, async () => (await store.queue(outboxLane(home))).length === 0);
+}
+
+function isRunningTurn({ body }: QueueItem<Job>): boolean {
+  return body.timing === "turn" && body.attempts > 0;
 }
 
 // On the system's clock: this waits for input and output, which a test's clock does not move.

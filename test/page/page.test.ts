@@ -163,5 +163,6 @@ describe.skipIf(!executablePath)("the page", () => {
       (all) => all.filter((one) => one.scrollWidth > one.clientWidth).length,
     );
     expect(overflowing).toBe(0);
+    expect(await page.$eval("#transcript", (list) => list.scrollTop)).toBeGreaterThan(0);
   });
 });

@@ -14,7 +14,7 @@ import { dm, newFolder, running } from "./support.ts";
 
 async function otherServer(listener: RequestListener) {
   const server = createServer(listener).listen(0, "127.0.0.1");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   await once(server, "listening");
   return (server.address() as AddressInfo).port;
 }

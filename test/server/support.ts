@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { request } from "node:http";
 import { tmpdir } from "node:os";
@@ -31,16 +32,12 @@ export async function running(options: GatewayOptions = {}, create = createGatew
   const client = (await findGateway(stateDir))!;
   const { port, secret } = JSON.parse(readFileSync(join(stateDir, "api/1.json"), "utf8"));
 
-  const ask = (route: string, { token = "", headers = {}, body = "" } = {}) =>
-    new Promise<{ status?: number; headers: any; text: string }>((resolve, reject) => {
-      const [method, path] = route.split(" ");
-      if (token) headers = { ...headers, authorization: `Bearer ${token}` };
-      request({ host: "127.0.0.1", port, method, path, headers }, async (response) =>
-        resolve({ status: response.statusCode, headers: response.headers, text: await text(response) }),
-      )
-        .on("error", reject)
-        .end(body);
-    });
+  async function ask(route: string, { token = "", headers = {}, body = "" } = {}) {
+    const [method, path] = route.split(" ");
+    if (token) headers = { ...headers, authorization: `Bearer ${token}` };
+    const [response] = await once(request({ host: "127.0.0.1", port, method, path, headers }).end(body), "response");
+    return { status: response.statusCode, headers: response.headers, text: await text(response) };
+  }
 
   async function terminal() {
     const lines: ChatLine[] = [];

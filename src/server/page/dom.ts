@@ -39,6 +39,8 @@ export function bubble(kind: "user" | "assistant" | "note", ...content: (Node | 
 /** On a narrow screen only one panel shows. */
 export function showView(view: string): void {
   document.body.dataset.view = view;
+  // A hidden list cannot follow its end.
+  for (const list of document.querySelectorAll(`#${view} .messages`)) list.scrollTop = list.scrollHeight;
   for (const button of byId("views").querySelectorAll("button"))
     button.ariaPressed = String((button.value === "chat") === (view === "chat"));
 }
