@@ -44,10 +44,12 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
   let hooks: Promise<Gateway["hooks"]> | undefined;
   let closed: Promise<void> | undefined;
 
-  const ready = runtime.start().then(async () => {
+  const started = runtime.start().then(async () => {
     await warnOfOwnerlessMain(services);
     automation.start();
     upkeep = runUpkeep(services);
+  });
+  const ready = started.then(async () => {
     if (options.api !== false) api = await (await import("./server/index.ts")).startLocalApi(runtime);
   });
   ready.catch((error: unknown) => services.log.error(messageOf(error)));
@@ -68,13 +70,13 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
       services.rolloverListeners.add(listener);
       return () => void services.rolloverListeners.delete(listener);
     },
-    notify: (text, target = {}) => ready.then(() => notify(services, text, target)),
+    notify: (text, target = {}) => started.then(() => notify(services, text, target)),
     cron(job) {
       automation.addCronJob(job);
       return gateway;
     },
     async hooks(request) {
-      hooks ??= ready.then(async () => (await import("./automation/hooks.ts")).hooksHandler(services));
+      hooks ??= started.then(async () => (await import("./automation/hooks.ts")).hooksHandler(services));
       return (await hooks)(request);
     },
     async pageLink() {
@@ -82,7 +84,7 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
       if (!api) throw new HawserError("bad-input", "This gateway has no page, since it was created with api: false.");
       return api.pageLink();
     },
-    idle: () => ready.then(() => services.lanes.idle()),
+    idle: () => started.then(() => services.lanes.idle()),
     close: ({ drainMs = DRAIN_MS } = {}) =>
       (closed ??= Promise.allSettled([ready])
         .then(() => runtime.close(drainMs, () => Promise.all([automation.stopped(), upkeep])))

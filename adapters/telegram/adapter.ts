@@ -51,7 +51,7 @@ export abstract class TelegramAdapter implements Adapter {
   }
 
   async send(to: Address, message: Outgoing): Promise<string> {
-    const extras = { ...textParameters(message), ...topicParameters(to.topicId) };
+    const extras = Object.assign(textParameters(message), topicParameters(to.topicId));
     const sent = await this.#post(
       to,
       (chat, limit) => this.#api.sendMessage(chat, message.text, extras, limit),

@@ -60,9 +60,9 @@ export interface Turn {
   /** Aborts on `/stop`, `/new`, `/reset`, a time-out or shutdown. */
   readonly signal: AbortSignal;
   /** Call it once for each call to a model. */
-  reportUsage(usage: Usage): void;
+  reportUsage(this: void, usage: Usage): void;
   /** Runs a sub-agent in a session of its own, whose key it returns. The result comes back as a system event. */
-  spawn(task: string, options?: { model?: string }): Promise<string>;
+  spawn(this: void, task: string, options?: { model?: string }): Promise<string>;
 }
 
 export interface Answer {

@@ -26,11 +26,11 @@ const session = z.strictObject({
   resetByType: z
     .strictObject({ direct: resetRule.optional(), group: resetRule.optional(), thread: resetRule.optional() })
     .optional()
-    .describe("Overrides `reset` field by field."),
+    .describe("For `direct`, `group` or `thread` sessions: overrides `reset` field by field."),
   resetByChannel: z
     .record(z.string(), resetRule)
     .optional()
-    .describe("Replaces `reset` and `resetByType` for a channel."),
+    .describe("By channel name: a rule that replaces `reset` and `resetByType`."),
   maintenance: z
     .strictObject({
       mode: z.enum(["warn", "enforce"]).default("warn").describe("`warn` only reports; `enforce` removes."),

@@ -37,7 +37,9 @@ export function botOfLane(lane: string): { channel: string; accountId: string; b
 }
 
 export function outboxItem(route: Route, reply: Reply, replaces?: string): QueueItem<Delivery> {
-  return { lane: outboxLane(route), id: newId(), body: { ...route, ...reply, replaces } };
+  const { to, botId, fallback } = route;
+  const { text, literal, fileName } = reply;
+  return { lane: outboxLane(route), id: newId(), body: { to, botId, fallback, text, literal, fileName, replaces } };
 }
 
 export function removal({ to, botId, messageId }: Shown): QueueItem<Delivery> {

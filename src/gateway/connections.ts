@@ -12,13 +12,12 @@ import { KEY_WORDS, SYNTHETIC_CHANNELS, SYSTEM_CHANNEL } from "../sessions/keys.
 import { runExclusively } from "../store/exclusive.ts";
 import { moveChat } from "../turn/moves.ts";
 import type { Services } from "../turn/services.ts";
-import { Intake } from "./intake.ts";
+import type { Intake } from "./intake.ts";
 
 export type ConnectResult = { ok: true } | { ok: false; error: Error };
 
 /** Starts adapters, is the host that they talk to, and keeps their menus current. */
 export class Connections {
-  readonly #intake: Intake;
   readonly #listening = new Set<Promise<unknown>>();
   readonly #publishedMenus = new WeakMap<Connection, string>();
   readonly #publishing = new WeakMap<Connection, Promise<void>>();
@@ -27,10 +26,10 @@ export class Connections {
   constructor(
     private readonly services: Services,
     private readonly registry: Registry,
+    private readonly intake: Intake,
     /** Resolves when the store can be used. */
     private readonly opened: Promise<void>,
   ) {
-    this.#intake = new Intake(services, registry);
     opened.then(
       () => (this.#isOpen = true),
       () => {},
@@ -148,7 +147,7 @@ export class Connections {
       return Promise.reject(new HawserError("closed", "The gateway is closed, so the message was not stored."));
     // An adapter that delivers messages is connected, even if its `listen` is a loop that never returns.
     if (connection.state === "connecting") void this.#markReady(connection).catch(() => {});
-    return this.#intake.receive(connection, message);
+    return this.intake.receive(connection, message);
   }
 
   async #markReady(connection: Connection): Promise<void> {

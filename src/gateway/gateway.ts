@@ -35,7 +35,7 @@ export interface NotifyOptions {
 }
 
 export interface Gateway {
-  /** Rejects if the state cannot be opened. Nothing needs to wait for it. */
+  /** Rejects if the state or the local API cannot be opened. Nothing needs to wait for it. */
   readonly ready: Promise<void>;
   /** Never rejects: a channel that cannot connect is logged, and leaves the others running. */
   connect(adapter: Adapter): Promise<ConnectResult>;

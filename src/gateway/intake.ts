@@ -17,6 +17,7 @@ import type { Change } from "../store/port.ts";
 import { inboxLane, type Job } from "../turn/job.ts";
 import type { Services } from "../turn/services.ts";
 import { type Refusal, refusalFor } from "./admission.ts";
+import type { Pipeline } from "./pipeline.ts";
 
 // Beyond the waiting messages, so that /stop and /status get into a full lane.
 const ROOM_FOR_COMMANDS = 50;
@@ -40,6 +41,7 @@ export class Intake {
   constructor(
     private readonly services: Services,
     private readonly registry: Registry,
+    private readonly pipeline: Pipeline,
   ) {}
 
   async receive(connection: Connection, incoming: Incoming): Promise<Receipt> {
@@ -110,7 +112,7 @@ export class Intake {
 
   async #store(arrival: Arrival, guest?: true): Promise<Receipt> {
     const { connection, envelope, key, invocation } = arrival;
-    const { clock, lanes } = this.services;
+    const { clock } = this.services;
     const timing = invocation?.command.timing ?? "turn";
     const command = invocation && { name: invocation.command.name, args: invocation.args };
     const body: Job = {
@@ -123,13 +125,15 @@ export class Intake {
       guest,
     };
     const lane = inboxLane(key);
-    const outcome = await lanes.commit({
-      once: this.#identity(arrival),
-      atMost: [
-        { lane, items: MAX_WAITING_MESSAGES + (timing === "turn" || timing === "queued" ? 0 : ROOM_FOR_COMMANDS) },
-      ],
-      enqueue: [{ lane, id: newId(), body }],
-    });
+    const outcome = await this.pipeline.accept(
+      { lane, id: newId(), body },
+      {
+        once: this.#identity(arrival),
+        atMost: [
+          { lane, items: MAX_WAITING_MESSAGES + (timing === "turn" || timing === "queued" ? 0 : ROOM_FOR_COMMANDS) },
+        ],
+      },
+    );
     if (outcome !== "full") return outcome === "duplicate" ? "duplicate" : "stored";
     const text = `${MAX_WAITING_MESSAGES} messages are already waiting here, so I did not take this one. Send it again later, or /stop cancels them.`;
     return this.#refuse(arrival, { text });
@@ -166,5 +170,7 @@ function envelopeOf({ channel, accountId }: Connection, incoming: Incoming): Env
   if (!["direct", "group", "channel"].includes(origin?.chatType))
     fault = 'origin.chatType must be "direct", "group" or "channel"';
   if (fault) throw new HawserError("bad-input", `The ${channel} adapter passed a message whose ${fault}.`);
-  return { ...incoming, origin: { ...origin, channel, accountId } };
+  // A leading spread that gains fields gets a hidden class of its own on Node 20, which slows all that reads it.
+  const { chatType, peerId, chatId, threadId, topicId } = origin;
+  return Object.assign({}, incoming, { origin: { channel, accountId, chatType, peerId, chatId, threadId, topicId } });
 }

@@ -4,7 +4,8 @@ import { HawserError } from "../base/errors.ts";
 import { MAX_ATTEMPTS } from "../base/limits.ts";
 import type { Registry } from "../commands/registry.ts";
 import type { Lane } from "../store/lanes.ts";
-import type { QueueItem } from "../store/port.ts";
+import { accountOf } from "../config/account.ts";
+import type { Change, Outcome, QueueItem } from "../store/port.ts";
 import { answer } from "../turn/answer.ts";
 import { doChore } from "../turn/chores.ts";
 import { concludeFailure, concludeTurn } from "../turn/conclude.ts";
@@ -46,6 +47,10 @@ export class Pipeline {
   readonly slots: Slots;
   readonly observers = new Set<(report: JobReport) => void>();
   #middleware: readonly Middleware[] = [];
+  /** By lane: the last job that is being stored. */
+  readonly #arriving = new Map<string, string>();
+  /** The jobs whose coming attempt is stored already. */
+  readonly #counted = new Set<string>();
 
   constructor(
     private readonly services: Services,
@@ -56,6 +61,28 @@ export class Pipeline {
 
   use(middleware: Middleware): void {
     this.#middleware = [...this.#middleware, middleware];
+  }
+
+  /**
+   * Most messages find their session idle. Their first attempt is counted in the commit that accepts them, which
+   * saves a sync. Where gateways share the store, another might be the one to run it.
+   */
+  async accept(item: QueueItem<Job>, guards: Pick<Change, "once" | "atMost">): Promise<Outcome> {
+    const { store, lanes } = this.services;
+    const { lane, id, body } = item;
+    const isFirst = !this.#arriving.has(lane) && !lanes.isHeld(lane);
+    if (isFirst && !store.isShared && this.slots.hasRoomFor(accountOf(body.envelope.origin))) {
+      body.attempts = 1;
+      this.#counted.add(id);
+    }
+    this.#arriving.set(lane, id);
+    let outcome: Outcome | undefined;
+    try {
+      return (outcome = await lanes.commit({ once: guards.once, atMost: guards.atMost, enqueue: [item] }));
+    } finally {
+      if (outcome !== "committed") this.#counted.delete(id);
+      if (this.#arriving.get(lane) === id) this.#arriving.delete(lane);
+    }
   }
 
   async run(run: Run): Promise<void> {
@@ -88,9 +115,7 @@ export class Pipeline {
     }
 
     await resolveSession(exchange);
-    exchange.job = { ...exchange.job, attempts: exchange.job.attempts + 1 };
-    // Stored before anything runs that could bring the process down, so that such a message cannot do so for ever.
-    if (!exchange.job.chore && (await exchange.save()) !== "committed") return;
+    if (!(await this.#begin(exchange))) return;
     if (exchange.job.timing === "turn") allowOvertaking(run, true);
 
     exchange.interrupted = describeCancelled(run.cancels);
@@ -107,6 +132,15 @@ export class Pipeline {
     const kind = exchange.job.chore?.kind ?? (exchange.command ? "command" : exchange.kind);
     for (const observe of this.observers)
       observe({ kind, outcome, ms: this.services.clock.now() - exchange.job.receivedAt });
+  }
+
+  /** The attempt is stored before anything runs that could bring the process down, so that no message does so for ever. */
+  async #begin(exchange: Exchange): Promise<boolean> {
+    const { job, id, session, staged } = exchange;
+    if (job.chore) return true;
+    if (!this.#counted.delete(id)) exchange.job = { ...job, attempts: job.attempts + 1 };
+    else if (!session.hasUnsavedStart && staged.dequeue.length === 0) return true;
+    return (await exchange.save()) === "committed";
   }
 
   async #handle(exchange: Exchange): Promise<void> {
@@ -170,6 +204,7 @@ export class Pipeline {
     if (exchange.envelope.native && exchange.staged.enqueue.length === 0)
       exchange.sendHome({ text: "Done.", literal: true });
     if (cancels.length > 0) cancelJobs(exchange, cancels);
+    for (const { id } of cancels) this.#counted.delete(id);
     await exchange.finish();
   }
 

@@ -22,6 +22,7 @@ import { adoptSessions } from "../turn/moves.ts";
 import type { Services } from "../turn/services.ts";
 import { Connections } from "./connections.ts";
 import { Inbox } from "./inbox.ts";
+import { Intake } from "./intake.ts";
 import { Pipeline } from "./pipeline.ts";
 
 export interface RuntimeOptions {
@@ -84,6 +85,7 @@ export class Runtime {
     this.connections = new Connections(
       this.services,
       this.registry,
+      new Intake(this.services, this.registry, this.pipeline),
       new Promise((resolve) => (this.#onStarted = resolve)),
     );
   }

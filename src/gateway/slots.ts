@@ -15,6 +15,10 @@ export class Slots {
     return this.limit - this.#free;
   }
 
+  hasRoomFor(sender: string): boolean {
+    return this.#free > 0 && (this.#held.get(sender) ?? 0) < this.#share;
+  }
+
   /** Undefined if a slot was free. Either way, call `release` once it has been granted. */
   acquire(sender: string): Promise<void> | undefined {
     if (!this.#waiting.has(sender) && this.#take(sender)) return undefined;
@@ -40,10 +44,9 @@ export class Slots {
   }
 
   #take(sender: string): boolean {
-    const held = this.#held.get(sender) ?? 0;
-    if (this.#free === 0 || held >= this.#share) return false;
+    if (!this.hasRoomFor(sender)) return false;
     this.#free--;
-    this.#held.set(sender, held + 1);
+    this.#held.set(sender, (this.#held.get(sender) ?? 0) + 1);
     return true;
   }
 }

@@ -76,11 +76,16 @@ export interface Archive {
 }
 
 export function patchRow(row: Row | undefined, patch: RowPatch): Row {
-  const patched: Record<string, unknown> = { ...row };
-  for (const field in patch) {
-    const value = patch[field as keyof Row];
-    if (value === null) delete patched[field];
-    else if (value !== undefined) patched[field] = value;
-  }
-  return patched as unknown as Row;
+  const patched = Object.assign({}, row);
+  for (const field in patch) setField(patched, field as keyof Row, patch[field as keyof Row]);
+  return patched;
+}
+
+/** Applies one field of a patch in place. Returns whether that changed the row. */
+export function setField(row: Row, field: keyof Row, value: unknown): boolean {
+  const fields = row as unknown as Record<string, unknown>;
+  if (value === undefined || (value ?? undefined) === fields[field]) return false;
+  if (value === null) delete fields[field];
+  else fields[field] = value;
+  return true;
 }

@@ -12,6 +12,7 @@ export interface Entry {
 
   version?: number;
   sessionKey?: string;
+  customType?: string;
 
   message?: TranscriptMessage;
 
@@ -37,6 +38,11 @@ const ARCHIVE_SUFFIX = /\.(reset|deleted)\.(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d(?
 
 export function headerEntry(sessionId: string, sessionKey: string, now: number): Entry {
   return { type: "session", version: 3, id: sessionId, timestamp: new Date(now).toISOString(), sessionKey };
+}
+
+/** Says whose a transcript is now. Its header may name an older key, to which a repair must not hand it back. */
+export function movedMarker(sessionKey: string): Pick<Entry, "type" | "customType" | "sessionKey"> {
+  return { type: "custom", customType: "hawser.moved", sessionKey };
 }
 
 /** Never a path, so that a state folder can be moved and a row cannot point outside it. */

@@ -42,6 +42,10 @@ export class Lanes {
     return outcome;
   }
 
+  isHeld(name: string): boolean {
+    return this.#held.has(name);
+  }
+
   wake(name: string): void {
     const held = this.#held.get(name);
     if (held) return held.nudge();

@@ -15,7 +15,7 @@ export interface SessionChange {
   archives?: Archive[];
 }
 
-/** Appending creates the transcript. Renaming or erasing a missing one does nothing. */
+/** Appending creates the transcript. Renaming replaces what has the new name. A missing one is left so. */
 export type TranscriptChange =
   | { name: string; append: Entry[] }
   | { name: string; renameTo: string }
@@ -79,13 +79,15 @@ export interface StoreHost {
 export interface Store {
   /** A path or an address without its password, for people to read. */
   readonly location: string;
+  /** Several gateways may use it at once. */
+  readonly isShared?: boolean;
   open(host: StoreHost): Promise<void>;
-  /** Waits for commits under way. */
+  /** Waits for commits under way, and frees its claims. Later commits reject. */
   close(): Promise<void>;
 
   /**
    * Resolves once the change is durable and visible to reads. Commits apply in the order of the calls.
-   * Rejects if the change could not be stored.
+   * Rejects if the change could not be stored. The store may keep `change`, so it must not be altered afterwards.
    */
   commit(change: Change, claim?: Claim): Promise<Outcome>;
   /** Undefined while anyone holds it, this gateway included. */

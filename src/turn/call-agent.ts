@@ -4,6 +4,7 @@ import { NO_TOOLS } from "../agent/models.ts";
 import { Cancellation } from "../base/cancellation.ts";
 import { SECOND } from "../base/clock.ts";
 import { HawserError } from "../base/errors.ts";
+import { count } from "../base/text.ts";
 import { cliSessionId } from "../sessions/expiry.ts";
 import { THINKING_LEVELS } from "../sessions/row.ts";
 import { attachmentsOf } from "./attachments.ts";
@@ -35,7 +36,9 @@ export async function callAgent(exchange: Exchange, call: Call): Promise<Answer>
     ),
   );
   try {
-    return await cancellation.race(collect(exchange, call, cancellation));
+    const answer = await cancellation.race(collect(exchange, call, cancellation));
+    if (answer.text.length <= MAX_ANSWER_LENGTH) return answer;
+    throw new HawserError("model-failed", `${call.model.ref} wrote more than ${count(MAX_ANSWER_LENGTH)} characters.`);
   } finally {
     cancelTimer();
   }
@@ -58,8 +61,7 @@ async function collect(exchange: Exchange, call: Call, cancellation: Cancellatio
     if (cancellation.reason) break;
     if (typeof delta !== "string") throw new TypeError("An agent's stream must yield strings.");
     text += delta;
-    if (text.length > MAX_ANSWER_LENGTH)
-      throw new HawserError("model-failed", `${call.model.ref} did not stop writing.`);
+    if (text.length > MAX_ANSWER_LENGTH) break;
     call.onText?.(text);
   }
   return { text };

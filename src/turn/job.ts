@@ -37,6 +37,7 @@ export interface Job {
   timing: Timing;
   /** How many times it has begun. */
   attempts: number;
+
   /** The bot that accepted it. No other resumes it. */
   botId?: string;
   /** The session, for work that names one instead of coming from a chat. */

@@ -5,7 +5,7 @@ import { adoptedKey } from "../sessions/adoption.ts";
 import type { People } from "../sessions/people.ts";
 import { archiveOf, listArchives } from "../sessions/rollover.ts";
 import type { Row } from "../sessions/row.ts";
-import { transcriptName } from "../sessions/transcript.ts";
+import { movedMarker, transcriptName } from "../sessions/transcript.ts";
 import type { Change, SessionChange, TranscriptChange } from "../store/port.ts";
 import type { Services } from "./services.ts";
 
@@ -38,18 +38,10 @@ export async function mergeSessions(
   let continued = winner?.row;
   for (const { key, row, history } of live) {
     if (key === toKey || !history.lastEntry) continue;
-    // The header names the old key, and a repair must not hand the transcript back to it.
     const { id, type } = history.lastEntry;
-    const marker = {
-      type: "custom",
-      customType: "hawser.moved",
-      id: newId(),
-      parentId: type === "session" ? null : id,
-    };
-    transcripts.push({
-      name: transcriptName(row),
-      append: [{ ...marker, timestamp: new Date(now).toISOString(), sessionKey: toKey }],
-    });
+    const timestamp = new Date(now).toISOString();
+    const marker = { ...movedMarker(toKey), id: newId(), parentId: type === "session" ? null : id, timestamp };
+    transcripts.push({ name: transcriptName(row), append: [marker] });
     if (row === continued) continued = { ...row, lastEntryId: marker.id };
   }
   for (const { row, history } of losers) {

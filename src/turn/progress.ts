@@ -12,6 +12,8 @@ import type { Exchange } from "./exchange.ts";
 const FIRST_TICK = 700;
 const DIRECT_PACE = 1.2 * SECOND;
 const ROOM_PACE = 3 * SECOND;
+// The terminal and the web chat have no rate limit.
+const LOCAL_PACE = 80;
 const TYPING_LASTS = 4 * SECOND;
 // More than any platform's first chunk holds.
 const PREVIEW_SOURCE_LENGTH = 16_000;
@@ -30,8 +32,9 @@ export class Progress {
   #saving: Promise<unknown> | undefined;
 
   constructor(private readonly exchange: Exchange) {
-    this.streams = this.#destination()?.streams ?? false;
-    this.#cancelTimer = this.#tickAfter(FIRST_TICK);
+    const destination = this.#destination();
+    this.streams = destination?.streams ?? false;
+    this.#cancelTimer = this.#tickAfter(destination?.adapter.local ? LOCAL_PACE : FIRST_TICK);
   }
 
   readonly show = (text: string): void => {
@@ -47,7 +50,7 @@ export class Progress {
 
   #tickAfter(ms: number): () => void {
     return this.exchange.services.clock.after(ms, () => {
-      const pace = this.exchange.inRoom ? ROOM_PACE : DIRECT_PACE;
+      const pace = this.#destination()?.adapter.local ? LOCAL_PACE : this.exchange.inRoom ? ROOM_PACE : DIRECT_PACE;
       // A failed preview costs nothing: the answer itself goes through the outbox.
       this.#ticking = this.#tick()
         .then(

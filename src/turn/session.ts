@@ -2,15 +2,21 @@ import { randomUUID } from "node:crypto";
 import { newId } from "../base/ids.ts";
 import { extendHistory, type History, NO_HISTORY } from "../sessions/history.ts";
 import { archiveOf, listArchives, type Rollover, rolloverPatch, type RolloverReason } from "../sessions/rollover.ts";
-import { type Archive, patchRow, type Row, type RowPatch, type Settings } from "../sessions/row.ts";
-import { type Entry, headerEntry, transcriptName, type TranscriptMessage } from "../sessions/transcript.ts";
+import { type Archive, patchRow, type Row, type RowPatch, setField, type Settings } from "../sessions/row.ts";
+import {
+  type Entry,
+  headerEntry,
+  movedMarker,
+  transcriptName,
+  type TranscriptMessage,
+} from "../sessions/transcript.ts";
 import type { Change, TranscriptChange } from "../store/port.ts";
 import type { Services } from "./services.ts";
 
 /** A working copy of one session. What is done to it is stored only with the commit that `changes` goes into. */
 export class Session {
-  #stored: Row | undefined;
-  #row: Row;
+  #storedId: string | undefined;
+  readonly #row: Row;
   #history: History | undefined;
   #patch: RowPatch | undefined;
   #transcripts: TranscriptChange[] = [];
@@ -23,11 +29,11 @@ export class Session {
     readonly key: string,
     stored: Row | undefined,
   ) {
-    const now = services.clock.now();
-    this.#stored = stored;
-    this.#row = stored ?? { sessionId: randomUUID(), updatedAt: now, sessionStartedAt: now };
+    this.#storedId = stored?.sessionId;
+    this.#row = patchRow(stored, {});
     if (stored) return;
-    this.update(this.#row);
+    const now = services.clock.now();
+    this.update({ sessionId: randomUUID(), updatedAt: now, sessionStartedAt: now });
     this.#beginTranscript();
   }
 
@@ -52,12 +58,20 @@ export class Session {
   }
 
   get isNew(): boolean {
-    return this.#stored === undefined;
+    return this.#storedId === undefined;
+  }
+
+  /** A session has begun or ended here that the store does not know of yet. */
+  get hasUnsavedStart(): boolean {
+    return this.#storedId !== this.id;
   }
 
   update(patch: RowPatch): void {
-    this.#row = patchRow(this.#row, patch);
-    this.#patch = Object.assign(this.#patch ?? {}, patch);
+    const changed: Record<string, unknown> = (this.#patch ??= {});
+    for (const name in patch) {
+      const field = name as keyof Row;
+      if (setField(this.#row, field, patch[field])) changed[field] = patch[field];
+    }
   }
 
   async history(): Promise<History> {
@@ -70,11 +84,12 @@ export class Session {
     const timestamp = new Date(this.services.clock.now()).toISOString();
     let parentId = last.type === "session" ? null : last.id;
     this.#write(
-      bodies.map(({ type, ...body }) => {
-        const entry = { type, id: newId(), parentId, timestamp, ...body };
-        parentId = entry.id;
+      bodies.map((body) => {
+        const entry: Entry = Object.assign({ type: body.type, id: newId(), parentId, timestamp }, body);
         // A compaction that keeps nothing names itself as the first entry kept.
-        return type === "compaction" ? { ...entry, firstKeptEntryId: body.firstKeptEntryId ?? entry.id } : entry;
+        if (entry.type === "compaction") entry.firstKeptEntryId ??= entry.id;
+        parentId = entry.id;
+        return entry;
       }),
     );
   }
@@ -98,7 +113,8 @@ export class Session {
     await this.#replaceWith(archive.sessionId, "resume", archive.settings);
     this.#transcripts.push({ name: archive.transcript, renameTo: transcriptName(this.#row) });
     this.#history = history;
-    this.update({ label: archive.label ?? null, lastEntryId: history.lastEntry.id });
+    this.update({ label: archive.label ?? null });
+    await this.append(movedMarker(this.key));
     return true;
   }
 
@@ -111,7 +127,7 @@ export class Session {
   changes(): Pick<Change, "sessions" | "transcripts"> {
     if (this.#detached || !this.#patch) return {};
     this.update({ updatedAt: this.services.clock.now() });
-    const expect = this.#stored ? { sessionId: this.#stored.sessionId } : null;
+    const expect = this.isNew ? null : { sessionId: this.#storedId };
     return {
       sessions: [{ key: this.key, expect, patch: this.#patch, archives: this.#archives }],
       transcripts: this.#transcripts,
@@ -125,7 +141,7 @@ export class Session {
     if (this.#history && this.#transcripts.length > 0) this.services.histories.remember(this.#row, this.#history);
     for (const { previousSessionId } of rollovers)
       if (previousSessionId !== this.id) this.services.histories.forget(previousSessionId);
-    this.#stored = this.#row;
+    this.#storedId = this.id;
     this.#patch = this.#archives = undefined;
     this.#transcripts = [];
     this.#rollovers = [];

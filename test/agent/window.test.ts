@@ -82,3 +82,16 @@ test("a failed message stays in the prompt for a retry, but not if it keeps fail
   expect(await alice.says("hello")).toBe("fine");
   expect(JSON.stringify(await entriesOf(chat))).toContain("poison");
 });
+
+test.each([
+  ["a string", () => "x".repeat(1_000_001)],
+  [
+    "an endless stream",
+    async function* () {
+      for (;;) yield "x".repeat(1000);
+    },
+  ],
+])("an answer that is %s past the limit is refused", async (_, agent) => {
+  const { alice } = await startChat({}, { agent });
+  expect(await alice.on("telegram").says("go")).toContain("more than 1,000,000 characters");
+});

@@ -92,9 +92,8 @@ test("a host hears of each rollover with both ids", async () => {
 
 test("mistakes in setting up are named at once", async () => {
   expect(() => createGateway({ session: {} } as never)).toThrow('Keys of the config file go under "config"');
-  const { gateway, channel } = Object.assign(await startChat(), {
-    channel: { channel: "irc", listen() {}, async send() {} },
-  });
+  const { gateway } = await startChat();
+  const channel = { channel: "irc", listen() {}, async send() {} };
   expect(() => gateway.connect({ ...channel, options: { dmPolicy: "opne" as never } })).toThrow(
     /dmPolicy: expected one of/,
   );

@@ -33,6 +33,7 @@ interface Opened {
 
 export class PostgresStore implements Store {
   readonly location: string;
+  readonly isShared = true;
   readonly #url: string;
   readonly #agentId: string;
   readonly #patienceMs: number;
