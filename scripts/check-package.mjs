@@ -1,0 +1,70 @@
+// Installs the package outside the checkout as a user would, and tries it there: its bin, its imports, its types, and
+// the code in the examples, the README and the library guide. With --git it installs from this repository's HEAD.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+
+const { peerDependencies, devDependencies, exports } = JSON.parse(readFileSync("package.json", "utf8"));
+const project = mkdtempSync(join(tmpdir(), "hawser-package-"));
+const env = { ...process.env, ANTHROPIC_API_KEY: "", OPENAI_API_KEY: "", HAWSER_STATE_DIR: join(project, "state") };
+const run = (cwd, [command, ...args], input) =>
+  execFileSync(command, args, { cwd, env, input, encoding: "utf8", stdio: ["pipe", "pipe", "inherit"] });
+const install = (...packages) =>
+  run(project, ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline", ...packages]);
+
+try {
+  run(".", ["npm", "run", "build"]);
+  run(".", ["node", "scripts/config-reference.mjs", "--check"]);
+  const tarball = join(
+    project,
+    run(".", ["npm", "pack", "--ignore-scripts", "--silent", "--pack-destination", project]).trim(),
+  );
+  run(".", ["npx", "publint", "--strict", tarball]);
+  run(".", ["npx", "attw", "--profile", "esm-only", tarball]);
+
+  writeFileSync(join(project, "package.json"), JSON.stringify({ type: "module", private: true }));
+  writeFileSync(join(project, "hawser.json5"), "{}");
+  install(process.argv.includes("--git") ? `git+${pathToFileURL(resolve("."))}` : tarball);
+  assert.match(
+    run(project, ["npx", "hawser", "chat", "--config", "hawser.json5"], "hello\n/status\n"),
+    /You said: hello[^]*offline\/echo/,
+  );
+
+  install(
+    ...Object.entries(peerDependencies).map((peer) => peer.join("@")),
+    `@types/node@${devDependencies["@types/node"]}`,
+  );
+  for (const subpath of Object.keys(exports).filter((path) => !path.endsWith(".json"))) {
+    const script = `console.log(Object.keys(await import("hawser${subpath.slice(1)}")).length)`;
+    assert.ok(
+      Number(run(project, ["node", "--input-type=module", "--eval", script])) > 0,
+      `hawser${subpath.slice(1)} exports nothing`,
+    );
+  }
+
+  cpSync("examples", join(project, "examples"), { recursive: true });
+  for (const page of ["README.md", "docs/library.md"]) {
+    for (const [index, [, code]] of [...readFileSync(page, "utf8").matchAll(/```ts\n([^]*?)```/g)].entries()) {
+      writeFileSync(join(project, `${page.replace(/\W/g, "-")}-${index}.ts`), code);
+    }
+  }
+  const compilerOptions = {
+    strict: true,
+    module: "nodenext",
+    target: "es2023",
+    types: ["node"],
+    noEmit: true,
+    skipLibCheck: true,
+  };
+  writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions }));
+  run(".", ["npx", "tsc", "--project", project]);
+  console.log("The package installs, runs and type-checks outside the checkout.");
+} catch (error) {
+  console.error(error.stdout || error.message);
+  process.exitCode = 1;
+} finally {
+  rmSync(project, { recursive: true, force: true });
+}
