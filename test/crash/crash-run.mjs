@@ -1,0 +1,177 @@
+// Kills the built gateway at random moments under load, and then checks what the chats and the transcripts hold.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import fc from "fast-check";
+import { findGateway } from "../../dist/src/server/client.js";
+import { startTelegram } from "../rig/telegram.mjs";
+
+const BIN = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
+const USERS = 60;
+const MOST_OUTSTANDING = 3;
+// Long enough for a preview to be shown.
+const SLOW_ANSWER_MS = 900;
+// A checkpoint comes two seconds after the first commit.
+const LONGEST_LIFE_MS = 3200;
+
+/** Streams `thinking`, and then `re: <the message>`. Every twentieth answer is slow. */
+async function startModel() {
+  const answer = async (request, response) => {
+    const text = (await json(request)).messages.at(-1).content;
+    const send = (content, finish_reason) =>
+      response.write(`data: ${JSON.stringify({ choices: [{ delta: { content }, finish_reason }] })}\n\n`);
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    send("thinking ");
+    if (Number(text.slice(1)) % 20 === 0) await sleep(SLOW_ANSWER_MS);
+    send(`re: ${text}`, "stop");
+    response.end();
+  };
+  // A killed gateway leaves requests half sent.
+  const server = createServer((request, response) => void answer(request, response).catch(() => response.destroy()));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return { baseUrl: `http://127.0.0.1:${server.address().port}`, close: () => server.close().closeAllConnections() };
+}
+
+export async function crashRun({ kills, seed, onKill = () => {} }) {
+  const stateDir = mkdtempSync(join(tmpdir(), "hawser-crash-"));
+  const [telegram, model] = await Promise.all([startTelegram(), startModel()]);
+  const config = {
+    session: { reset: { mode: "none" }, maintenance: { mode: "enforce", maxEntries: USERS - 10 } },
+    channels: { telegram: { ...telegram.config, dmPolicy: "open" } },
+    models: { providers: { rig: { baseUrl: model.baseUrl, models: [{ id: "m", contextWindow: 10_000_000 }] } } },
+  };
+  writeFileSync(join(stateDir, "hawser.json5"), JSON.stringify(config));
+  const asked = new Map(Array.from({ length: USERS }, (_, user) => [String(100 + user), []]));
+  const users = [...asked.keys()];
+  const faults = [];
+  let messages = 0;
+  let cleanups = 0;
+  let gateway;
+
+  const start = () => {
+    const args = [BIN, "start", "--state-dir", stateDir, "--config", join(stateDir, "hawser.json5")];
+    gateway = spawn(process.execPath, args, { stdio: ["ignore", "ignore", "pipe"] });
+    gateway.stderr.setEncoding("utf8").on("data", (text) => /error/i.test(text) && faults.push(text));
+    return once(gateway, "close");
+  };
+  const answered = answerCounter(telegram);
+  const outstanding = (user) => asked.get(user).length - answered(user);
+  const writeFor = async (ms, picks) => {
+    for (const end = Date.now() + ms; Date.now() < end; await sleep(4)) {
+      const user = users[picks.next().value];
+      if (outstanding(user) >= MOST_OUTSTANDING) continue;
+      asked.get(user).push(`m${++messages}`);
+      telegram.dm(user, `m${messages}`);
+    }
+  };
+  const cleanUpAfter = async (ms) => {
+    await sleep(ms);
+    const report = await (await findGateway(stateDir))?.call("cleanup").catch(() => undefined);
+    if (report?.capped) cleanups++;
+  };
+
+  try {
+    const lives = fc.sample(fc.noBias(fc.integer({ min: 0, max: LONGEST_LIFE_MS })), { seed, numRuns: kills });
+    for (const [index, ms] of lives.entries()) {
+      const ended = start();
+      const picks = fc.sample(fc.noBias(fc.nat(USERS - 1)), { seed: seed + index, numRuns: LONGEST_LIFE_MS }).values();
+      // Timed so that some kills land inside it.
+      const cleanup = cleanUpAfter(Math.max(0, ms - (ms % 120)));
+      await writeFor(ms, picks);
+      gateway.kill("SIGKILL");
+      const [[code]] = await Promise.all([ended, cleanup]);
+      if (code !== null) faults.push(`the gateway exited by itself with ${code}`);
+      onKill(index + 1);
+    }
+
+    const ended = start();
+    // One more message each, which can be answered only after all before it.
+    for (const user of users) {
+      asked.get(user).push(`m${++messages}`);
+      telegram.dm(user, `m${messages}`);
+    }
+    const lastAnswers = users.map((user) =>
+      telegram.next(({ text }) => text.endsWith(`re: ${asked.get(user).at(-1)}`), 45_000),
+    );
+    await Promise.allSettled(lastAnswers);
+    gateway.kill("SIGTERM");
+    await ended;
+    const inChats = checkChats(telegram, asked, faults);
+    checkTranscripts(join(stateDir, "agents/main/sessions"), asked, faults);
+    return { kills, messages, cleanups, ...inChats, faults };
+  } finally {
+    gateway?.kill("SIGKILL");
+    model.close();
+    await telegram.close();
+    rmSync(stateDir, { recursive: true, force: true });
+  }
+}
+
+/** How many sends each chat has had, which is near enough to pace the load by. */
+function answerCounter({ calls }) {
+  const counts = new Map();
+  let read = 0;
+  return (user) => {
+    for (; read < calls.length; read++) {
+      const { method, params } = calls[read];
+      if (method === "sendMessage") counts.set(String(params.chat_id), (counts.get(String(params.chat_id)) ?? 0) + 1);
+    }
+    return counts.get(user) ?? 0;
+  };
+}
+
+/** Each chat must show every answer, in order. A message too many must be that chat's last send before a kill. */
+function checkChats({ sent, calls }, asked, faults) {
+  const startTimes = calls.filter(({ method }) => method === "getMe").map(({ at }) => at);
+  const lifeOf = (message) => message && startTimes.findLastIndex((at) => at <= message.at);
+  const counts = {
+    streamed: calls.filter(({ method }) => method === "editMessageText").length,
+    repeats: 0,
+    strandedPreviews: 0,
+    givenUp: 0,
+  };
+  for (const [user, questions] of asked) {
+    const shown = sent.filter(({ to }) => to === user);
+    let next = 0;
+    for (const [index, { text }] of shown.entries()) {
+      const endsLife = (at) => lifeOf(shown[at]) !== lifeOf(shown[at + 1]);
+      const isRepeat = index > 0 && text === shown[index - 1].text && endsLife(index - 1);
+      const stillOwed = shown.slice(index).find((later) => later.text.includes("re: "))?.text;
+      if (text.endsWith(`re: ${questions[next]}`)) next++;
+      else if (text.includes("given it up") && !stillOwed?.endsWith(`re: ${questions[next]}`))
+        [next, counts.givenUp] = [next + 1, counts.givenUp + 1];
+      else if (text.trim() === "thinking" && endsLife(index)) counts.strandedPreviews++;
+      else if (isRepeat) counts.repeats++;
+      else faults.push(`chat ${user} shows "${text}" where the answer to ${questions[next]} belongs`);
+    }
+    if (next < questions.length) faults.push(`chat ${user} has no answer to ${questions.slice(next).join(", ")}`);
+  }
+  return counts;
+}
+
+/** Every line must parse, and every message must be in the transcripts once, in order. */
+function checkTranscripts(folder, asked, faults) {
+  JSON.parse(readFileSync(join(folder, "sessions.json"), "utf8"));
+  const recorded = new Map([...asked.keys()].map((user) => [user, []]));
+  for (const name of readdirSync(folder).filter((file) => file !== "sessions.json")) {
+    const [header, ...entries] = readFileSync(join(folder, name), "utf8")
+      .trimEnd()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    const texts = entries
+      .filter(({ message }) => message?.role === "user")
+      .map(({ message }) => message.content[0].text);
+    if (texts.length > 0) recorded.get(header.sessionKey.split(":").at(-1)).push(texts);
+  }
+  for (const [user, transcripts] of recorded) {
+    const inOrder = transcripts.sort((a, b) => a[0].slice(1) - b[0].slice(1)).flat();
+    if (inOrder.join() !== asked.get(user).join())
+      faults.push(`the transcripts of ${user} differ from what was written`);
+  }
+}
