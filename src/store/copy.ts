@@ -48,7 +48,7 @@ export async function copyStore(
   const claim = await to.claim("copy");
   if (!claim) throw new HawserError("state-locked", `Another copy to ${to.location} is under way.`);
   try {
-    if (unfinishedCopyIn(to) === from.location) await write(to, claim, removals(to));
+    if (await holdsOnlyPartOf(to, from)) await write(to, claim, removals(to));
     else await assertEmpty(to);
 
     await commit(to, claim, { records: [{ ...UNFINISHED, value: from.location }] });
@@ -69,6 +69,13 @@ export async function copyStore(
 
 function unfinishedCopyIn(store: Store): string | undefined {
   return store.records(UNFINISHED.table).get(UNFINISHED.id) as string | undefined;
+}
+
+/** A message that the source never saw means that a gateway has run on the target, and its work must not be erased. */
+async function holdsOnlyPartOf(to: Store, from: Store): Promise<boolean> {
+  if (unfinishedCopyIn(to) !== from.location) return false;
+  const latest = (await to.seen()).at(-1);
+  return !latest || (await from.seen()).some(({ id }) => id === latest.id);
 }
 
 async function assertEmpty(store: Store): Promise<void> {

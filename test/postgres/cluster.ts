@@ -67,7 +67,7 @@ export async function startCluster({ url, modelDelayMs = 0, config = {} }: Optio
     model,
     gateways,
     store: await opened(postgresStore(store)),
-    async holderOf(claim: string) {
+    holderOf: async (claim: string) => {
       const holder = await holderOf(store.url, claim);
       return gateways.find(({ name }) => name === holder)!;
     },

@@ -95,6 +95,13 @@ describe("copying a store", () => {
     expect(await everything(target)).toEqual(await everything(source));
   });
 
+  test("an interrupted copy that has since taken messages is not erased", async () => {
+    const [source, target] = [await filled(await files()), await opened(memoryStore())];
+    await expect(copyStore(source, target, () => expect.fail("interrupted"))).rejects.toThrow("interrupted");
+    await target.commit({ once: { id: "telegram:11", at: Date.now() } });
+    await expect(copyStore(source, target)).rejects.toThrow(/is not empty/);
+  });
+
   test("a source that changes meanwhile fails the copy", async () => {
     const [source, target] = [await filled(await files()), await opened(memoryStore())];
     const copying = copyStore(
