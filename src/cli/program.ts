@@ -33,6 +33,13 @@ function limit(text: string): number | "all" {
   throw new InvalidArgumentError('Expected a whole number above 0, or "all".');
 }
 
+/** Ignoring one would let `cleanup --search x` look narrower than it is. */
+function refuseListFilters(parent: Command, subcommand: Command): void {
+  const filter = ["active", "limit", "search"].find((name) => parent.getOptionValue(name) !== undefined);
+  if (filter)
+    parent.error(`error: --${filter} narrows the list of sessions, and does not apply to ${subcommand.name()}`);
+}
+
 program
   .command("start")
   .description("run the gateway with the config's bots, until Ctrl-C or SIGTERM")
@@ -58,10 +65,11 @@ const KEY = "as listed by `hawser sessions`; agent:<id>: may be left off";
 const sessions = program
   .command("sessions")
   .description("list sessions, newest first, or act on them")
-  .option("--active <minutes>", "only those updated this recently", minutes)
-  .option("--limit <n|all>", "how many; default 100, or all with --json", limit)
-  .option("--search <text>", "only those whose key, title or name contains this")
+  .option("--active <minutes>", "list only those updated this recently", minutes)
+  .option("--limit <n|all>", "list this many; default 100, or all with --json", limit)
+  .option("--search <text>", "list only those whose key, title or name contains this")
   .option("--agent <id>", "use this agent's sessions; default the config's agentId")
+  .hook("preSubcommand", refuseListFilters)
   .action(lazily(async () => (await import("./commands/list-sessions.ts")).list));
 sessions
   .command("show")
@@ -90,7 +98,7 @@ sessions
   .option("--dry-run", "show what enforcing would do, and write nothing")
   .option("--enforce", 'remove, even if the mode is "warn"')
   .option("--fix-dm-scope", "retire DM rows whose sender now routes to the main session")
-  .option("--active-key <key>", "keep this session; may be repeated", (key, keys: string[] = []) => [...keys, key])
+  .option("--active-key <key>", "keep this session; may be repeated", (key, keys?: string[]) => [...(keys ?? []), key])
   .action(lazily(async () => (await import("./commands/cleanup.ts")).cleanup));
 sessions
   .command("repair")

@@ -16,7 +16,7 @@ export interface RunningGateway {
   /** For each configured bot, whether it connected. It waits while one is still being tried. */
   connected: Promise<boolean[]>;
   /** Stops the webhook listener, and drains the gateway. */
-  close(): Promise<void>;
+  close: () => Promise<void>;
 }
 
 /** A gateway with the config's bots and webhooks. Resolves once the state is open; bots may still be connecting. */

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 
 // Commits made together share one flush, and a turn waits behind no more than this many.
-const BATCH_SIZE = 200;
+const BATCH_SIZE = 100;
 
 export interface Pace {
   /** Stops the work after the batch in hand. */

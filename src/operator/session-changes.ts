@@ -69,12 +69,14 @@ async function runChore(services: Services, key: string, kind: "reset" | "delete
 
 /** Old cron runs, removed rows and sessions that left a full list. One in any key's list belongs to that key. */
 async function unlistedArchivesOf(store: Store, key: string): Promise<string[]> {
-  const names = new Set((await store.transcripts()).filter(parseArchiveName));
+  const listed = new Set<string>();
   await inBatches(await store.archivedKeys(), async (other) => {
-    for (const { transcript } of await store.archives(other)) names.delete(transcript);
+    for (const { transcript } of await store.archives(other)) listed.add(transcript);
   });
   const owned: string[] = [];
-  await inBatches([...names], async (name) => (await ownerOf(store, name)) === key && owned.push(name));
+  await inBatches(await store.transcripts(), async (name) => {
+    if (parseArchiveName(name) && !listed.has(name) && (await ownerOf(store, name)) === key) owned.push(name);
+  });
   return owned;
 }
 

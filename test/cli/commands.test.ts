@@ -124,13 +124,16 @@ test("--agent reads another agent's sessions, even beside a running gateway", as
   });
 });
 
-test.each(["--limit 0", "--limit many", "--active -3", "clenup", "--nope"])("sessions %s is refused", async (args) => {
-  expect(await newHome().run("sessions", ...args.split(" "))).toMatchObject({
-    code: 1,
-    stdout: "",
-    stderr: expect.stringContaining("error"),
-  });
-});
+test.each(["--limit 0", "--limit many", "--active -3", "clenup", "cleanup --enforce --search ann", "--nope"])(
+  "sessions %s is refused",
+  async (args) => {
+    expect(await newHome().run("sessions", ...args.split(" "))).toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringContaining("error"),
+    });
+  },
+);
 
 test("people's text cannot steer the terminal", async () => {
   const home = await homeWithBot({ allowFrom: ["1"] });

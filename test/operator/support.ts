@@ -51,7 +51,7 @@ export async function operated(config: any = {}, channelOptions: object = { dmPo
     dm: (peerId: string, channel = "telegram") =>
       new Seat(channels[channel], { chatType: "direct", peerId, chatId: peerId }, peerId, () => services.lanes.idle()),
     /** Stores rows of this age, each with a transcript. */
-    async seed(rests: string[], days = 0, fields: object = {}) {
+    seed: async (rests: string[], days = 0, fields: object = {}) => {
       const updatedAt = clock.now() - days * DAY;
       const sessions = rests.map((rest) => ({ key: key(rest), patch: { sessionId: rest, updatedAt, ...fields } }));
       const transcripts = sessions.map(({ key, patch: { sessionId: id } }) => ({
@@ -60,7 +60,7 @@ export async function operated(config: any = {}, channelOptions: object = { dmPo
       }));
       await store.commit({ sessions, transcripts });
     },
-    async stored() {
+    stored: async () => {
       const rests = [];
       for await (const batch of store.rows()) for (const [name] of batch) rests.push(name.slice(key("").length));
       return rests.sort();

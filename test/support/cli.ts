@@ -12,7 +12,7 @@ import { startTelegram } from "../rig/telegram.mjs";
 export const BIN = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
 export const DAY = 86_400_000;
 
-export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
+export const eventually = <Result>(check: () => Result) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
 
 /** With a config, it is written to the default place. */
 export function newHome(config?: object) {
@@ -99,7 +99,7 @@ export function newHome(config?: object) {
 /** A home whose config joins the stand-ins for Telegram and a model. */
 export async function homeWithBot(policy: object = { dmPolicy: "open" }, more: object = {}) {
   const [telegram, model] = await Promise.all([startTelegram(), startModel()]);
-  onTestFinished(async () => void (await Promise.all([telegram.close(), model.close()])));
+  onTestFinished(() => telegram.close().then(() => model.close()));
   const config = {
     session: { reset: { mode: "none" } },
     channels: { telegram: { ...telegram.config, streaming: { mode: "off" }, ...policy } },
