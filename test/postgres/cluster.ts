@@ -34,7 +34,7 @@ async function tap(target: string) {
 
 /** Three `hawser start` processes on one database, one bot and one model. */
 export async function startCluster({ url, modelDelayMs = 0, config = {} }: Options = {}) {
-  const store = { url: url ?? (await newDatabase()) };
+  const database = url ?? (await newDatabase());
   const [telegram, model] = await Promise.all([startTelegram(), startModel({ delayMs: modelDelayMs })]);
   onTestFinished(async () => {
     await Promise.all([telegram.close(), model.close()]);
@@ -44,7 +44,7 @@ export async function startCluster({ url, modelDelayMs = 0, config = {} }: Optio
     const [toTelegram, toModel] = await Promise.all([tap(telegram.config.apiRoot), tap(model.baseUrl)]);
     const gateway = spawnGateway({
       name: `gateway-${index}`,
-      url: store.url,
+      url: database,
       telegram: { ...telegram.config, apiRoot: toTelegram.url },
       modelUrl: toModel.url,
       config,
@@ -56,26 +56,47 @@ export async function startCluster({ url, modelDelayMs = 0, config = {} }: Optio
     return {
       ...gateway,
       polls: () => toTelegram.count("/getUpdates"),
-      ran: (marker: string) => toModel.count(marker) > 0,
+      hasRunTurns: () => toModel.count("/chat/completions") > 0,
     };
   }
 
   const gateways = await Promise.all(range(3).map(startGateway));
   await telegram.ready;
+  const store = await opened(postgresStore({ url: database }));
+  const firstPoller = () => gateways.find((gateway) => gateway.polls() > 0)!;
+
+  /** Which gateway runs a turn is a race. This keeps the poller out of it, for the turns that `write` causes. */
+  async function runElsewhere(keys: string[], write: () => void) {
+    const lanes = keys.map((key) => `in:${key}`);
+    const claims = await Promise.all(lanes.map((lane) => store.claim(lane)));
+    write();
+    await eventually(async () => expect(await store.lanes()).toEqual(expect.arrayContaining(lanes)));
+    const enqueue = (await Promise.all(lanes.map((lane) => store.queue(lane)))).flat();
+
+    const poller = firstPoller();
+    poller.child.kill("SIGSTOP");
+    // Storing the messages again wakes the others sooner than their sweep would.
+    await Promise.all([store.commit({ enqueue }), ...claims.map((claim) => claim!.release())]);
+    await eventually(() => expect(gateways.some((gateway) => gateway !== poller && gateway.hasRunTurns())).toBe(true));
+    poller.child.kill("SIGCONT");
+  }
+
   return {
     telegram,
     model,
     gateways,
-    store: await opened(postgresStore(store)),
+    store,
+    firstPoller,
+    runElsewhere,
     holderOf: async (claim: string) => {
-      const holder = await holderOf(store.url, claim);
+      const holder = await holderOf(database, claim);
       return gateways.find(({ name }) => name === holder)!;
     },
-    /** The one that has polled. */
-    firstPoller: () => gateways.find((gateway) => gateway.polls() > 0)!,
     repliesTo: (user: number): string[] =>
       telegram.sent.filter(({ to }) => to === String(user)).map(({ text }) => text),
   };
 }
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
+
+export const dmKey = (user: number) => `agent:main:telegram:direct:${user}`;

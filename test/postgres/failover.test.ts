@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { textOf, transcriptName } from "../../src/sessions/transcript.ts";
-import { startCluster, type Cluster } from "./cluster.ts";
+import { dmKey, startCluster, type Cluster } from "./cluster.ts";
 import { all, eventually, ownServer, range, serverUrl } from "./support.ts";
 
 const USERS = range(30).map((n) => 100 + n);
@@ -20,7 +20,7 @@ async function underLoad(cluster: Cluster, fault: () => unknown, repair?: () => 
       for (const user of USERS) expect([...new Set(repliesTo(user))]).toEqual(markers(user).map((m) => `re: ${m}`));
     });
 
-  write(6);
+  await cluster.runElsewhere(USERS.slice(10).map(dmKey), () => write(6));
   await eventually(() => expect(telegram.sent.length).toBeGreaterThan(USERS.length));
   await fault();
   write(3);
@@ -31,7 +31,7 @@ async function underLoad(cluster: Cluster, fault: () => unknown, repair?: () => 
   await eventually(async () => expect(await store.lanes()).toEqual([]));
 
   for (const user of USERS) {
-    const row = (await store.row(`agent:main:telegram:direct:${user}`))!;
+    const row = (await store.row(dmKey(user)))!;
     const entries = await all(store.entries(transcriptName(row), "oldest-first"));
     const history = entries.flatMap(({ message }) => (message ? [textOf(message)] : []));
     expect(history).toEqual(markers(user).flatMap((m) => [`#${m}`, `re: ${m}`]));
@@ -47,7 +47,6 @@ describe.skipIf(!serverUrl)("three gateways under load", { timeout: 120_000 }, (
     const cluster = await start();
     expect(await underLoad(cluster, () => {})).toEqual({ mostRepeats: 0 });
     expect(cluster.gateways.filter((gateway) => gateway.polls() > 0)).toHaveLength(1);
-    expect(cluster.gateways.filter((gateway) => gateway.ran("#m")).length).toBeGreaterThan(1);
   });
 
   test("lose nothing when the poller is killed", async () => {
