@@ -37,8 +37,8 @@ export function built(settings: Settings): Connection {
         const [user, application] = await Promise.all([rest.get(Routes.user()), rest.get(Routes.currentApplication())]);
         return { rest, token, botId: (user as APIUser).id, applicationId: (application as APIApplication).id };
       } catch (error) {
-        const reason = hasStatus(error, 401) ? WRONG_TOKEN : `Could not reach Discord: ${messageOf(error)}`;
-        throw new HawserError("channel-failed", reason);
+        if (hasStatus(error, 401)) throw new HawserError("channel-failed", WRONG_TOKEN);
+        throw new Error(`Could not reach Discord: ${messageOf(error)}`);
       }
     },
 

@@ -55,9 +55,9 @@ export function sendErrorOf(error: unknown): SendError {
   return new SendError(PASSING_REFUSALS.has(refusal) ? "passing" : "final", `Slack refused: ${refusal}`);
 }
 
-export function loginErrorOf(error: unknown, token: "botToken" | "appToken"): HawserError {
+export function loginErrorOf(error: unknown, token: "botToken" | "appToken"): Error {
   if (sendErrorOf(error).kind === "passing") {
-    return new HawserError("channel-failed", `Could not reach Slack: ${messageOf(error)}`);
+    return new Error(`Could not reach Slack: ${messageOf(error)}`);
   }
   const source =
     token === "botToken"

@@ -2,7 +2,7 @@ import type { Api } from "grammy";
 import type { Update, UserFromGetMe } from "grammy/types";
 import { type ChannelHost, pause } from "../../src/channel/index.ts";
 import { handOver, moveIn, WANTED_UPDATES } from "./incoming.ts";
-import { type ApiSignal, inTime, isPassing, reasonOf, refusalIn, retryAfterMs, toChannelError } from "./requests.ts";
+import { type ApiSignal, inTime, refusalIn, retryAfterMs, toChannelError } from "./requests.ts";
 
 export const POLL_SECONDS = 30;
 
@@ -44,7 +44,7 @@ async function recover(error: unknown, api: Api, host: ChannelHost, signal: Abor
   if (wait) return pause(host.clock, wait, signal);
 
   const refusal = refusalIn(error);
-  if (refusal?.error_code !== 409) throw isPassing(error) ? new Error(reasonOf(error)) : toChannelError(error);
+  if (refusal?.error_code !== 409) throw toChannelError(error);
   if (!/webhook is active/i.test(refusal.description)) {
     throw new Error("Another program is polling this Telegram bot (409). Stop it, or give each a bot of its own.");
   }

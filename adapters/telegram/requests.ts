@@ -52,7 +52,9 @@ export function toSendError(error: unknown, formatted = false): SendError {
   return new SendError(isMarkup ? "markup" : "final", reasonOf(error));
 }
 
-export function toChannelError(error: unknown): HawserError {
+/** A `HawserError` only if trying again cannot help. */
+export function toChannelError(error: unknown): Error {
+  if (isPassing(error)) return new Error(reasonOf(error));
   // A token of the wrong shape gets a 404.
   const isBadToken = [401, 404].includes(refusalIn(error)?.error_code ?? 0);
   const advice = isBadToken ? ". The bot token is wrong or was revoked: copy it again from @BotFather." : "";

@@ -65,7 +65,10 @@ export interface ChannelHost {
 export interface Adapter {
   /** Lower-case letters and digits, as in `/dock-<channel>`. */
   readonly channel: string;
-  /** Called at once by `gateway.connect`. Resolves when `send` can be used; rejects, saying why, if it cannot. */
+  /**
+   * Called at once by `gateway.connect`. Resolves when `send` can be used. If it cannot, it rejects and says why,
+   * with a `HawserError` if trying again would not help.
+   */
   listen(host: ChannelHost): void | Promise<void>;
   /** One attempt, no retries. Returns the message's id if it can be edited. Throw a `SendError` to say what failed. */
   send(to: Address, message: Outgoing): Promise<string | void>;

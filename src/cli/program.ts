@@ -57,6 +57,10 @@ program
   .option("--api-root <url>", "reach the platform through this proxy or stand-in")
   .action(lazily(async () => (await import("./init/index.ts")).init));
 program
+  .command("page")
+  .description("print a one-time link to the running gateway's page")
+  .action(lazily(async () => (await import("./commands/page.ts")).page));
+program
   .command("status")
   .description("show the store, channels, recent activity and failures")
   .action(lazily(async () => (await import("./commands/status.ts")).status));

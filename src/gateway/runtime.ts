@@ -15,6 +15,7 @@ import type { Config } from "../config/schema.ts";
 import { Channels } from "../delivery/channels.ts";
 import { Failures } from "../delivery/failures.ts";
 import { Outbox } from "../delivery/outbox.ts";
+import { assertNoUnfinishedCopy } from "../store/copy.ts";
 import { Histories } from "../store/histories.ts";
 import { Lanes } from "../store/lanes.ts";
 import type { Store } from "../store/port.ts";
@@ -99,6 +100,7 @@ export class Runtime {
     };
     await store.open({ clock, log, laneChanged: (lane) => lanes.wake(lane), recordsChanged });
     directory.recordsChanged(directory.links.name);
+    assertNoUnfinishedCopy(store);
   }
 
   /** Opens the store, and takes up the work that was left in it. */

@@ -20,9 +20,9 @@ export class Histories {
 
   async of(row: Row): Promise<History> {
     const cached = this.#cache.get(row.sessionId);
-    // Another gateway may have added to it since.
     if (cached && cached.lastEntryId === row.lastEntryId) return cached.history;
-    const history = await this.read(transcriptName(row));
+    // If it is cached, another gateway has added to it since.
+    const history = await this.read(transcriptName(row), cached?.history);
     this.remember(row, history);
     return history;
   }
@@ -35,11 +35,14 @@ export class Histories {
     this.#cache.delete(sessionId);
   }
 
-  async read(transcript: string): Promise<History> {
+  /** With an `earlier` state of the same history, only what has been added is read. */
+  async read(transcript: string, earlier: History = NO_HISTORY): Promise<History> {
     const tail: Entry[] = [];
     let firstKeptId: string | undefined;
     let length = 0;
     for await (const entry of this.store.entries(transcript, "newest-first")) {
+      if (entry.id === earlier.lastEntry?.id && firstKeptId === undefined)
+        return extendHistory(earlier, tail.reverse());
       const isOlderCompaction = entry.type === "compaction" && firstKeptId !== undefined;
       if (!isOlderCompaction) tail.push(entry);
       if (entry.type === "compaction") firstKeptId ??= entry.firstKeptEntryId;

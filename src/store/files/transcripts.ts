@@ -85,7 +85,9 @@ export class Transcripts {
     await this.#each(names, SYNCS_AT_ONCE, async (draft, name) => {
       this.#write(draft);
       // Once for each draft, so that no two syncs of a file overlap.
-      if (draft.name !== undefined && draft.names[0] === name) await this.#sync(draft, draft.name);
+      // One that was only renamed needs no more than the folder's sync.
+      if (draft.name !== undefined && draft.names[0] === name && draft.synced < draft.size)
+        await this.#sync(draft, draft.name);
     });
     if (names.length > 0) await this.#folder.disk.syncFolder(this.#folder.sessions);
   }
