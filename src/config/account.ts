@@ -19,6 +19,9 @@ export function foldId(channel: string, id: string): string {
 
 /** The form in which accounts are compared. */
 export function foldAccount(account: string): string {
-  const { channel, peerId } = splitAccount(account);
-  return accountOf({ channel, peerId: foldId(channel, peerId) });
+  return foldId(channelOf(account), account);
+}
+
+export function channelOf(account: string): string {
+  return account.slice(0, account.indexOf(":"));
 }

@@ -34,6 +34,8 @@ export class Inbox implements LaneWorker {
         cancellation: new Cancellation(),
         overtakes: running[0],
         startedAt: this.services.clock.now(),
+        canBeOvertaken: false,
+        hasCompany: true,
       };
       const end = (): void => {
         running.splice(running.indexOf(run), 1);
@@ -56,6 +58,7 @@ export class Inbox implements LaneWorker {
         if (failure) throw failure.error;
         // A job that ended during the read may still be listed.
         if (ended !== endedBefore) continue;
+        if (items.length + running.length === 0) return;
         const strays = items.filter(({ body }) => laneOf(this.services.directory, body) !== lane.name);
         if (strays.length === 0) {
           schedule(this.#runnableHere(items), running, start);
@@ -63,6 +66,7 @@ export class Inbox implements LaneWorker {
           continue;
         }
         if (running.length === 0) return;
+        running[0]!.hasCompany = items.length > 1;
         await lane.untilNudged();
       }
     } finally {

@@ -29,7 +29,9 @@ export interface Run {
   /** The turn that is running beside it. */
   overtakes: Run | undefined;
   /** It is a turn, and has reached the part that may be slow. */
-  canBeOvertaken?: boolean;
+  canBeOvertaken: boolean;
+  /** Other jobs were in the lane when it was last read. */
+  hasCompany: boolean;
 }
 
 export interface JobReport {
@@ -221,5 +223,5 @@ export class Pipeline {
 
 function allowOvertaking(run: Run, allowed: boolean): void {
   run.canBeOvertaken = allowed;
-  if (allowed) run.lane.nudge();
+  if (allowed && run.hasCompany) run.lane.nudge();
 }

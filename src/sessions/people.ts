@@ -1,4 +1,4 @@
-import { foldAccount, LOCAL_CHANNELS, splitAccount } from "../config/account.ts";
+import { channelOf, foldAccount, LOCAL_CHANNELS } from "../config/account.ts";
 import type { Config } from "../config/schema.ts";
 
 export const OWNER = "owner";
@@ -41,7 +41,7 @@ export class People {
   }
 
   of(account: string): Person | undefined {
-    if (LOCAL_CHANNELS.includes(splitAccount(account).channel)) return this.owner;
+    if (LOCAL_CHANNELS.includes(channelOf(account))) return this.owner;
     return this.#byAccount.get(foldAccount(account));
   }
 
@@ -55,7 +55,7 @@ export class People {
 
   /** Whether the config, rather than `/link`, says whose account this is. */
   isConfigured(account: string): boolean {
-    return this.#configured.has(foldAccount(account)) || LOCAL_CHANNELS.includes(splitAccount(account).channel);
+    return this.#configured.has(foldAccount(account)) || LOCAL_CHANNELS.includes(channelOf(account));
   }
 
   #findOrAdd(name: string): Person {

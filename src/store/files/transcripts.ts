@@ -20,8 +20,8 @@ export class Transcripts {
     this.#folder = folder;
   }
 
-  get needFlush(): boolean {
-    return this.#unflushed.size > 0;
+  get unflushed(): number {
+    return this.#unflushed.size;
   }
 
   /** Only for an edit that is durable in the journal. */

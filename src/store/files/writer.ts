@@ -10,8 +10,11 @@ import { writeRows } from "./rows-file.ts";
 const FLUSH_AFTER_MS = SECOND;
 const SHORTEST_REST_MS = 2 * SECOND;
 const LONGEST_REST_MS = 10 * MINUTE;
-/** The rest between checkpoints, as a multiple of the last one's duration. It keeps their share of the work flat. */
+/** The rest before a flush or a checkpoint, as a multiple of what it will take. It keeps their share of the work flat. */
 const REST_FACTOR = 50;
+/** About what it takes to write, and to sync, one transcript. */
+const WRITE_MS = 0.1;
+const SYNC_MS = 0.4;
 /** Bounds the time that recovery takes, and the text held in drafts. */
 const LARGEST_SEGMENT_BYTES = 64 * 1024 * 1024;
 
@@ -87,10 +90,31 @@ export class Writer {
 
   #schedule(): void {
     if (this.#closing || this.#checkpointing || !this.#behind) return;
-    const { clock } = this.#host;
-    if (this.contents.transcripts.needFlush)
-      this.#cancelFlush ??= clock.after(FLUSH_AFTER_MS, () => this.#flush(), true);
-    this.#cancelCheckpoint ??= clock.after(this.#restMs, () => this.#checkpointNow(), true);
+    const { transcripts } = this.contents;
+    if (transcripts.unflushed > 0) {
+      this.#cancelFlush ??= this.#rest(
+        () => Math.max(FLUSH_AFTER_MS, REST_FACTOR * WRITE_MS * transcripts.unflushed),
+        () => this.#flush(),
+      );
+    }
+    this.#cancelCheckpoint ??= this.#rest(
+      () => Math.max(this.#restMs, REST_FACTOR * SYNC_MS * transcripts.drafts.byName.size),
+      () => this.#checkpointNow(),
+    );
+  }
+
+  /** Calls `action` after `restMs`, which is asked again at the end, since the work may have grown meanwhile. */
+  #rest(restMs: () => number, action: () => void): () => void {
+    let rested = 0;
+    let cancel: () => void;
+    const check = (): void => {
+      const more = Math.min(restMs(), LONGEST_REST_MS) - rested;
+      if (more <= 0 || (rested > 0 && more < rested / 10)) return action();
+      rested += more;
+      cancel = this.#host.clock.after(more, check, true);
+    };
+    check();
+    return () => cancel();
   }
 
   #flush(): void {
@@ -119,7 +143,7 @@ export class Writer {
       });
       await finish();
     } finally {
-      this.#restMs = Math.min(Math.max(REST_FACTOR * (performance.now() - began), SHORTEST_REST_MS), LONGEST_REST_MS);
+      this.#restMs = Math.max(REST_FACTOR * (performance.now() - began), SHORTEST_REST_MS);
     }
   }
 
