@@ -1,11 +1,11 @@
-// Prints the figures in docs/postgres.md. After a build: scripts/with-postgres.sh node test/postgres/measure.mjs
+// Prints the figures in the docs. After a build: scripts/with-postgres.sh node bench/postgres.mjs
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { startModel } from "../rig/model.mjs";
-import { startTelegram } from "../rig/telegram.mjs";
-import { holderOf, spawnGateway } from "./gateway-process.mjs";
+import { startModel } from "../test/rig/model.mjs";
+import { startTelegram } from "../test/rig/telegram.mjs";
+import { holderOf, spawnGateway } from "../test/postgres/gateway-process.mjs";
 
 const server = (...args) => promisify(execFile)(process.env.HAWSER_TEST_POSTGRES_RUN, args);
 
