@@ -1,9 +1,11 @@
 // Fitting a conversation into a model's context window.
+import { setImmediate } from "node:timers/promises";
 import { estimateTokenCount } from "tokenx";
 import type { History, Line } from "../sessions/history.ts";
 import type { Message, Model } from "./agent.ts";
 
 const TOKENS_PER_MESSAGE = 4;
+const CHARACTERS_PER_TICK = 50_000;
 const RUN_OF_TEXT = /[^]{1,2000}/g;
 
 /** In slices, which bounds the cost of the estimator's patterns on text with no spaces. */
@@ -17,8 +19,18 @@ export function lineTokens(line: Line): number {
   return (line.tokens ??= estimateTokens(line.text) + TOKENS_PER_MESSAGE);
 }
 
-export function historyTokens({ lines, summary = "" }: History): number {
-  return lines.reduce((sum, line) => sum + lineTokens(line), estimateTokens(summary));
+/** It lets the event loop turn as it goes, since an imported history can take a third of a second. */
+export async function historyTokens({ lines, summary = "" }: History): Promise<number> {
+  let tokens = estimateTokens(summary);
+  let estimated = 0;
+  for (const line of lines) {
+    if (line.tokens === undefined && (estimated += line.text.length) > CHARACTERS_PER_TICK) {
+      estimated = 0;
+      await setImmediate();
+    }
+    tokens += lineTokens(line);
+  }
+  return tokens;
 }
 
 /** The tokens that a request may take. The rest is for the answer, and for the error in our estimates. */
@@ -26,11 +38,9 @@ export function inputBudget({ contextWindow, maxTokens = 0 }: Model): number {
   return Math.floor(Math.max(contextWindow / 2, Math.min(contextWindow * 0.8, contextWindow * 0.9 - maxTokens)));
 }
 
-/** Whether the history and the `rest` of a request fit in `budget` tokens. */
-export function fits(history: History, rest: string, budget: number): boolean {
-  // Text seldom has more tokens than characters, so most turns need no estimate.
-  if (history.length + history.lines.length * TOKENS_PER_MESSAGE + rest.length <= budget) return true;
-  return historyTokens(history) + estimateTokens(rest) <= budget;
+/** Text seldom has more tokens than characters, so most turns need no estimate. */
+export function plainlyFits(history: History, rest: string, budget: number): boolean {
+  return history.length + history.lines.length * TOKENS_PER_MESSAGE + rest.length <= budget;
 }
 
 /** The latest whole turns that fit in `tokens`. */

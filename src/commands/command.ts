@@ -1,3 +1,5 @@
+import type { Envelope } from "../channel/envelope.ts";
+import { accountOf } from "../config/account.ts";
 import type { Context } from "../turn/context.ts";
 import type { Exchange } from "../turn/exchange.ts";
 import type { Timing } from "../turn/job.ts";
@@ -14,6 +16,16 @@ export interface Caller {
   isOwnersAlone: boolean;
 }
 
+export function callerOf(services: Services, envelope: Envelope, key: string): Caller {
+  const { channels, directory } = services;
+  const { origin, senderKind } = envelope;
+  const policy = channels.get(origin)?.policy;
+  const inRoom = origin.chatType !== "direct";
+  const isOwner = !senderKind && directory.isOwner(accountOf(origin));
+  const isTrusted = policy ? directory.trusts(policy, envelope) : isOwner;
+  return { services, key, inRoom, isTrusted, isOwner, isOwnersAlone: isOwner && !inRoom };
+}
+
 export interface Command {
   name: string;
   description: string;
@@ -23,7 +35,9 @@ export interface Command {
   /** Its first argument is a model, or one of these. */
   choices?: "models" | readonly string[];
   timing: Timing;
-  /** Why the caller may not do this. A refused command interrupts nothing and changes nothing. */
+  /** Its timing with no arguments, where it then only reads. */
+  bareTiming?: Timing;
+  /** Why the caller may not do this, asked on arrival and again when it runs. A refused command interrupts nothing and changes nothing. */
   refusal?(caller: Caller, args: string): string | undefined;
   /** Returns its reply, which is not read as Markdown. */
   run(exchange: Exchange, args: string): string | void | Promise<string | void>;

@@ -23,8 +23,9 @@ export const context: Command = {
     const events = eventsText(exchange);
     const promptTokens = sum(parts.map(({ text }) => estimateTokens(text)));
     const toolTokens = sum(tools.map(({ tokens }) => tokens));
-    const pastTokens = historyTokens(history);
-    const total = promptTokens + toolTokens + pastTokens;
+    const pastTokens = await historyTokens(history);
+    const eventTokens = estimateTokens(events ?? "");
+    const total = promptTokens + toolTokens + pastTokens + eventTokens;
 
     const lines = [
       `System prompt: ~${count(promptTokens)} tokens`,
@@ -50,18 +51,15 @@ export const context: Command = {
         lines.push(`• ${role}: ${plural(own.length, "message")}, ~${count(sum(own.map(lineTokens)))} tokens`);
       }
     }
-    if (events)
-      lines.push(
-        `System events waiting: ${session.row.systemEvents!.length}, ~${count(estimateTokens(events))} tokens`,
-      );
+    if (events) lines.push(`System events waiting: ${session.row.systemEvents!.length}, ~${count(eventTokens)} tokens`);
     lines.push(`Total: ~${count(total)} of ${count(model.contextWindow)} tokens on ${model.ref} (~ marks estimates)`);
 
     const { totalTokens, totalTokensFresh } = session.row;
     if (totalTokens && totalTokensFresh !== false) {
-      // The last answer was not part of the last request.
+      // The last answer and the waiting events were not part of the last request.
       const lastAnswer = history.lines.at(-1)?.role === "assistant" ? lineTokens(history.lines.at(-1)!) : 0;
       lines.push(
-        `Last request: ${count(totalTokens)} tokens by the provider's count, ${count(totalTokens - total + lastAnswer)} unexplained`,
+        `Last request: ${count(totalTokens)} tokens by the provider's count, ${count(Math.abs(totalTokens - total + lastAnswer + eventTokens))} unexplained`,
       );
     }
     return lines.join("\n");

@@ -8,14 +8,9 @@ import type { Archive } from "../sessions/row.ts";
 import { transcriptName } from "../sessions/transcript.ts";
 import { modelOf } from "../turn/answer.ts";
 import { compact as compactHistory, KEPT_WHOLE } from "../turn/compaction.ts";
-import type { Exchange } from "../turn/exchange.ts";
-import { type Command, trustedInRooms } from "./command.ts";
+import { callerOf, type Command, trustedInRooms } from "./command.ts";
 
 const MAX_SHOWN = 20;
-
-async function resumable({ session }: Exchange): Promise<Archive[]> {
-  return (await session.archives()).filter(({ preview, label }) => preview || label);
-}
 
 function title({ label, preview }: Pick<Archive, "label" | "preview">): string {
   return [label && `"${label}"`, preview].filter(Boolean).join(" – ") || "nothing said yet";
@@ -29,7 +24,7 @@ export const sessions: Command = {
   async run(exchange) {
     const { session, services } = exchange;
     const now = `Now: ${title({ label: session.row.label, preview: previewOf(await session.history()) })}`;
-    const earlier = await resumable(exchange);
+    const earlier = await exchange.session.archives();
     if (earlier.length === 0) return `${now}\nThere are no earlier sessions.`;
     const lines = earlier
       .map(
@@ -49,7 +44,11 @@ export const resume: Command = {
   timing: "queued",
   refusal: (caller, args) => (args ? trustedInRooms(caller) : undefined),
   async run(exchange, args) {
-    const earlier = await resumable(exchange);
+    const earlier = await exchange.session.archives();
+    // Going back twice would be reading old history.
+    const refusal =
+      exchange.session.row.resumed && trustedInRooms(callerOf(exchange.services, exchange.envelope, exchange.key));
+    if (refusal) return refusal;
     const wanted = excerpt(args).toLowerCase();
     const archive = /^\d*$/.test(args)
       ? earlier[Number(args || 1) - 1]
@@ -126,7 +125,7 @@ export const compact: Command = {
     const kept = latestTurns(lastTurn, inputBudget(model) * KEPT_WHOLE);
     if (kept.length === before.lines.length) return "There is nothing old enough to summarise yet.";
     await compactHistory(exchange, model, kept);
-    const after = historyTokens(await exchange.session.history());
-    return `Compacted the history from about ${count(historyTokens(before))} tokens to about ${count(after)}. The transcript is still whole.`;
+    const after = await historyTokens(await exchange.session.history());
+    return `Compacted the history from about ${count(await historyTokens(before))} tokens to about ${count(after)}. The transcript is still whole.`;
   },
 };

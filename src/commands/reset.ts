@@ -12,7 +12,7 @@ export const newSession: Command = {
   timing: "interrupt",
   refusal(caller, args) {
     const { modelName } = splitArgs(caller.services.models, args);
-    return modelName && modelRefusal(caller, modelName);
+    return modelName ? modelRefusal(caller, modelName) : undefined;
   },
   async run(exchange, args) {
     const { models } = exchange.services;
@@ -57,5 +57,5 @@ async function begin(exchange: Exchange, reply: string, prompt: string): Promise
     exchange.staged.enqueue.push({ ...updatedItem, body });
   }
   const [previous] = await exchange.session.archives();
-  return previous?.preview ? `${reply} /resume goes back.` : reply;
+  return previous ? `${reply} /resume goes back.` : reply;
 }

@@ -3,6 +3,7 @@ import { estimateTokens, historyTokens } from "../agent/window.ts";
 import { count } from "../base/text.ts";
 import { formatDuration, formatTime } from "../base/times.ts";
 import { nextExpiry } from "../sessions/expiry.ts";
+import { thinkingOf } from "../sessions/row.ts";
 import type { Exchange } from "../turn/exchange.ts";
 import type { Job } from "../turn/job.ts";
 import { promptPartsOf } from "../turn/request.ts";
@@ -18,7 +19,7 @@ export const status: Command = {
     const { row } = session;
     const model = models.of(row);
     const expiry = nextExpiry(config, row, origin);
-    const toggles = [`Thinking: ${row.thinkingLevel ?? "off"}`, `Usage line: ${row.responseUsage ?? "off"}`];
+    const toggles = [`Thinking: ${thinkingOf(row)}`, `Usage line: ${row.responseUsage ?? "off"}`];
     if (inRoom) toggles.push(`Activation: ${row.groupActivation ?? defaultActivation(exchange)}`);
     return [
       `Model: ${model.ref}${model.alias ? ` (${model.alias})` : ""}`,
@@ -52,7 +53,8 @@ async function contextUse(exchange: Exchange, window: number): Promise<string> {
   const { totalTokens, totalTokensFresh } = exchange.session.row;
   const counted = totalTokensFresh === false ? undefined : totalTokens;
   const used =
-    counted || estimateTokens(systemPrompt(promptPartsOf(exchange))) + historyTokens(await exchange.session.history());
+    counted ||
+    estimateTokens(systemPrompt(promptPartsOf(exchange))) + (await historyTokens(await exchange.session.history()));
   const share = `${count(used)} of ${count(window)} tokens (${Math.round((100 * used) / window)}%`;
   return counted ? `${share})` : `~${share}, estimated)`;
 }

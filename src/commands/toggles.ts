@@ -8,6 +8,7 @@ export const model: Command = {
   usage: "[name]",
   choices: "models",
   timing: "queued",
+  bareTiming: "immediate",
   refusal: (caller, args) => (args ? modelRefusal(caller, args) : undefined),
   run({ session, services: { models } }, args) {
     const chosen = args ? models.find(args) : undefined;

@@ -8,6 +8,8 @@ export interface Connection {
   readonly adapter: Adapter;
   readonly policy: Policy;
   state: "connecting" | "ready" | "failed";
+  /** It is taking so long to connect that nothing should wait for it. */
+  isOverdue?: boolean;
   error?: string;
 }
 

@@ -32,7 +32,8 @@ export class Outbox implements LaneWorker {
   constructor(private readonly services: OutboxServices) {}
 
   serves(lane: string): boolean {
-    return lane.startsWith(OUTBOX_PREFIX) && this.#adapterOf(lane) !== undefined;
+    if (!lane.startsWith(OUTBOX_PREFIX)) return false;
+    return this.#adapterOf(lane) !== undefined || this.#hasFailed(lane);
   }
 
   async work(lane: Lane): Promise<void> {
@@ -40,7 +41,7 @@ export class Outbox implements LaneWorker {
     for (let tries = 1; !lane.isLost; tries++) {
       const items = await lane.items<Delivery>();
       const adapter = this.#adapterOf(lane.name);
-      if (!adapter) return;
+      if (!adapter) return this.#divertDocked(lane, items);
       try {
         for (const item of items) {
           if (!(await this.#deliver(lane, adapter, item, tries >= MAX_TRIES))) return;
@@ -101,6 +102,20 @@ export class Outbox implements LaneWorker {
       if (progress && (await lane.commit(progress)) !== "committed") return false;
     }
     return true;
+  }
+
+  /** Other replies wait for their bot to come back. */
+  async #divertDocked(lane: Lane, items: readonly QueueItem<Delivery>[]): Promise<void> {
+    const docked = this.#hasFailed(lane.name) ? items.filter(({ body }) => body.fallback) : [];
+    if (docked.length === 0) return;
+    await lane.commit({
+      enqueue: docked.map(({ body }) => diverted(body, body, "it is not connected")),
+      dequeue: docked.map(({ id }) => ({ lane: lane.name, id })),
+    });
+  }
+
+  #hasFailed(lane: string): boolean {
+    return this.services.channels.get(botOfLane(lane))?.state === "failed";
   }
 
   #adapterOf(lane: string): Adapter | undefined {

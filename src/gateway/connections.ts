@@ -1,4 +1,5 @@
 import { Policy } from "../access/policy.ts";
+import { SECOND } from "../base/clock.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import type { Adapter, ChannelHost, Receipt } from "../channel/adapter.ts";
 import type { Incoming } from "../channel/envelope.ts";
@@ -15,6 +16,8 @@ import type { Services } from "../turn/services.ts";
 import type { Intake } from "./intake.ts";
 
 export type ConnectResult = { ok: true } | { ok: false; error: Error };
+
+const PATIENCE_MS = 10 * SECOND;
 
 /** Starts adapters, is the host that they talk to, and keeps their menus current. */
 export class Connections {
@@ -40,7 +43,12 @@ export class Connections {
   connect(adapter: Adapter): Promise<ConnectResult> {
     const connection = this.#register(adapter);
     const listen = async (): Promise<void> => adapter.listen(this.#hostFor(connection));
+    const stopWaiting = (): void => {
+      connection.isOverdue = true;
+      this.services.lanes.wakeAll().catch(() => {});
+    };
     return listen()
+      .finally(this.services.clock.after(PATIENCE_MS, stopWaiting, true))
       .then(async (): Promise<ConnectResult> => {
         await this.opened;
         await this.#markReady(connection);

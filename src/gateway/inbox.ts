@@ -36,6 +36,7 @@ export class Inbox implements LaneWorker {
         startedAt: this.services.clock.now(),
         canBeOvertaken: false,
         hasCompany: true,
+        exchange: undefined,
       };
       const end = (): void => {
         running.splice(running.indexOf(run), 1);
@@ -61,7 +62,7 @@ export class Inbox implements LaneWorker {
         if (items.length + running.length === 0) return;
         const strays = items.filter(({ body }) => laneOf(this.services.directory, body) !== lane.name);
         if (strays.length === 0) {
-          schedule(this.#runnableHere(items), running, start);
+          this.#schedule(items, running, start);
         } else if (await this.#moveOn(lane, strays, running)) {
           continue;
         }
@@ -94,34 +95,40 @@ export class Inbox implements LaneWorker {
     return true;
   }
 
-  /** A job waits for its own bot. While that is still connecting, so do the jobs behind it. */
+  #schedule(items: readonly Item[], running: readonly Run[], start: (item: Item, cancels?: Item[]) => void): void {
+    const [current] = running;
+    // What moved here was written before what came here directly.
+    const inOrder = items.toSorted((a, b) => Number(b.body.moved ?? false) - Number(a.body.moved ?? false));
+    const runnable = this.#runnableHere(inOrder);
+    const interrupt = runnable.find(({ body }) => body.timing === "interrupt");
+    const upToInterrupt = interrupt ? runnable.slice(0, runnable.indexOf(interrupt) + 1) : runnable;
+    const doomed = interrupt
+      ? inOrder.slice(0, inOrder.indexOf(interrupt)).filter(({ body }) => body.timing === "turn")
+      : [];
+
+    if (!current) {
+      const next = upToInterrupt.find((item) => !doomed.includes(item));
+      if (next) start(next, next === interrupt ? doomed : []);
+    } else if (doomed.some(({ id }) => id === current.item.id)) {
+      current.cancellation.cancel(new Error("The turn was interrupted."));
+    } else if (running.length === 1 && current.canBeOvertaken) {
+      const quick = upToInterrupt.find(({ body }) => body.timing === "immediate");
+      if (quick) start(quick);
+    }
+  }
+
+  /** A job waits for its own bot. While that has only just begun to connect, so do the messages behind it. */
   #runnableHere(items: readonly Item[]): Item[] {
     const { channels } = this.services;
-    const runnable: Item[] = [];
-    // What moved here was written before what came here directly.
-    for (const item of items.toSorted((a, b) => Number(b.body.moved ?? false) - Number(a.body.moved ?? false))) {
-      const { origin } = item.body.envelope;
-      if (!isFromChat(item.body) || channels.ready(origin, item.body.botId) || LOCAL_CHANNELS.includes(origin.channel))
-        runnable.push(item);
-      else if (channels.get(origin)?.state === "connecting") break;
-    }
-    return runnable;
-  }
-}
-
-function schedule(items: Item[], running: readonly Run[], start: (item: Item, cancels?: Item[]) => void): void {
-  const [current] = running;
-  const interruptAt = items.findIndex(({ body }) => body.timing === "interrupt");
-  const upToInterrupt = interruptAt < 0 ? items : items.slice(0, interruptAt + 1);
-  const doomed = interruptAt < 0 ? [] : upToInterrupt.filter(({ body }) => body.timing === "turn");
-
-  if (!current) {
-    const next = upToInterrupt.find((item) => !doomed.includes(item));
-    if (next) start(next, next.body.timing === "interrupt" ? doomed : []);
-  } else if (doomed.some(({ id }) => id === current.item.id)) {
-    current.cancellation.cancel(new Error("The turn was interrupted."));
-  } else if (running.length === 1 && current.canBeOvertaken) {
-    const quick = upToInterrupt.find(({ body }) => body.timing === "immediate");
-    if (quick) start(quick);
+    let isHeldUp = false;
+    return items.filter(({ body }) => {
+      const { origin } = body.envelope;
+      if (!isFromChat(body) || channels.ready(origin, body.botId) || LOCAL_CHANNELS.includes(origin.channel)) {
+        return !isHeldUp || body.timing === "immediate" || body.timing === "interrupt";
+      }
+      const connection = channels.get(origin);
+      isHeldUp ||= connection?.state === "connecting" && !connection.isOverdue;
+      return false;
+    });
   }
 }

@@ -1,11 +1,10 @@
-import { LRUCache } from "lru-cache";
 import { HawserError } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
 import { MAX_MESSAGE_LENGTH, MAX_WAITING_MESSAGES } from "../base/limits.ts";
 import { count } from "../base/text.ts";
 import type { Receipt } from "../channel/adapter.ts";
 import type { Envelope, Incoming } from "../channel/envelope.ts";
-import type { Command } from "../commands/command.ts";
+import { callerOf, type Command } from "../commands/command.ts";
 import { isOwnersInvitation } from "../commands/link.ts";
 import { parseCommand } from "../commands/parse.ts";
 import type { Registry } from "../commands/registry.ts";
@@ -16,11 +15,12 @@ import { originRoute } from "../delivery/routes.ts";
 import type { Change } from "../store/port.ts";
 import { inboxLane, type Job } from "../turn/job.ts";
 import type { Services } from "../turn/services.ts";
+import { Addressing } from "./addressing.ts";
 import { type Refusal, refusalFor } from "./admission.ts";
 import type { Pipeline } from "./pipeline.ts";
 
 // Beyond the waiting messages, so that /stop and /status get into a full lane.
-const ROOM_FOR_COMMANDS = 50;
+const ROOM_FOR_COMMANDS = 1000;
 // Past this a chat is being flooded, and more refusals would only flood it back.
 const MAX_WAITING_REFUSALS = 200;
 
@@ -33,16 +33,15 @@ interface Arrival {
 
 /** Does only what must come before storing a message: access, addressing, limits, dedupe and finding its lane. */
 export class Intake {
-  /** By key: a look-up that later messages must not overtake. */
-  readonly #lookUps = new Map<string, Promise<unknown>>();
-  /** Only one picture of an album carries the caption, and with it the mention. */
-  readonly #addressedAlbums = new LRUCache<string, true>({ max: 100 });
+  readonly #addressing: Addressing<Arrival>;
 
   constructor(
     private readonly services: Services,
     private readonly registry: Registry,
     private readonly pipeline: Pipeline,
-  ) {}
+  ) {
+    this.#addressing = new Addressing(services);
+  }
 
   async receive(connection: Connection, incoming: Incoming): Promise<Receipt> {
     const envelope = envelopeOf(connection, incoming);
@@ -68,52 +67,30 @@ export class Intake {
       const refusal = refusalFor(this.services, connection, envelope, invocation?.command.name);
       return refusal ? this.#refuse(arrival, refusal) : "ignored";
     }
-    if (envelope.origin.chatType !== "direct" && !(await this.#isMeantForUs(arrival, Boolean(parsed?.addressee))))
-      return "ignored";
+    if (envelope.origin.chatType === "direct") return this.#take(arrival);
+    const isAddressed = Boolean(envelope.addressed || envelope.native || invocation || parsed?.addressee);
+    const meantForUs = await this.#addressing.sift(arrival, isAddressed);
+    return (await Promise.all(meantForUs.map((each) => this.#take(each)))).at(-1) ?? "ignored";
+  }
+
+  #take(arrival: Arrival): Promise<Receipt> {
     const text = this.#refusal(arrival);
     return text ? this.#refuse(arrival, { text }) : this.#store(arrival);
   }
 
-  #isMeantForUs({ connection, envelope, key, invocation }: Arrival, namesUs: boolean): Promise<boolean> {
-    const { store, directory } = this.services;
-    const album = envelope.albumId && `${key} ${envelope.albumId}`;
-    const isAddressed = Boolean(
-      envelope.addressed || envelope.native || invocation || namesUs || (album && this.#addressedAlbums.has(album)),
-    );
-    if (album && isAddressed) this.#addressedAlbums.set(album, true);
-    const decide = async (): Promise<boolean> => {
-      if (isAddressed) return true;
-      const activation = (await store.row(key))?.groupActivation;
-      return activation
-        ? activation === "always"
-        : directory.room(connection.policy, envelope)?.requireMention === false;
-    };
-    const decision = (this.#lookUps.get(key) ?? Promise.resolve()).then(decide, decide);
-    const forget = (): unknown => this.#lookUps.get(key) === decision && this.#lookUps.delete(key);
-    this.#lookUps.set(key, decision);
-    decision.then(forget, forget);
-    return decision;
-  }
-
-  #refusal({ connection, envelope, key, invocation }: Arrival): string | undefined {
+  #refusal({ envelope, key, invocation }: Arrival): string | undefined {
     const { length } = envelope.text;
     if (length > MAX_MESSAGE_LENGTH)
       return `That message has ${count(length)} characters, and the limit is ${count(MAX_MESSAGE_LENGTH)}. I did not read it.`;
     if (!invocation) return envelope.native ? "There is no such command. /help lists them." : undefined;
-    const { services } = this;
-    const inRoom = envelope.origin.chatType !== "direct";
-    const isOwner = !envelope.senderKind && services.directory.isOwner(accountOf(envelope.origin));
-    const isTrusted = services.directory.trusts(connection.policy, envelope);
-    return invocation.command.refusal?.(
-      { services, key, inRoom, isTrusted, isOwner, isOwnersAlone: isOwner && !inRoom },
-      invocation.args,
-    );
+    return invocation.command.refusal?.(callerOf(this.services, envelope, key), invocation.args);
   }
 
   async #store(arrival: Arrival, guest?: true): Promise<Receipt> {
     const { connection, envelope, key, invocation } = arrival;
     const { clock } = this.services;
-    const timing = invocation?.command.timing ?? "turn";
+    const timing =
+      (invocation?.args === "" ? invocation.command.bareTiming : undefined) ?? invocation?.command.timing ?? "turn";
     const command = invocation && { name: invocation.command.name, args: invocation.args };
     const body: Job = {
       envelope,

@@ -2,6 +2,7 @@ import { Cancellation } from "../base/cancellation.ts";
 import { SECOND } from "../base/clock.ts";
 import { HawserError } from "../base/errors.ts";
 import { MAX_ATTEMPTS } from "../base/limits.ts";
+import { callerOf } from "../commands/command.ts";
 import type { Registry } from "../commands/registry.ts";
 import type { Lane } from "../store/lanes.ts";
 import { accountOf } from "../config/account.ts";
@@ -30,6 +31,7 @@ export interface Run {
   overtakes: Run | undefined;
   /** It is a turn, and has reached the part that may be slow. */
   canBeOvertaken: boolean;
+  exchange: Exchange | undefined;
   /** Other jobs were in the lane when it was last read. */
   hasCompany: boolean;
 }
@@ -89,6 +91,7 @@ export class Pipeline {
 
   async run(run: Run): Promise<void> {
     const exchange = new Exchange(this.services, run.lane, run.item, run.cancellation, run.overtakes?.startedAt);
+    run.exchange = exchange;
     if (exchange.job.timing !== "turn") return this.#process(exchange, run);
 
     const sender = exchange.job.task ? exchange.kind : exchange.account;
@@ -117,6 +120,8 @@ export class Pipeline {
     }
 
     await resolveSession(exchange);
+    // Or the turn, which commits later, would set the idle clock back.
+    run.overtakes?.exchange?.session?.update({ lastInteractionAt: exchange.session.row.lastInteractionAt });
     if (!(await this.#begin(exchange))) return;
     if (exchange.job.timing === "turn") allowOvertaking(run, true);
 
@@ -184,7 +189,10 @@ export class Pipeline {
 
   async #runCommand(exchange: Exchange, { name, args }: NonNullable<Job["command"]>): Promise<void> {
     const command = this.registry.get(name);
-    const reply = command ? await command.run(exchange, args) : `/${name} is no longer a command.`;
+    const reply = command
+      ? (command.refusal?.(callerOf(this.services, exchange.envelope, exchange.key), args) ??
+        (await command.run(exchange, args)))
+      : `/${name} is no longer a command.`;
     const text = [exchange.interrupted, reply].filter(Boolean).join(" ");
     exchange.interrupted = undefined;
     if (text) exchange.sendHome({ text, literal: true });

@@ -19,7 +19,7 @@ import { assertNoUnfinishedCopy } from "../store/copy.ts";
 import { Histories } from "../store/histories.ts";
 import { Lanes } from "../store/lanes.ts";
 import type { Store } from "../store/port.ts";
-import { adoptSessions } from "../turn/moves.ts";
+import { followConfig } from "../turn/follow-config.ts";
 import type { Services } from "../turn/services.ts";
 import { Connections } from "./connections.ts";
 import { Inbox } from "./inbox.ts";
@@ -113,7 +113,7 @@ export class Runtime {
   async #start(): Promise<void> {
     const { services } = this;
     await this.open();
-    await adoptSessions(services);
+    await followConfig(services);
     services.lanes.add(new Inbox(services, this.pipeline));
     services.lanes.add(new Outbox(services));
     await services.lanes.wakeAll();

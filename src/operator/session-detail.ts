@@ -58,7 +58,7 @@ export async function describeSession(services: Services, written: string): Prom
     row,
     context: {
       model: model.ref,
-      used: row.totalTokens || historyTokens(await session.history()),
+      used: row.totalTokens || (await historyTokens(await session.history())),
       window: model.contextWindow,
       estimated: !row.totalTokens || row.totalTokensFresh === false,
     },

@@ -26,6 +26,7 @@ const ENDS_WITH_THE_SESSION: RowPatch = {
   sessionFile: null,
   lastEntryId: null,
   label: null,
+  resumed: null,
   totalTokens: null,
   totalTokensFresh: null,
   inputTokens: null,
@@ -62,8 +63,12 @@ export function archiveOf(row: Row, history: History, now: number): Archive {
 }
 
 const MAX_LISTED = 100;
+const MAX_NAMED = 500;
 
-/** Newest first. Past the limit the oldest unnamed sessions leave the list; their transcripts stay on disk. */
+/** Newest first, without the empty ones. Past the limit the oldest unnamed leave the list, but stay on disk. */
 export function listArchives(archives: readonly Archive[]): Archive[] {
-  return archives.toSorted((a, b) => b.endedAt - a.endedAt).filter(({ label }, index) => index < MAX_LISTED || label);
+  return archives
+    .filter(({ preview, label }) => preview || label)
+    .sort((a, b) => b.endedAt - a.endedAt)
+    .filter(({ label }, index) => index < (label ? MAX_NAMED : MAX_LISTED));
 }

@@ -3,6 +3,8 @@ import type { ChatType } from "../channel/envelope.ts";
 export const THINKING_LEVELS = ["off", "low", "medium", "high"] as const;
 export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
 
+const OTHER_LEVELS: Record<string, ThinkingLevel> = { minimal: "low", adaptive: "medium", xhigh: "high", max: "high" };
+
 /** What people choose for a session. `/new` clears these; other resets keep them. */
 export interface Settings {
   providerOverride?: string;
@@ -23,6 +25,8 @@ export interface Row extends Settings {
   lastInteractionAt?: number;
   /** The last entry written to the transcript. It tells whether a cached history is current. */
   lastEntryId?: string;
+  /** This session came back by `/resume`, so there is no reset to undo. */
+  resumed?: boolean;
   /** The title from `/name`. */
   label?: string;
 
@@ -73,6 +77,11 @@ export interface Archive {
   preview?: string;
   label?: string;
   settings: Settings;
+}
+
+/** OpenClaw has more levels. Each counts as the nearest of ours. */
+export function thinkingOf({ thinkingLevel = "off" }: Settings): ThinkingLevel {
+  return THINKING_LEVELS.find((level) => level === thinkingLevel) ?? OTHER_LEVELS[thinkingLevel] ?? "off";
 }
 
 export function patchRow(row: Row | undefined, patch: RowPatch): Row {

@@ -1,13 +1,14 @@
 // The last step of the chain: the agent's turn.
 import { type Model, ResumeExpiredError } from "../agent/agent.ts";
 import { systemPrompt } from "../agent/prompt.ts";
-import { estimateTokens, fits, historyTokens, inputBudget, latestTurns, messagesOf } from "../agent/window.ts";
+import { estimateTokens, historyTokens, inputBudget, latestTurns, messagesOf, plainlyFits } from "../agent/window.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
-import type { History } from "../sessions/history.ts";
+import { type History, NO_HISTORY } from "../sessions/history.ts";
 import { callAgent } from "./call-agent.ts";
 import { cliRefusal, isOpenToAnyone } from "./cli-access.ts";
 import { compact, KEPT_WHOLE } from "./compaction.ts";
 import type { Exchange } from "./exchange.ts";
+import { borrowsSession } from "./job.ts";
 import { Progress } from "./progress.ts";
 import { eventsText, promptPartsOf, spokenText } from "./request.ts";
 
@@ -43,7 +44,7 @@ async function ask(exchange: Exchange, model: Model, progress: Progress | undefi
   const events = eventsText(exchange);
   const fresh = events ? [events, spokenText(exchange)] : [spokenText(exchange)];
   const rest = system + fresh.join("");
-  const history = await fittingHistory(exchange, model, rest);
+  const history = reportsToAnother(exchange) ? NO_HISTORY : await fittingHistory(exchange, model, rest);
   const messages = messagesOf(history);
   const lastOwn = history.lines.findLastIndex(({ provider }) => provider === model.provider);
   const answeredUpTo = lastOwn < 0 ? 0 : messages.length - history.lines.length + lastOwn + 1;
@@ -61,6 +62,13 @@ async function ask(exchange: Exchange, model: Model, progress: Progress | undefi
   exchange.answeredBy = { model, requestLength: history.length + rest.length };
 }
 
+/** Such a turn runs in the owner's session, but must not pass on what was said there. */
+function reportsToAnother({ job: { task }, services: { config, directory } }: Exchange): boolean {
+  return (
+    borrowsSession(task) && task.to !== undefined && !directory.isOwner(task.to) && config.session.dmScope !== "main"
+  );
+}
+
 function bindProvider({ session }: Exchange, { provider }: Model, resumeId: string | undefined): void {
   const { [provider]: _replaced, ...others } = session.row.cliSessionIds ?? {};
   session.update({ cliSessionIds: resumeId ? { ...others, [provider]: resumeId } : others, cliSessionBindings: null });
@@ -74,17 +82,21 @@ async function fittingHistory(exchange: Exchange, model: Model, rest: string): P
   // The provider's own count catches text that our estimate takes too lightly.
   const { totalTokens = 0, totalTokensFresh, model: countedBy } = session.row;
   const isOverByCount = totalTokensFresh === true && countedBy === model.id && totalTokens > budget;
-  if (!isOverByCount && fits(history, rest, budget)) return history;
+  if (!isOverByCount && plainlyFits(history, rest, budget)) return history;
 
   const room = budget - estimateTokens(rest);
+  const past = await historyTokens(history);
+  if (!isOverByCount && past <= room) return history;
   if (room < 0)
     throw new HawserError(
       "model-failed",
       `That is too long for ${model.ref}, whose window is ${model.contextWindow} tokens.`,
     );
-  const underestimate = isOverByCount ? Math.max(1, totalTokens / (historyTokens(history) + budget - room)) : 1;
+  const underestimate = isOverByCount ? Math.max(1, totalTokens / (past + budget - room)) : 1;
   const kept = latestTurns(history.lines, (budget * KEPT_WHOLE) / underestimate);
-  if (kept.length < history.lines.length && !services.models.isCli(model)) {
+  // A fallback's or a heartbeat's small window must not cost the session its history.
+  const ownModel = borrowsSession(exchange.job.task) ? services.models.of(session.row) : modelOf(exchange);
+  if (kept.length < history.lines.length && model === ownModel && !services.models.isCli(model)) {
     await compact(exchange, model, kept).catch((error: unknown) => {
       if (exchange.cancellation.reason) throw error;
       services.log.warn(

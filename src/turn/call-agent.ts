@@ -6,7 +6,7 @@ import { SECOND } from "../base/clock.ts";
 import { HawserError } from "../base/errors.ts";
 import { count } from "../base/text.ts";
 import { cliSessionId } from "../sessions/expiry.ts";
-import { THINKING_LEVELS } from "../sessions/row.ts";
+import { thinkingOf } from "../sessions/row.ts";
 import { attachmentsOf } from "./attachments.ts";
 import type { Exchange } from "./exchange.ts";
 import { backgroundOrigin, submit } from "./submit.ts";
@@ -80,7 +80,7 @@ function turnOf(
     system,
     kind: isSummary ? "compact" : exchange.kind,
     model,
-    thinking: THINKING_LEVELS.find((level) => !isSummary && level === session.row.thinkingLevel) ?? "off",
+    thinking: isSummary ? "off" : thinkingOf(session.row),
     tools: isSummary ? NO_TOOLS : exchange.tools,
     attachments: isSummary ? [] : attachmentsOf(exchange),
     origin,

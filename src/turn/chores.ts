@@ -21,6 +21,7 @@ export async function doChore(exchange: Exchange, { kind, sessionId }: Chore): P
       await session.append(said("assistant", text));
       return session.update({ unanswered: withUnanswered(session.row.unanswered, text) });
     case "reset":
+      session.update({ lastInteractionAt: null });
       return session.rollOver("reset");
     case "delete": {
       const names = [transcriptName(session.row), ...(await session.archives()).map(({ transcript }) => transcript)];

@@ -21,6 +21,7 @@ export async function compact(exchange: Exchange, model: Model, kept: readonly L
   const { session } = exchange;
   const history = await session.history();
   const budget = inputBudget(model);
+  const tokensBefore = await historyTokens(history);
   let { summary = "" } = history;
   for (const pass of passes(history.lines.slice(0, history.lines.length - kept.length), budget / 2)) {
     const content = `${summary && `Summary of what came before:\n${summary}\n\n`}${pass}\n\n${INSTRUCTION}`;
@@ -40,12 +41,12 @@ export async function compact(exchange: Exchange, model: Model, kept: readonly L
     type: "compaction",
     summary,
     firstKeptEntryId: kept[0]?.id,
-    tokensBefore: historyTokens(history),
+    tokensBefore,
   });
   session.update({
     compactionCount: (session.row.compactionCount ?? 0) + 1,
     spentTokens: (session.row.spentTokens ?? 0) + spent,
-    totalTokens: historyTokens(await session.history()),
+    totalTokens: await historyTokens(await session.history()),
     totalTokensFresh: false,
   });
 }

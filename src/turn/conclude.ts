@@ -3,7 +3,7 @@ import { HawserError, messageOf } from "../base/errors.ts";
 import { cut } from "../base/text.ts";
 import { accountOf } from "../config/account.ts";
 import type { Exchange } from "./exchange.ts";
-import type { BackgroundTask } from "./job.ts";
+import { type BackgroundTask, borrowsSession } from "./job.ts";
 import { eventsText, spokenText } from "./request.ts";
 import { said } from "./session.ts";
 import { inboxItem, originAt } from "./submit.ts";
@@ -19,8 +19,7 @@ export async function concludeTurn(exchange: Exchange, answer: string): Promise<
   const { session, answeredBy, usage } = exchange;
   const { task } = exchange.job;
   const events = answeredBy && eventsText(exchange);
-  const isSilent =
-    (task?.kind === "heartbeat" || task?.kind === "wake") && (ALL_IS_WELL.test(answer) || !answer.trim());
+  const isSilent = borrowsSession(task) && (ALL_IS_WELL.test(answer) || !answer.trim());
   const input = usage.reduce((sum, { inputTokens = 0 }) => sum + inputTokens, 0);
   const output = usage.reduce((sum, { outputTokens = 0 }) => sum + outputTokens, 0);
 
@@ -40,7 +39,7 @@ export async function concludeTurn(exchange: Exchange, answer: string): Promise<
   if (!task && session.row.unanswered) session.update({ unanswered: null });
 
   // A heartbeat borrows the session, perhaps on another model, so its figures are not the session's.
-  if (answeredBy && task?.kind !== "heartbeat" && task?.kind !== "wake") {
+  if (answeredBy && !borrowsSession(task)) {
     const { model, requestLength } = answeredBy;
     const counted = usage.at(-1)?.inputTokens;
     session.update({
@@ -98,8 +97,8 @@ export async function concludeFailure(exchange: Exchange, error: unknown): Promi
   // A host's own errors may hold anything, so only the owner sees them.
   const shown = error instanceof HawserError || exchange.isOwnersAlone ? cause : "The bot's log has the cause.";
   if (job.command) return exchange.sendHome({ text: `/${job.command.name} failed. ${shown}`, literal: true });
-  if (job.chore) return;
+  if (job.chore || borrowsSession(job.task)) return;
   await session.append(said("user", spokenText(exchange)), said("assistant", "", { stopReason: "error" }));
-  if (job.task?.parent) tellParent(exchange, job.task.parent, `failed: ${cause}`);
+  if (job.task?.parent) tellParent(exchange, job.task.parent, `failed. ${shown}`);
   if (!job.task) exchange.sendAnswer({ text: `Sorry, I could not answer that. ${shown}`, literal: true });
 }

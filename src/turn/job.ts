@@ -63,6 +63,13 @@ export function isFromChat(job: Job): boolean {
   return !job.task && !job.chore;
 }
 
+/** A heartbeat or a wake runs in the main session, which is a person's. */
+export function borrowsSession(
+  task: BackgroundTask | undefined,
+): task is BackgroundTask & { kind: "heartbeat" | "wake" } {
+  return task?.kind === "heartbeat" || task?.kind === "wake";
+}
+
 /** The lane that the job belongs in now. A link, an unlink or a moved room may have changed it. */
 export function laneOf(directory: Directory, job: Job): string {
   return inboxLane(job.key ?? directory.keyOf(job.envelope.origin));

@@ -4,7 +4,7 @@ import { foldAccount } from "../config/account.ts";
 import { personKey } from "../sessions/keys.ts";
 import { People, type Person } from "../sessions/people.ts";
 import type { RecordChange } from "../store/port.ts";
-import { findAdoptions, mergeSessions, type Move } from "./moves.ts";
+import { findAdoptions, type Move, moveSessions } from "./moves.ts";
 import type { Services } from "./services.ts";
 
 export function accountsOf(people: People, ...accounts: string[]): string[] {
@@ -47,9 +47,7 @@ export async function joinAccounts(
 
   const joined = new People(config, [...added, ...links.all.values()]);
   const toKey = personKey(config, joined.named(personId)!);
-  const fromKeys = [
-    ...((await findAdoptions(services, joined)).get(toKey) ?? []),
-    ...leaving.map((person) => personKey(config, person)),
-  ];
-  return { records, ...(await mergeSessions(services, fromKeys, toKey)) };
+  const moves = new Map([...(await findAdoptions(services, joined))].filter(([, to]) => to === toKey));
+  for (const from of leaving.map((person) => personKey(config, person))) if (from !== toKey) moves.set(from, toKey);
+  return { records, ...(await moveSessions(services, moves)) };
 }

@@ -11,17 +11,28 @@ import type { Services } from "./services.ts";
 
 export type Move = Required<Pick<Change, "sessions" | "transcripts">>;
 
-/**
- * Gathers the sessions under `fromKeys` and `toKey` under `toKey`. The one last spoken in continues, and the
- * others stay resumable. The change conflicts if any of them is written to first.
- */
-export async function mergeSessions(
+/** Moves sessions all at once, from each key of `destinations` to its value. It conflicts if one is written to first. */
+export async function moveSessions(services: Services, destinations: ReadonlyMap<string, string>): Promise<Move> {
+  const sources = new Map<string, string[]>();
+  for (const [from, to] of destinations) {
+    // What is there already joins in, unless it is itself moving on.
+    if (!sources.has(to)) sources.set(to, destinations.has(to) ? [] : [to]);
+    sources.get(to)!.push(from);
+  }
+  const merges = await Promise.all([...sources].map(([to, keys]) => merge(services, keys, to)));
+  return {
+    sessions: [...merges.flatMap(({ removals }) => removals), ...merges.map(({ placement }) => placement)],
+    transcripts: merges.flatMap(({ transcripts }) => transcripts),
+  };
+}
+
+/** The session last spoken in continues under `toKey`, and the others stay resumable. */
+async function merge(
   { store, histories, clock }: Services,
-  fromKeys: string[],
+  keys: string[],
   toKey: string,
-): Promise<Move> {
+): Promise<{ removals: SessionChange[]; placement: SessionChange; transcripts: TranscriptChange[] }> {
   const now = clock.now();
-  const keys = [...new Set([toKey, ...fromKeys])];
   const found = await Promise.all(
     keys.map(async (key) => ({ key, row: await store.row(key), archives: await store.archives(key) })),
   );
@@ -50,46 +61,30 @@ export async function mergeSessions(
     transcripts.push({ name: transcriptName(row), renameTo: archive.transcript });
   }
 
-  const sessions = found.map(({ key, row }): SessionChange => {
+  const removals = found.map(({ key, row }) => {
     const expect = row ? { sessionId: row.sessionId, lastEntryId: row.lastEntryId ?? null } : null;
-    if (key !== toKey) return { key, expect, remove: true, archives: [] };
-    return { key, expect, remove: true, patch: continued, archives: listArchives(archives) };
+    return { key, expect, remove: true, archives: [] };
   });
-  return { sessions, transcripts };
+  return { removals, placement: { key: toKey, patch: continued, archives: listArchives(archives) }, transcripts };
 }
 
-/** The stored keys that `newKeyOf` moves, by where to. */
+/** The stored keys that `newKeyOf` moves, each with its new key. */
 async function findMoves(
   { store }: Services,
   newKeyOf: (key: string, row: Row) => string | undefined,
-): Promise<Map<string, string[]>> {
-  const moves = new Map<string, string[]>();
+): Promise<Map<string, string>> {
+  const destinations = new Map<string, string>();
   for await (const batch of store.rows()) {
     for (const [key, row] of batch) {
-      const target = newKeyOf(key, row);
-      if (target) moves.set(target, [...(moves.get(target) ?? []), key]);
+      const destination = newKeyOf(key, row);
+      if (destination) destinations.set(key, destination);
     }
   }
-  return moves;
+  return destinations;
 }
 
-export function findAdoptions(services: Services, people: People): Promise<Map<string, string[]>> {
+export function findAdoptions(services: Services, people: People): Promise<Map<string, string>> {
   return findMoves(services, (key, row) => adoptedKey(services.config, people, key, row));
-}
-
-/** Moves the conversations that a change of links or owner in the config has left under old keys. */
-export async function adoptSessions(services: Services): Promise<void> {
-  const { directory, store, log } = services;
-  if (directory.people.all().every(({ accounts }) => accounts.length === 0)) return;
-  const moves = [...(await findAdoptions(services, directory.people))];
-  const vacated = new Set(moves.flatMap(([, fromKeys]) => fromKeys));
-  // A key is emptied before another conversation moves in.
-  for (const [toKey, fromKeys] of moves.sort(([a], [b]) => Number(vacated.has(a)) - Number(vacated.has(b)))) {
-    // A conflict means that another gateway, starting at the same time, has made this move.
-    const outcome = await store.commit(await mergeSessions(services, fromKeys, toKey));
-    if (outcome === "committed")
-      log.info(`${fromKeys.join(" and ")} now continue${fromKeys.length === 1 ? "s" : ""} as ${toKey}.`);
-  }
 }
 
 /** Moves a room's sessions, and those of its threads, to the room's new id. */
@@ -113,11 +108,9 @@ export async function moveChat(
       const index = oldKeys.findIndex((oldKey) => key === oldKey || key.startsWith(`${oldKey}:`));
       return index < 0 ? undefined : newKeys[index] + key.slice(oldKeys[index]!.length);
     });
-    const merges = await Promise.all([...moves].map(([toKey, fromKeys]) => mergeSessions(services, fromKeys, toKey)));
     await store.commit({
+      ...(await moveSessions(services, moves)),
       records: [directory.movedChats.set(recordId, toChatId)],
-      sessions: merges.flatMap(({ sessions }) => sessions),
-      transcripts: merges.flatMap(({ transcripts }) => transcripts),
     });
   }
 }

@@ -1,5 +1,6 @@
 import { expiryReason } from "../sessions/expiry.ts";
 import { describeAddress } from "../delivery/routes.ts";
+import { SYSTEM_CHANNEL } from "../sessions/keys.ts";
 import type { Exchange } from "./exchange.ts";
 import { isFromChat } from "./job.ts";
 import { said, Session } from "./session.ts";
@@ -16,11 +17,14 @@ export async function resolveSession(exchange: Exchange): Promise<void> {
   const session = (exchange.session = await Session.open(services, key));
   if (job.guest || (session.isNew && SESSIONLESS.includes(job.command?.name ?? ""))) return session.detach();
   if (job.task?.kind === "cron") return session.rollOver("cron");
+  // A row names its sender from the start, or a link of the same name could adopt it.
+  if (job.chore && session.isNew && !job.key && origin.channel !== SYSTEM_CHANNEL) describeSender(exchange);
   if (!isFromChat(job)) return;
 
   // Judged by when the message came, so that waiting in line expires nothing.
-  const reason =
-    exchange.turnRunningSince === undefined && expiryReason(services.config, session.row, origin, job.receivedAt);
+  const reason = expiryReason(services.config, session.row, origin, job.receivedAt);
+  // The reset waits for the turn, and a command that overtakes it must not call the reset off.
+  if (reason && exchange.turnRunningSince !== undefined) return;
   if (reason) {
     const { unanswered = [] } = session.row;
     await session.rollOver(reason);
@@ -29,7 +33,8 @@ export async function resolveSession(exchange: Exchange): Promise<void> {
       session.update({ unanswered });
     }
     if (!SELF_EXPLAINING.includes(job.command?.name ?? "")) {
-      exchange.sendNotice(`A new session has begun (${WHY[reason]}). /resume goes back to the last one.`);
+      const wayBack = (await session.archives()).length > 0 ? " /resume goes back to the last one." : "";
+      exchange.sendNotice(`A new session has begun (${WHY[reason]}).${wayBack}`);
     }
   }
   session.update({ lastInteractionAt: job.receivedAt });

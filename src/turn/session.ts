@@ -113,7 +113,7 @@ export class Session {
     await this.#replaceWith(archive.sessionId, "resume", archive.settings);
     this.#transcripts.push({ name: archive.transcript, renameTo: transcriptName(this.#row) });
     this.#history = history;
-    this.update({ label: archive.label ?? null });
+    this.update({ label: archive.label ?? null, resumed: true });
     await this.append(movedMarker(this.key));
     return true;
   }
@@ -123,15 +123,14 @@ export class Session {
     this.#detached = true;
   }
 
-  /** They conflict if the key has meanwhile passed to another session. */
+  /** Hands over what has been done since the last call. It conflicts if the key has passed to another session. */
   changes(): Pick<Change, "sessions" | "transcripts"> {
     if (this.#detached || !this.#patch) return {};
     this.update({ updatedAt: this.services.clock.now() });
     const expect = this.isNew ? null : { sessionId: this.#storedId };
-    return {
-      sessions: [{ key: this.key, expect, patch: this.#patch, archives: this.#archives }],
-      transcripts: this.#transcripts,
-    };
+    const sessions = [{ key: this.key, expect, patch: this.#patch, archives: this.#archives }];
+    this.#patch = this.#archives = undefined;
+    return { sessions, transcripts: this.#transcripts };
   }
 
   /** Call once `changes` are committed. Returns the rollovers among them. */
@@ -142,7 +141,6 @@ export class Session {
     for (const { previousSessionId } of rollovers)
       if (previousSessionId !== this.id) this.services.histories.forget(previousSessionId);
     this.#storedId = this.id;
-    this.#patch = this.#archives = undefined;
     this.#transcripts = [];
     this.#rollovers = [];
     return rollovers;

@@ -95,3 +95,85 @@ test.each([
   const { alice } = await startChat({}, { agent });
   expect(await alice.on("telegram").says("go")).toContain("more than 1,000,000 characters");
 });
+
+test("a heartbeat on a small model does not compact the owner's history", async () => {
+  const chat = await startChat(
+    {
+      owner: ["telegram:alice"],
+      models: {
+        providers: {
+          p: {
+            baseUrl: "http://127.0.0.1:1",
+            models: [
+              { id: "big", contextWindow: 200000 },
+              { id: "small", contextWindow: 2000 },
+            ],
+          },
+        },
+      },
+      agents: { defaults: { model: "p/big", heartbeat: { every: "30m", model: "p/small" } } },
+    },
+    { agent: ({ kind }) => (kind === "heartbeat" ? "HEARTBEAT_OK" : kind === "compact" ? "summary" : "ok") },
+  );
+  const alice = chat.alice.on("telegram");
+  await alice.says("marker");
+  for (let i = 0; i < 10; i++) await alice.says("some more words here ".repeat(60));
+  await chat.clock.advance("31m");
+  await chat.gateway.idle();
+  await alice.says("and?");
+  expect(lastPrompt(chat)).toContain("marker");
+});
+
+test("a fallback with a small window does not compact the history for good", async () => {
+  let down = false;
+  const chat = await startChat(
+    {
+      models: {
+        providers: {
+          p: {
+            baseUrl: "http://127.0.0.1:1",
+            models: [
+              { id: "big", contextWindow: 200000 },
+              { id: "small", contextWindow: 2000 },
+            ],
+          },
+        },
+      },
+      agents: { defaults: { model: { primary: "p/big", fallbacks: ["p/small"] } } },
+    },
+    {
+      agent: ({ kind, model }) => {
+        if (down && model.id === "big") throw new Error("503");
+        return kind === "compact" ? "summary" : "ok";
+      },
+    },
+  );
+  const alice = chat.alice.on("telegram");
+  await alice.says("marker");
+  for (let i = 0; i < 10; i++) await alice.says("some more words here ".repeat(60));
+  down = true;
+  await alice.says("once");
+  down = false;
+  await alice.says("and?");
+  expect(lastPrompt(chat)).toContain("marker");
+});
+
+test("a failed heartbeat leaves nothing in the owner's prompt", async () => {
+  let down = true;
+  const chat = await startChat(
+    { owner: ["telegram:alice"], agents: { defaults: { heartbeat: { every: "30m" } } } },
+    {
+      agent: () => {
+        if (down) throw new Error("down");
+        return "ok";
+      },
+    },
+  );
+  await chat.alice.on("telegram").says("my-question");
+  await chat.clock.advance("31m");
+  await chat.gateway.idle();
+  down = false;
+  await chat.alice.on("telegram").says("try again");
+  expect(lastPrompt(chat)).toContain("my-question");
+  expect(lastPrompt(chat)).not.toContain("HEARTBEAT_OK");
+});

@@ -110,7 +110,7 @@ describe("sub-agents", () => {
     const t = await owned({}, { agent: spawning((turn) => turn.spawn("more")) });
     await t.bob.on("slack").says("research");
     await t.bob.on("slack").says("well?");
-    expect(inputOf(t.turns.at(-1))).toMatch(/failed: A sub-agent cannot start sub-agents/);
+    expect(inputOf(t.turns.at(-1))).toMatch(/failed\. A sub-agent cannot start sub-agents/);
   });
 
   it("does not report into a session begun since", async () => {

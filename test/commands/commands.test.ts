@@ -205,3 +205,26 @@ describe("earlier sessions", () => {
     expect(chat.channel("telegram").messages.at(-1)!.fileName).toMatch(/\.md$/);
   });
 });
+
+test("empty sessions do not push real ones out of /resume", async () => {
+  const chat = await startChat();
+  const alice = chat.alice.on("telegram");
+  await alice.says("marker");
+  for (let i = 0; i < 101; i++) await alice.says("/new");
+  expect(await alice.says("/resume")).toContain("marker");
+});
+
+test("the notice of a timed reset promises /resume only if there is something to resume", async () => {
+  const chat = await startChat();
+  const alice = chat.alice.on("telegram");
+  await alice.says("/status");
+  await chat.clock.advance("1d");
+  expect(await alice.says("hi")).not.toContain("/resume goes back");
+});
+
+test("a timed reset during /new still says that /resume goes back", async () => {
+  const chat = await startChat();
+  await chat.alice.on("telegram").says("marker");
+  await chat.clock.advance("1d");
+  expect(await chat.alice.on("telegram").says("/new")).toContain("/resume");
+});

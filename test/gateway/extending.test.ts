@@ -135,3 +135,14 @@ describe("attachments", () => {
     expect(await says("gone")).toContain("HTTP 404");
   });
 });
+
+test("an album in a room is whole when its caption is on the last part", async () => {
+  const chat = await startChat({ channels: { telegram: { groupPolicy: "open" } } });
+  const room = chat.alice.on("telegram").in("-1");
+  const part = (n) => ({ albumId: "a", attachments: [{ ref: n, name: n, mimeType: "text/plain" }] });
+  await room.sends("", { ...part("1"), addressed: false });
+  await room.sends("compare these", part("2"));
+  await chat.clock.advance(2000);
+  await chat.gateway.idle();
+  expect(chat.turns.at(-1).attachments).toHaveLength(2);
+});

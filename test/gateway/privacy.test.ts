@@ -89,3 +89,42 @@ test("an adapter cannot pass for the owner's terminal or for background work", a
     expect(() => gateway.connect({ channel, listen() {}, async send() {} })).toThrow("cannot be used");
   }
 });
+
+test("a host's error in a sub-agent does not reach a guest", async () => {
+  const chat = await startChat(
+    {},
+    {
+      agent: async ({ kind, text, spawn }) => {
+        if (kind === "subagent") throw new Error("db row of alice: private");
+        if (text === "go") await spawn("task");
+        return "ok";
+      },
+    },
+  );
+  await chat.bob.on("telegram").says("go");
+  await chat.bob.on("telegram").says("and?");
+  expect(await chat.bob.on("telegram").says("/export")).not.toContain("private");
+});
+
+test("a room's guest cannot reach older history by repeating bare /resume", async () => {
+  const chat = await startChat({ channels: { telegram: { groupPolicy: "open", allowFrom: ["alice"] } } });
+  const [alice, bob] = [chat.alice, chat.bob].map((person) => person.on("telegram").in("-1"));
+  await alice.says("older-words");
+  await alice.says("/new");
+  await chat.clock.advance("1m");
+  await alice.says("newer-words");
+  await alice.says("/new");
+  await bob.says("/resume");
+  expect(await bob.says("/resume")).not.toContain("older-words");
+});
+
+test("a heartbeat that reports to someone else does not read the owner's history", async () => {
+  const chat = await startChat(
+    { owner: ["telegram:alice"], agents: { defaults: { heartbeat: { every: "30m", to: "telegram:bob" } } } },
+    { agent: ({ messages }) => messages.map((m) => m.content).join(" ") },
+  );
+  await chat.alice.on("telegram").says("alices-secret");
+  await chat.clock.advance("31m");
+  await chat.gateway.idle();
+  expect(chat.bob.on("telegram").replies.join()).not.toContain("alices-secret");
+});
