@@ -63,10 +63,11 @@ const SUBJECTS = {
   async "chat-sdk"() {
     const { Chat, createMemoryState, createTelegramAdapter } = await import("./peers/index.mjs");
     // It has no seam above fetch. This is less than a Response, so that the stub costs it next to nothing.
-    globalThis.fetch = async (url, { body }) => {
-      const result = botApi(String(url).split("/").pop(), JSON.parse(body ?? "{}"));
+    const stub = async (url, { body }) => {
+      const result = botApi(url.split("/").pop(), JSON.parse(body ?? "{}"));
       return { ok: true, status: 200, json: async () => ({ ok: true, result }) };
     };
+    globalThis.fetch = stub;
     const adapter = createTelegramAdapter({ botToken: TOKEN, mode: "webhook", secretToken: "bench", logger: silent() });
     const chat = new Chat({
       userName: ME.username,

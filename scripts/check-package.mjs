@@ -27,7 +27,7 @@ try {
 
   writeFileSync(join(project, "package.json"), JSON.stringify({ type: "module", private: true }));
   writeFileSync(join(project, "hawser.json5"), "{}");
-  install(process.argv.includes("--git") ? `git+${pathToFileURL(resolve("."))}` : tarball);
+  install(process.argv.includes("--git") ? `git+${pathToFileURL(resolve(".")).href}` : tarball);
   assert.match(
     run(project, ["npx", "hawser", "chat", "--config", "hawser.json5"], "hello\n/status\n"),
     /You said: hello[^]*offline\/echo/,

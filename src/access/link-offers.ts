@@ -22,7 +22,7 @@ export interface LinkOffer {
   shown?: string[];
 }
 
-export const LINK_LIFETIME = 10 * MINUTE;
+const LINK_LIFETIME = 10 * MINUTE;
 const MAX_WRONG_CODES = 5;
 
 export class LinkOffers {

@@ -55,7 +55,7 @@ export class FakeChannel implements Adapter {
     });
   }
 
-  listen(host: ChannelHost): void {
+  listen(host: ChannelHost): void | Promise<void> {
     this.#host = host;
   }
 

@@ -4,6 +4,18 @@ import { estimateTokens } from "../../src/agent/window.ts";
 import { lastPrompt, startChat } from "../support/dialogue.ts";
 
 const small = { models: { providers: { local: { models: [{ id: "small", contextWindow: 2000 }] } } } };
+const bigAndSmall = {
+  models: {
+    providers: {
+      p: {
+        models: [
+          { id: "big", contextWindow: 200_000 },
+          { id: "small", contextWindow: 2000 },
+        ],
+      },
+    },
+  },
+};
 const summarising = ({ kind, text }: Turn) =>
   kind === "compact" ? `it began with ${/fact \d+/.exec(text)![0]}` : "noted";
 const tokensOf = ({ system, messages }: Turn) =>
@@ -100,17 +112,7 @@ test("a heartbeat on a small model does not compact the owner's history", async 
   const chat = await startChat(
     {
       owner: ["telegram:alice"],
-      models: {
-        providers: {
-          p: {
-            baseUrl: "http://127.0.0.1:1",
-            models: [
-              { id: "big", contextWindow: 200000 },
-              { id: "small", contextWindow: 2000 },
-            ],
-          },
-        },
-      },
+      ...bigAndSmall,
       agents: { defaults: { model: "p/big", heartbeat: { every: "30m", model: "p/small" } } },
     },
     { agent: ({ kind }) => (kind === "heartbeat" ? "HEARTBEAT_OK" : kind === "compact" ? "summary" : "ok") },
@@ -128,17 +130,7 @@ test("a fallback with a small window does not compact the history for good", asy
   let down = false;
   const chat = await startChat(
     {
-      models: {
-        providers: {
-          p: {
-            baseUrl: "http://127.0.0.1:1",
-            models: [
-              { id: "big", contextWindow: 200000 },
-              { id: "small", contextWindow: 2000 },
-            ],
-          },
-        },
-      },
+      ...bigAndSmall,
       agents: { defaults: { model: { primary: "p/big", fallbacks: ["p/small"] } } },
     },
     {
