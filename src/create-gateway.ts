@@ -58,7 +58,7 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
     ready,
     connect: (adapter) => connections.connect(adapter),
     use(middleware) {
-      pipeline.use(middleware);
+      pipeline.chain.use(middleware);
       return gateway;
     },
     command(name, command) {

@@ -17,7 +17,7 @@ import { inboxLane, type Job } from "../turn/job.ts";
 import type { Services } from "../turn/services.ts";
 import { Addressing } from "./addressing.ts";
 import { type Refusal, refusalFor } from "./admission.ts";
-import type { Pipeline } from "./pipeline.ts";
+import type { Attempts } from "./attempts.ts";
 
 // Beyond the waiting messages, so that /stop and /status get into a full lane.
 const ROOM_FOR_COMMANDS = 1000;
@@ -38,7 +38,7 @@ export class Intake {
   constructor(
     private readonly services: Services,
     private readonly registry: Registry,
-    private readonly pipeline: Pipeline,
+    private readonly attempts: Attempts,
   ) {
     this.#addressing = new Addressing(services);
   }
@@ -102,7 +102,7 @@ export class Intake {
       guest,
     };
     const lane = inboxLane(key);
-    const outcome = await this.pipeline.accept(
+    const outcome = await this.attempts.accept(
       { lane, id: newId(), body },
       {
         once: this.#identity(arrival),

@@ -2,20 +2,18 @@ import { Cancellation } from "../base/cancellation.ts";
 import { SECOND } from "../base/clock.ts";
 import { HawserError } from "../base/errors.ts";
 import { MAX_ATTEMPTS } from "../base/limits.ts";
-import { callerOf } from "../commands/command.ts";
 import type { Registry } from "../commands/registry.ts";
 import type { Lane } from "../store/lanes.ts";
-import { accountOf } from "../config/account.ts";
-import type { Change, Outcome, QueueItem } from "../store/port.ts";
-import { answer } from "../turn/answer.ts";
+import type { QueueItem } from "../store/port.ts";
 import { doChore } from "../turn/chores.ts";
 import { concludeFailure, concludeTurn } from "../turn/conclude.ts";
-import type { Middleware } from "../turn/context.ts";
 import { Exchange } from "../turn/exchange.ts";
 import { isFromChat, type Job, laneOf } from "../turn/job.ts";
 import { resolveSession } from "../turn/resolve-session.ts";
 import type { Services } from "../turn/services.ts";
 import { gatherAlbum } from "./albums.ts";
+import { Attempts } from "./attempts.ts";
+import { Chain } from "./chain.ts";
 import { cancelJobs, describeCancelled } from "./interruption.ts";
 import { Slots } from "./slots.ts";
 
@@ -50,43 +48,16 @@ export interface JobReport {
 export class Pipeline {
   readonly slots: Slots;
   readonly observers = new Set<(report: JobReport) => void>();
-  #middleware: readonly Middleware[] = [];
-  /** By lane: the last job that is being stored. */
-  readonly #arriving = new Map<string, string>();
-  /** The jobs whose coming attempt is stored already. */
-  readonly #counted = new Set<string>();
+  readonly attempts: Attempts;
+  readonly chain: Chain;
 
   constructor(
     private readonly services: Services,
-    private readonly registry: Registry,
+    registry: Registry,
   ) {
     this.slots = new Slots(services.config.agents.defaults.maxConcurrent);
-  }
-
-  use(middleware: Middleware): void {
-    this.#middleware = [...this.#middleware, middleware];
-  }
-
-  /**
-   * Most messages find their session idle. Their first attempt is counted in the commit that accepts them, which
-   * saves a sync. Where gateways share the store, another might be the one to run it.
-   */
-  async accept(item: QueueItem<Job>, guards: Pick<Change, "once" | "atMost">): Promise<Outcome> {
-    const { store, lanes } = this.services;
-    const { lane, id, body } = item;
-    const isFirst = !this.#arriving.has(lane) && !lanes.isHeld(lane);
-    if (isFirst && !store.isShared && this.slots.hasRoomFor(accountOf(body.envelope.origin))) {
-      body.attempts = 1;
-      this.#counted.add(id);
-    }
-    this.#arriving.set(lane, id);
-    let outcome: Outcome | undefined;
-    try {
-      return (outcome = await lanes.commit({ once: guards.once, atMost: guards.atMost, enqueue: [item] }));
-    } finally {
-      if (outcome !== "committed") this.#counted.delete(id);
-      if (this.#arriving.get(lane) === id) this.#arriving.delete(lane);
-    }
+    this.attempts = new Attempts(services, this.slots);
+    this.chain = new Chain(registry);
   }
 
   async run(run: Run): Promise<void> {
@@ -122,7 +93,7 @@ export class Pipeline {
     await resolveSession(exchange);
     // Or the turn, which commits later, would set the idle clock back.
     run.overtakes?.exchange?.session?.update({ lastInteractionAt: exchange.session.row.lastInteractionAt });
-    if (!(await this.#begin(exchange))) return;
+    if (!(await this.attempts.begin(exchange))) return;
     if (exchange.job.timing === "turn") allowOvertaking(run, true);
 
     exchange.interrupted = describeCancelled(run.cancels);
@@ -141,15 +112,6 @@ export class Pipeline {
       observe({ kind, outcome, ms: this.services.clock.now() - exchange.job.receivedAt });
   }
 
-  /** The attempt is stored before anything runs that could bring the process down, so that no message does so for ever. */
-  async #begin(exchange: Exchange): Promise<boolean> {
-    const { job, id, session, staged } = exchange;
-    if (job.chore) return true;
-    if (!this.#counted.delete(id)) exchange.job = { ...job, attempts: job.attempts + 1 };
-    else if (!session.hasUnsavedStart && staged.dequeue.length === 0) return true;
-    return (await exchange.save()) === "committed";
-  }
-
   async #handle(exchange: Exchange): Promise<void> {
     const { job, cancellation } = exchange;
     if (job.chore) return doChore(exchange, job.chore);
@@ -159,7 +121,7 @@ export class Pipeline {
         `It was cut short ${MAX_ATTEMPTS} times, so I have given it up. Please send it again.`,
       );
     }
-    const chain = this.#dispatch(exchange, job.guest ? [] : this.#middleware, 0);
+    const chain = this.chain.run(exchange);
     if (job.timing === "turn") {
       await cancellation.race(chain).finally(() => exchange.progress?.stop());
     } else {
@@ -169,33 +131,6 @@ export class Pipeline {
       await deadline.race(chain).finally(this.services.clock.after(60 * SECOND, late));
     }
     if (exchange.answer !== undefined) await concludeTurn(exchange, exchange.answer);
-  }
-
-  async #dispatch(exchange: Exchange, middleware: readonly Middleware[], index: number): Promise<void> {
-    const step = middleware[index];
-    if (!step) return exchange.command ? this.#runCommand(exchange, exchange.command) : answer(exchange);
-    let rest: Promise<void> | undefined;
-    let hasEnded = false;
-    await step(exchange, () => {
-      if (rest) throw new HawserError("bad-input", "A middleware called next() twice.");
-      rest = this.#dispatch(exchange, middleware, index + 1);
-      const noteEnd = (): boolean => (hasEnded = true);
-      rest.then(noteEnd, noteEnd);
-      return rest;
-    });
-    // A middleware that forgot to await next() must not cost the user their answer.
-    if (!hasEnded) await rest;
-  }
-
-  async #runCommand(exchange: Exchange, { name, args }: NonNullable<Job["command"]>): Promise<void> {
-    const command = this.registry.get(name);
-    const reply = command
-      ? (command.refusal?.(callerOf(this.services, exchange.envelope, exchange.key), args) ??
-        (await command.run(exchange, args)))
-      : `/${name} is no longer a command.`;
-    const text = [exchange.interrupted, reply].filter(Boolean).join(" ");
-    exchange.interrupted = undefined;
-    if (text) exchange.sendHome({ text, literal: true });
   }
 
   async #fail(exchange: Exchange, error: unknown): Promise<void> {
@@ -214,7 +149,7 @@ export class Pipeline {
     if (exchange.envelope.native && exchange.staged.enqueue.length === 0)
       exchange.sendHome({ text: "Done.", literal: true });
     if (cancels.length > 0) cancelJobs(exchange, cancels);
-    for (const { id } of cancels) this.#counted.delete(id);
+    for (const { id } of cancels) this.attempts.forget(id);
     await exchange.finish();
   }
 

@@ -86,7 +86,7 @@ export class Runtime {
     this.connections = new Connections(
       this.services,
       this.registry,
-      new Intake(this.services, this.registry, this.pipeline),
+      new Intake(this.services, this.registry, this.pipeline.attempts),
       new Promise((resolve) => (this.#onStarted = resolve)),
     );
   }
