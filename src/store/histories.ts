@@ -6,7 +6,7 @@ import type { Store } from "./port.ts";
 
 // About a million tokens: no model takes more, so a longer transcript is read no further back.
 const MAX_TAIL_LENGTH = 4_000_000;
-const CACHE_LENGTH = 24_000_000;
+const CACHE_LENGTH = 48_000_000;
 const OVERHEAD_PER_LINE = 100;
 
 /** Reads histories from transcripts' tails, through a bounded cache. */
