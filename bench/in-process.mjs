@@ -1,6 +1,7 @@
 // One subject in one process: a Telegram update in, two history entries, a reply out. The network is stubbed.
 //
 //   node bench/in-process.mjs hawser|grammy|chat-sdk [--turns 20000] [--chats 1000] [--in-flight 50]
+//                             [--new-every <turns>]
 //
 // Run with --expose-gc to have the heap sampled ten times along the way.
 import { mkdtempSync, rmSync } from "node:fs";
@@ -12,7 +13,12 @@ import { Bot, session } from "grammy";
 const option = (value) => ({ type: "string", default: value });
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { turns: option("20000"), chats: option("1000"), "in-flight": option("50") },
+  options: {
+    turns: option("20000"),
+    chats: option("1000"),
+    "in-flight": option("50"),
+    "new-every": option("Infinity"),
+  },
 });
 const [turns, chats, inFlight] = [values.turns, values.chats, values["in-flight"]].map(Number);
 const WARM_UP_TURNS = 5000;
@@ -89,11 +95,15 @@ function silent() {
 
 const subject = await SUBJECTS[positionals[0]]();
 const heapMb = [];
+const turnsOf = new Map();
 let updateId = 0;
 
 function turn(id) {
   const from = { id, is_bot: false, first_name: `User${id}` };
-  const text = `what is the weather like today, number ${++updateId}?`;
+  turnsOf.set(id, (turnsOf.get(id) ?? 0) + 1);
+  updateId++;
+  const resets = turnsOf.get(id) % Number(values["new-every"]) === 0;
+  const text = resets ? "/new" : `what is the weather like today, number ${updateId}?`;
   const message = { message_id: updateId, date: 1_800_000_000, chat: { id, type: "private" }, from, text };
   const replied = new Promise((resolve) => awaitingReply.set(id, resolve));
   return Promise.all([subject.handle({ update_id: updateId, message }), replied]);
