@@ -1,11 +1,13 @@
 // Installs the package outside the checkout as a user would, and tries it there: its bin, its imports, its types, and
 // the code in the examples, the README and the library guide. With --git it installs from this repository's HEAD.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { startTelegram } from "../test/rig/telegram.mjs";
 
 const { peerDependencies, devDependencies, exports } = JSON.parse(readFileSync("package.json", "utf8"));
 const project = mkdtempSync(join(tmpdir(), "hawser-package-"));
@@ -14,6 +16,28 @@ const run = (cwd, [command, ...args], input) =>
   execFileSync(command, args, { cwd, env, input, encoding: "utf8", stdio: ["pipe", "pipe", "inherit"] });
 const install = (...packages) =>
   run(project, ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline", ...packages]);
+
+async function answerOnTelegram() {
+  const telegram = await startTelegram();
+  writeFileSync(
+    join(project, "hawser.json5"),
+    JSON.stringify({ channels: { telegram: { ...telegram.config, dmPolicy: "open" } } }),
+  );
+  const gateway = spawn("node_modules/.bin/hawser", ["start", "--config", "hawser.json5"], {
+    cwd: project,
+    env,
+    stdio: ["ignore", "ignore", "inherit"],
+  });
+  const exited = once(gateway, "exit");
+  try {
+    telegram.dm(1, "hello");
+    return (await telegram.next(undefined, 60_000)).text;
+  } finally {
+    gateway.kill();
+    await exited;
+    await telegram.close();
+  }
+}
 
 try {
   run(".", ["npm", "run", "build"]);
@@ -44,6 +68,8 @@ try {
       `hawser${subpath.slice(1)} exports nothing`,
     );
   }
+
+  assert.match(await answerOnTelegram(), /You said: hello/);
 
   cpSync("examples", join(project, "examples"), { recursive: true });
   for (const page of ["README.md", "docs/library.md"]) {
