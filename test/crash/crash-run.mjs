@@ -14,6 +14,7 @@ import { startTelegram } from "../rig/telegram.mjs";
 
 const BIN = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
 const USERS = 60;
+const GIVEN_UP = "given it up";
 const MOST_OUTSTANDING = 3;
 // Long enough for a preview to be shown.
 const SLOW_ANSWER_MS = 900;
@@ -42,7 +43,10 @@ export async function crashRun({ kills, seed, onKill = () => {} }) {
   const stateDir = mkdtempSync(join(tmpdir(), "hawser-crash-"));
   const [telegram, model] = await Promise.all([startTelegram(), startModel()]);
   const config = {
-    session: { reset: { mode: "none" }, maintenance: { mode: "enforce", maxEntries: USERS - 10 } },
+    session: {
+      reset: { mode: "none" },
+      maintenance: { mode: "enforce", pruneAfter: "1s", resetArchiveRetention: false },
+    },
     channels: { telegram: { ...telegram.config, dmPolicy: "open" } },
     models: { providers: { rig: { baseUrl: model.baseUrl, models: [{ id: "m", contextWindow: 10_000_000 }] } } },
   };
@@ -51,16 +55,20 @@ export async function crashRun({ kills, seed, onKill = () => {} }) {
   const users = [...asked.keys()];
   const faults = [];
   let messages = 0;
-  let cleanups = 0;
+  let cleanedUp = 0;
   let gateway;
 
   const start = () => {
     const args = [BIN, "start", "--state-dir", stateDir, "--config", join(stateDir, "hawser.json5")];
     gateway = spawn(process.execPath, args, { stdio: ["ignore", "ignore", "pipe"] });
-    gateway.stderr.setEncoding("utf8").on("data", (text) => /error/i.test(text) && faults.push(text));
+    gateway.stderr
+      .setEncoding("utf8")
+      .on("data", (text) =>
+        faults.push(...text.split("\n").filter((line) => /error/i.test(line) && !line.includes(GIVEN_UP))),
+      );
     return once(gateway, "close");
   };
-  const answered = answerCounter(telegram);
+  const answered = answerCounter(telegram, asked);
   const outstanding = (user) => asked.get(user).length - answered(user);
   const writeFor = async (ms, picks) => {
     for (const end = Date.now() + ms; Date.now() < end; await sleep(4)) {
@@ -70,10 +78,12 @@ export async function crashRun({ kills, seed, onKill = () => {} }) {
       telegram.dm(user, `m${messages}`);
     }
   };
-  const cleanUpAfter = async (ms) => {
-    await sleep(ms);
-    const report = await (await findGateway(stateDir))?.call("cleanup").catch(() => undefined);
-    if (report?.capped) cleanups++;
+  const cleanUpFor = async (ms) => {
+    for (const end = Date.now() + ms; Date.now() < end; await sleep(150)) {
+      // The gateway may not be up yet, or may be killed in the middle.
+      const report = await (await findGateway(stateDir))?.call("cleanup").catch(() => undefined);
+      cleanedUp += report?.pruned ?? 0;
+    }
   };
 
   try {
@@ -81,8 +91,7 @@ export async function crashRun({ kills, seed, onKill = () => {} }) {
     for (const [index, ms] of lives.entries()) {
       const ended = start();
       const picks = fc.sample(fc.noBias(fc.nat(USERS - 1)), { seed: seed + index, numRuns: LONGEST_LIFE_MS }).values();
-      // Timed so that some kills land inside it.
-      const cleanup = cleanUpAfter(Math.max(0, ms - (ms % 120)));
+      const cleanup = cleanUpFor(ms);
       await writeFor(ms, picks);
       gateway.kill("SIGKILL");
       const [[code]] = await Promise.all([ended, cleanup]);
@@ -104,7 +113,7 @@ export async function crashRun({ kills, seed, onKill = () => {} }) {
     await ended;
     const inChats = checkChats(telegram, asked, faults);
     checkTranscripts(join(stateDir, "agents/main/sessions"), asked, faults);
-    return { kills, messages, cleanups, ...inChats, faults };
+    return { kills, messages, cleanedUp, ...inChats, faults };
   } finally {
     gateway?.kill("SIGKILL");
     model.close();
@@ -113,14 +122,16 @@ export async function crashRun({ kills, seed, onKill = () => {} }) {
   }
 }
 
-/** How many sends each chat has had, which is near enough to pace the load by. */
-function answerCounter({ calls }) {
+/** How many of a user's messages have been dealt with, to pace the load by. */
+function answerCounter({ calls }, asked) {
   const counts = new Map();
   let read = 0;
   return (user) => {
     for (; read < calls.length; read++) {
-      const { method, params } = calls[read];
-      if (method === "sendMessage") counts.set(String(params.chat_id), (counts.get(String(params.chat_id)) ?? 0) + 1);
+      const { chat_id: chat, text = "" } = calls[read].params;
+      const question = /re: (m\d+)$/.exec(text)?.[1];
+      if (question) counts.set(String(chat), asked.get(String(chat)).lastIndexOf(question) + 1);
+      else if (text.includes(GIVEN_UP)) counts.set(String(chat), (counts.get(String(chat)) ?? 0) + 1);
     }
     return counts.get(user) ?? 0;
   };
@@ -142,17 +153,24 @@ function checkChats({ sent, calls }, asked, faults) {
     for (const [index, { text }] of shown.entries()) {
       const endsLife = (at) => lifeOf(shown[at]) !== lifeOf(shown[at + 1]);
       const isRepeat = index > 0 && text === shown[index - 1].text && endsLife(index - 1);
-      const stillOwed = shown.slice(index).find((later) => later.text.includes("re: "))?.text;
       if (text.endsWith(`re: ${questions[next]}`)) next++;
-      else if (text.includes("given it up") && !stillOwed?.endsWith(`re: ${questions[next]}`))
-        [next, counts.givenUp] = [next + 1, counts.givenUp + 1];
-      else if (text.trim() === "thinking" && endsLife(index)) counts.strandedPreviews++;
+      else if (text.includes(GIVEN_UP) && !(isRepeat && hasSpareNotice(shown.slice(index), questions.slice(next)))) {
+        next++;
+        counts.givenUp++;
+      } else if (text.trim() === "thinking" && endsLife(index)) counts.strandedPreviews++;
       else if (isRepeat) counts.repeats++;
       else faults.push(`chat ${user} shows "${text}" where the answer to ${questions[next]} belongs`);
     }
     if (next < questions.length) faults.push(`chat ${user} has no answer to ${questions.slice(next).join(", ")}`);
   }
   return counts;
+}
+
+/** Notices of giving up all read the same. One is a repeat if there are more than the messages that lack an answer. */
+function hasSpareNotice(shown, questions) {
+  const answerAt = shown.findIndex(({ text }) => text.includes("re: "));
+  const notices = shown.slice(0, answerAt).filter(({ text }) => text.includes(GIVEN_UP));
+  return notices.length > questions.findIndex((question) => shown[answerAt]?.text.endsWith(`re: ${question}`));
 }
 
 /** Every line must parse, and every message must be in the transcripts once, in order. */

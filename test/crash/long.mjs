@@ -7,5 +7,5 @@ const report = await crashRun({
   seed,
   onKill: (count) => count % 25 === 0 && console.error(`${count} of ${kills} kills`),
 });
-console.log({ ...report, faults: report.faults.slice(0, 20) });
+console.log({ ...report, faults: report.faults.length, firstFaults: report.faults.slice(0, 20) });
 process.exitCode = report.faults.length > 0 ? 1 : 0;
