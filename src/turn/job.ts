@@ -37,7 +37,6 @@ export interface Job {
   timing: Timing;
   /** How many times it has begun. */
   attempts: number;
-
   /** The bot that accepted it. No other resumes it. */
   botId?: string;
   /** The session, for work that names one instead of coming from a chat. */
@@ -71,6 +70,6 @@ export function borrowsSession(
 }
 
 /** The lane that the job belongs in now. A link, an unlink or a moved room may have changed it. */
-export function laneOf(directory: Directory, job: Job): string {
+export function laneOf(directory: Directory, job: { key?: string; envelope: Pick<Envelope, "origin"> }): string {
   return inboxLane(job.key ?? directory.keyOf(job.envelope.origin));
 }

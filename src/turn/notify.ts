@@ -4,9 +4,9 @@ import { MAX_SYSTEM_EVENTS } from "../base/limits.ts";
 import { cut } from "../base/text.ts";
 import { addressOf } from "../delivery/routes.ts";
 import type { Outcome, QueueItem } from "../store/port.ts";
-import type { Job } from "./job.ts";
+import { type Job, laneOf } from "./job.ts";
 import type { Services } from "./services.ts";
-import { laneOf, originAt, submit, type SubmitOptions, SYSTEM_ORIGIN, type Work } from "./submit.ts";
+import { originAt, submit, type SubmitOptions, SYSTEM_ORIGIN, type Work } from "./submit.ts";
 
 export const MAX_EVENT_LENGTH = 8000;
 
@@ -39,10 +39,11 @@ export async function queueEvent(
   event: Pick<Work, "origin" | "key" | "text">,
   options: Pick<SubmitOptions, "once" | "followedBy"> = {},
 ): Promise<Outcome> {
-  const waiting = (await services.store.queue(laneOf(services, event))) as readonly QueueItem<Job>[];
+  const lane = laneOf(services.directory, { key: event.key, envelope: event });
+  const waiting = (await services.store.queue(lane)) as readonly QueueItem<Job>[];
   const events = waiting.filter(({ body }) => body.chore?.kind === "event" && !body.chore.sessionId);
   const kept = events.filter(({ body }) => body.envelope.text !== event.text).slice(1 - MAX_SYSTEM_EVENTS);
   const wakes = waiting.filter(({ body }) => options.followedBy && body.task?.kind === "wake" && body.attempts === 0);
-  const dequeue = [...events.filter((item) => !kept.includes(item)), ...wakes].map(({ lane, id }) => ({ lane, id }));
+  const dequeue = [...events.filter((item) => !kept.includes(item)), ...wakes].map(({ id }) => ({ lane, id }));
   return submit(services, { ...event, chore: { kind: "event" } }, { ...options, dequeue });
 }

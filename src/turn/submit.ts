@@ -6,7 +6,7 @@ import type { Address, Origin } from "../channel/envelope.ts";
 import { DEFAULT_ACCOUNT } from "../config/bots.ts";
 import { SYSTEM_CHANNEL } from "../sessions/keys.ts";
 import type { Change, Outcome, QueueItem } from "../store/port.ts";
-import { type BackgroundTask, type Chore, inboxLane, type Job } from "./job.ts";
+import { type BackgroundTask, type Chore, type Job, laneOf } from "./job.ts";
 import type { Services } from "./services.ts";
 
 /** The origin of the work `name` on the channel `cron`, `hook` or `subagent`. */
@@ -32,15 +32,11 @@ export function originAt({ channel, accountId, chatType, peerId, chatId, threadI
 
 export type Work = { origin: Origin; text: string; key?: string } & ({ task: BackgroundTask } | { chore: Chore });
 
-export function laneOf({ directory }: Services, { origin, key }: Pick<Work, "origin" | "key">): string {
-  return inboxLane(key ?? directory.keyOf(origin));
-}
-
 export function inboxItem(services: Services, { origin, text, ...work }: Work): QueueItem<Job> {
   const id = newId();
   const timing = "task" in work ? "turn" : ["reset", "delete"].includes(work.chore.kind) ? "interrupt" : "queued";
   const body: Job = { envelope: { id, origin, text }, receivedAt: services.clock.now(), timing, attempts: 0, ...work };
-  return { lane: laneOf(services, { origin, key: work.key }), id, body };
+  return { lane: laneOf(services.directory, body), id, body };
 }
 
 export interface SubmitOptions extends Pick<Change, "records" | "dequeue"> {
