@@ -1,4 +1,4 @@
-export { createGateway } from "./create-gateway.ts";
+export { createGateway } from "./gateway/create-gateway.ts";
 export type { Gateway, GatewayOptions } from "./gateway/gateway.ts";
 export type { Agent, Answer, Message, Model, Turn, Usage } from "./agent/agent.ts";
 export type { CommandOptions } from "./commands/command.ts";
@@ -6,9 +6,9 @@ export type { Context, Middleware } from "./turn/context.ts";
 
 export { parseConfig } from "./config/parse.ts";
 export type { Config, ConfigInput } from "./config/schema.ts";
-export { type CleanupStep, planCleanup } from "./sessions/cleanup-plan.ts";
+export { type CleanupStep, planCleanup } from "./operator/cleanup-plan.ts";
 export { expiryReason } from "./sessions/expiry.ts";
-export { sessionKey } from "./sessions/keys.ts";
+export { sessionKey } from "./identity/keys.ts";
 export type { Rollover } from "./sessions/rollover.ts";
 export type { Row } from "./sessions/row.ts";
 

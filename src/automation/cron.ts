@@ -3,8 +3,8 @@ import type * as Croner from "croner";
 import { HOUR } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import type { CronJobConfig } from "../config/schema.ts";
-import type { Services } from "../turn/services.ts";
-import { backgroundOrigin } from "../turn/submit.ts";
+import type { Services } from "../services.ts";
+import { backgroundOrigin } from "../inbox/submit.ts";
 import type { Recurring } from "./timetable.ts";
 
 /** A run that was missed is still made if it is no later than this. */

@@ -2,7 +2,7 @@ import { DateTime } from "luxon";
 import { durationMs } from "../config/duration.ts";
 import type { Config } from "../config/schema.ts";
 import { HEARTBEAT_OK } from "../turn/conclude.ts";
-import { SYSTEM_ORIGIN } from "../turn/submit.ts";
+import { SYSTEM_ORIGIN } from "../inbox/submit.ts";
 import type { Recurring } from "./timetable.ts";
 
 export const IF_ALL_IS_WELL = `If nothing needs saying, answer only ${HEARTBEAT_OK}.`;

@@ -2,7 +2,7 @@ import { type Context, Hono, type HonoRequest } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { HawserError, messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
-import type { Services } from "../turn/services.ts";
+import type { Services } from "../services.ts";
 import { checkSignature, checkToken, refuse, refuseTokenInQuery, sha256 } from "./hook-access.ts";
 import { agentHook, type HookCall, routeHook, type Stored, wakeHook } from "./hook-work.ts";
 

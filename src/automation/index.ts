@@ -1,7 +1,7 @@
 import { HawserError, messageOf } from "../base/errors.ts";
 import { parseWith } from "../config/parse.ts";
 import { cronJobSchema } from "../config/schema.ts";
-import type { Services } from "../turn/services.ts";
+import type { Services } from "../services.ts";
 import { cronJob } from "./cron.ts";
 import { heartbeat } from "./heartbeat.ts";
 import { keepTimetable, type Recurring } from "./timetable.ts";

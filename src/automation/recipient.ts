@@ -1,8 +1,8 @@
 import { LOCAL_CHANNELS } from "../config/account.ts";
 import { addressOf, followDock } from "../delivery/routes.ts";
 import type { RecordChange } from "../store/port.ts";
-import type { Services } from "../turn/services.ts";
-import type { Work } from "../turn/submit.ts";
+import type { Services } from "../services.ts";
+import type { Work } from "../inbox/submit.ts";
 
 /** A failure to record if the work's answer has no channel to leave by. The outbox would hold it without a word. */
 export function undeliverable({ directory, channels, failures }: Services, work: Work): RecordChange[] {

@@ -2,8 +2,8 @@ import { MINUTE, pause } from "../base/clock.ts";
 import { runExclusively } from "../store/exclusive.ts";
 import type { Outcome } from "../store/port.ts";
 import { Table } from "../store/table.ts";
-import type { Services } from "../turn/services.ts";
-import { submit, type Work } from "../turn/submit.ts";
+import type { Services } from "../services.ts";
+import { submit, type Work } from "../inbox/submit.ts";
 import { undeliverable } from "./recipient.ts";
 
 /** Work that comes round again. */

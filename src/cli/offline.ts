@@ -1,9 +1,9 @@
-import { Inbox } from "../gateway/inbox.ts";
+import { Inbox } from "../inbox/scheduler.ts";
 import { Runtime } from "../gateway/runtime.ts";
 import { fullKey } from "../operator/lookup.ts";
 import { Operator } from "../operator/operator.ts";
 import { configuredStore } from "../store/open.ts";
-import { inboxLane } from "../turn/job.ts";
+import { inboxLane } from "../inbox/job.ts";
 import type { Call } from "./operate.ts";
 import { logger } from "./output.ts";
 import type { Setup } from "./setup.ts";

@@ -3,7 +3,7 @@ import { HawserError, messageOf } from "../base/errors.ts";
 import type { Logger } from "../base/log.ts";
 import { configuredBots } from "../config/bots.ts";
 import type { Config } from "../config/schema.ts";
-import { createGateway } from "../create-gateway.ts";
+import { createGateway } from "../gateway/create-gateway.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { botLabel } from "../operator/bot-label.ts";
 import { connectPatiently, loadBuilder } from "./bots.ts";

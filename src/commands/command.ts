@@ -2,8 +2,8 @@ import type { Envelope } from "../channel/envelope.ts";
 import { accountOf } from "../config/account.ts";
 import type { Context } from "../turn/context.ts";
 import type { Exchange } from "../turn/exchange.ts";
-import type { Timing } from "../turn/job.ts";
-import type { Services } from "../turn/services.ts";
+import type { Timing } from "../inbox/job.ts";
+import type { Services } from "../services.ts";
 
 /** Who typed a command, as far as is known before it is stored. */
 export interface Caller {

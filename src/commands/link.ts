@@ -1,11 +1,11 @@
-import { type LinkOffer, type LinkSide, sideOf } from "../access/link-offers.ts";
+import { type LinkOffer, type LinkSide, sideOf } from "../identity/link-offers.ts";
 import { excerpt } from "../base/text.ts";
 import { foldAccount, splitAccount } from "../config/account.ts";
 import { outboxItem } from "../delivery/delivery.ts";
 import type { Exchange } from "../turn/exchange.ts";
-import { accountsOf, joinAccounts, joinRefusal } from "../turn/join.ts";
+import { accountsOf, joinAccounts, joinRefusal } from "../identity/join-accounts.ts";
 import { mirrorRoute } from "../turn/resolve-session.ts";
-import type { Services } from "../turn/services.ts";
+import type { Services } from "../services.ts";
 import { type Command, directOnly } from "./command.ts";
 
 export const link: Command = {

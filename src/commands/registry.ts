@@ -1,11 +1,11 @@
 import { HawserError } from "../base/errors.ts";
 import { cut } from "../base/text.ts";
 import type { MenuCommand } from "../channel/adapter.ts";
-import type { Services } from "../turn/services.ts";
+import type { Services } from "../services.ts";
 import type { Command, CommandOptions } from "./command.ts";
 import { context } from "./context.ts";
 import { dock, undock } from "./dock.ts";
-import { compact, exportTranscript, name, resume, sessions } from "./earlier.ts";
+import { compact, exportTranscript, name, resume, sessions } from "./history.ts";
 import { link, unlink } from "./link.ts";
 import { normalName, type ParsedCommand } from "./parse.ts";
 import { newSession, reset, stop } from "./reset.ts";

@@ -5,7 +5,7 @@ import { formatDuration, formatTime } from "../base/times.ts";
 import { nextExpiry } from "../sessions/expiry.ts";
 import { thinkingOf } from "../sessions/row.ts";
 import type { Exchange } from "../turn/exchange.ts";
-import type { Job } from "../turn/job.ts";
+import type { Job } from "../inbox/job.ts";
 import { promptPartsOf } from "../turn/request.ts";
 import type { Command } from "./command.ts";
 

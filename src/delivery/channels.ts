@@ -1,4 +1,4 @@
-import type { Policy } from "../access/policy.ts";
+import type { Policy } from "../identity/policy.ts";
 import type { Adapter } from "../channel/adapter.ts";
 
 /** One bot on one channel. */

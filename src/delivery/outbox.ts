@@ -1,4 +1,4 @@
-import type { Directory } from "../access/directory.ts";
+import type { Directory } from "../identity/directory.ts";
 import { backoffMs, type Clock, pause } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Logger, Secrets } from "../base/log.ts";
@@ -10,7 +10,7 @@ import type { Change, QueueItem } from "../store/port.ts";
 import type { Channels } from "./channels.ts";
 import { botOfLane, type Delivery, diverted, OUTBOX_PREFIX, removal } from "./delivery.ts";
 import type { Failures } from "./failures.ts";
-import { isPassing, put, withdraw } from "./put.ts";
+import { isPassing, put, withdraw } from "./show.ts";
 import { describeAddress, dockFault } from "./routes.ts";
 
 interface OutboxServices {

@@ -1,4 +1,4 @@
-import type { Directory } from "../access/directory.ts";
+import type { Directory } from "../identity/directory.ts";
 import { HawserError } from "../base/errors.ts";
 import type { Address, ChatType, Envelope } from "../channel/envelope.ts";
 import { accountOf, foldId, splitAccount } from "../config/account.ts";

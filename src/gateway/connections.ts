@@ -1,4 +1,4 @@
-import { Policy } from "../access/policy.ts";
+import { Policy } from "../identity/policy.ts";
 import { SECOND } from "../base/clock.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import type { Adapter, ChannelHost, Receipt } from "../channel/adapter.ts";
@@ -9,11 +9,11 @@ import { configuredPolicy, DEFAULT_ACCOUNT, mergePolicies } from "../config/bots
 import { channelOptionsSchema } from "../config/channel-schema.ts";
 import { parseWith } from "../config/parse.ts";
 import type { Connection } from "../delivery/channels.ts";
-import { KEY_WORDS, SYNTHETIC_CHANNELS, SYSTEM_CHANNEL } from "../sessions/keys.ts";
+import { KEY_WORDS, SYNTHETIC_CHANNELS, SYSTEM_CHANNEL } from "../identity/keys.ts";
 import { runExclusively } from "../store/exclusive.ts";
-import { moveChat } from "../turn/moves.ts";
-import type { Services } from "../turn/services.ts";
-import type { Intake } from "./intake.ts";
+import { moveChat } from "../identity/move-sessions.ts";
+import type { Services } from "../services.ts";
+import type { Intake } from "../inbox/intake.ts";
 
 export type ConnectResult = { ok: true } | { ok: false; error: Error };
 

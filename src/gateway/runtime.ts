@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import type { ToolSet } from "ai";
-import { Directory } from "../access/directory.ts";
-import { LinkOffers } from "../access/link-offers.ts";
-import { PairingRequests } from "../access/pairing-requests.ts";
+import { Directory } from "../identity/directory.ts";
+import { LinkOffers } from "../identity/link-offers.ts";
+import { PairingRequests } from "../identity/pairing-requests.ts";
 import type { Agent } from "../agent/agent.ts";
 import { Models, NO_TOOLS } from "../agent/models.ts";
 import { Workspace } from "../agent/prompt.ts";
@@ -19,12 +19,12 @@ import { assertNoUnfinishedCopy } from "../store/copy.ts";
 import { Histories } from "../store/histories.ts";
 import { Lanes } from "../store/lanes.ts";
 import type { Store } from "../store/port.ts";
-import { followConfig } from "../turn/follow-config.ts";
-import type { Services } from "../turn/services.ts";
+import { followConfig } from "../identity/follow-config.ts";
+import type { Services } from "../services.ts";
 import { Connections } from "./connections.ts";
-import { Inbox } from "./inbox.ts";
-import { Intake } from "./intake.ts";
-import { Pipeline } from "./pipeline.ts";
+import { Inbox } from "../inbox/scheduler.ts";
+import { Intake } from "../inbox/intake.ts";
+import { Pipeline } from "../turn/pipeline.ts";
 
 export interface RuntimeOptions {
   config: Config;

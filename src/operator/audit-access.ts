@@ -2,8 +2,8 @@
 import { plural } from "../base/text.ts";
 import { accountOf, foldAccount, splitAccount } from "../config/account.ts";
 
-import type { Policy } from "../access/policy.ts";
-import type { Services } from "../turn/services.ts";
+import type { Policy } from "../identity/policy.ts";
+import type { Services } from "../services.ts";
 import { botLabel } from "./bot-label.ts";
 import { botsOf } from "./bots.ts";
 import type { Finding } from "./finding.ts";

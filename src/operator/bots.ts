@@ -1,8 +1,8 @@
-import { Policy } from "../access/policy.ts";
+import { Policy } from "../identity/policy.ts";
 import { LOCAL_CHANNELS } from "../config/account.ts";
 import { configuredBots, configuredPolicy } from "../config/bots.ts";
 import type { Connection } from "../delivery/channels.ts";
-import type { Services } from "../turn/services.ts";
+import type { Services } from "../services.ts";
 
 export interface Bot {
   policy: Policy;

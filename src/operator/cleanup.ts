@@ -1,10 +1,10 @@
 // Carries out the cleanup plan, for the CLI and for a running gateway alike.
 import { count, plural } from "../base/text.ts";
-import { type CleanupAction, CleanupPlanner, type CleanupStep, highWater } from "../sessions/cleanup-plan.ts";
+import { type CleanupAction, CleanupPlanner, type CleanupStep, highWater } from "./cleanup-plan.ts";
 import { archiveName, transcriptName } from "../sessions/transcript.ts";
 import type { SessionChange } from "../store/port.ts";
-import { INBOX_PREFIX, inboxLane } from "../turn/job.ts";
-import type { Services } from "../turn/services.ts";
+import { INBOX_PREFIX, inboxLane } from "../inbox/job.ts";
+import type { Services } from "../services.ts";
 import { inBatches, type Pace } from "./batches.ts";
 import type { Input } from "./inputs.ts";
 import { fullKey } from "./lookup.ts";

@@ -1,7 +1,7 @@
 import { MINUTE } from "../base/clock.ts";
-import { type SessionKind, sessionKind } from "../sessions/key-parts.ts";
+import { type SessionKind, sessionKind } from "../identity/key-parts.ts";
 import type { Row } from "../sessions/row.ts";
-import type { Services } from "../turn/services.ts";
+import type { Services } from "../services.ts";
 import type { Input } from "./inputs.ts";
 
 export interface SessionSummary {

@@ -1,7 +1,7 @@
 import { HawserError } from "../base/errors.ts";
 import type { Config } from "../config/schema.ts";
 import type { Row } from "../sessions/row.ts";
-import type { Services } from "../turn/services.ts";
+import type { Services } from "../services.ts";
 
 /** An operator may leave off `agent:<agentId>:`. */
 export function fullKey(config: Config, key: string): string {

@@ -1,6 +1,6 @@
 import { HawserError } from "../base/errors.ts";
 import { parseWith } from "../config/parse.ts";
-import type { Services } from "../turn/services.ts";
+import type { Services } from "../services.ts";
 import { auditAccess } from "./audit-access.ts";
 import { auditConfig } from "./audit-config.ts";
 import { cleanUp, type CleanupReport } from "./cleanup.ts";

@@ -1,11 +1,11 @@
-import { type Pairing, pairingId } from "../access/directory.ts";
-import type { PairingRequest } from "../access/pairing-requests.ts";
+import { type Pairing, pairingId } from "../identity/directory.ts";
+import type { PairingRequest } from "../identity/pairing-requests.ts";
 import { HawserError } from "../base/errors.ts";
 import { accountOf, foldAccount, splitAccount } from "../config/account.ts";
 import { outboxItem } from "../delivery/delivery.ts";
 import type { Change, Outcome } from "../store/port.ts";
-import { accountsOf, joinAccounts, joinRefusal } from "../turn/join.ts";
-import type { Services } from "../turn/services.ts";
+import { accountsOf, joinAccounts, joinRefusal } from "../identity/join-accounts.ts";
+import type { Services } from "../services.ts";
 import type { Input } from "./inputs.ts";
 import { botsOf } from "./bots.ts";
 

@@ -1,8 +1,8 @@
 import { durationMs } from "../config/duration.ts";
 import { parseArchiveName } from "../sessions/transcript.ts";
 import type { TranscriptChange } from "../store/port.ts";
-import { inboxLane } from "../turn/job.ts";
-import type { Services } from "../turn/services.ts";
+import { inboxLane } from "../inbox/job.ts";
+import type { Services } from "../services.ts";
 import { inBatches, type Pace } from "./batches.ts";
 
 /** The names of the archives that are past their retention. */

@@ -1,8 +1,8 @@
 import { HOUR, MINUTE } from "../base/clock.ts";
 import { botOfLane, OUTBOX_PREFIX } from "../delivery/delivery.ts";
 import type { Failure } from "../delivery/failures.ts";
-import { isFromChat, type Job } from "../turn/job.ts";
-import type { Services } from "../turn/services.ts";
+import { isFromChat, type Job } from "../inbox/job.ts";
+import type { Services } from "../services.ts";
 import { type Bot, botsOf } from "./bots.ts";
 import { listSessions, type SessionSummary } from "./listing.ts";
 

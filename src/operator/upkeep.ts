@@ -3,7 +3,7 @@ import { type Clock, DAY, HOUR, MINUTE, pause } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import { count, plural } from "../base/text.ts";
 import { runExclusively } from "../store/exclusive.ts";
-import type { Services } from "../turn/services.ts";
+import type { Services } from "../services.ts";
 import { cleanUp, type CleanupReport } from "./cleanup.ts";
 
 /** The rest after a pass, as a multiple of its duration, so that a large store is looked at less often. */

@@ -3,7 +3,7 @@ import { Hono } from "hono";
 import { z } from "zod";
 import type { LocalChannel } from "../../adapters/local/index.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
-import type { Services } from "../turn/services.ts";
+import type { Services } from "../services.ts";
 import { LineStream } from "./line-stream.ts";
 import type { ChatLine } from "./protocol.ts";
 import { bodyOf } from "./requests.ts";

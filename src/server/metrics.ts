@@ -1,9 +1,9 @@
 import { Gauge, Histogram, Registry } from "prom-client";
 import { SECOND } from "../base/clock.ts";
 import { OUTBOX_PREFIX } from "../delivery/delivery.ts";
-import type { JobReport } from "../gateway/pipeline.ts";
+import type { JobReport } from "../turn/pipeline.ts";
 import type { Runtime } from "../gateway/runtime.ts";
-import { INBOX_PREFIX } from "../turn/job.ts";
+import { INBOX_PREFIX } from "../inbox/job.ts";
 
 export interface Metrics {
   registry: Registry;

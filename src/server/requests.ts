@@ -2,7 +2,7 @@ import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { type ErrorCode, HawserError, messageOf } from "../base/errors.ts";
-import type { Services } from "../turn/services.ts";
+import type { Services } from "../services.ts";
 import type { Fault } from "./protocol.ts";
 
 type Status = HTTPException["status"];

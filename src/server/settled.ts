@@ -4,8 +4,8 @@ import { DEFAULT_ACCOUNT } from "../config/bots.ts";
 import { type Delivery, outboxLane } from "../delivery/delivery.ts";
 import { followDock } from "../delivery/routes.ts";
 import type { QueueItem } from "../store/port.ts";
-import { inboxLane, type Job } from "../turn/job.ts";
-import type { Services } from "../turn/services.ts";
+import { inboxLane, type Job } from "../inbox/job.ts";
+import type { Services } from "../services.ts";
 
 const SLOWEST_POLL_MS = 100;
 // A dock that refuses a reply sends it back here. One that is only slow must not hold up the chat.

@@ -6,13 +6,13 @@ import { splitAccount } from "../config/account.ts";
 import { configuredPolicy, DEFAULT_ACCOUNT } from "../config/bots.ts";
 import { parseConfig } from "../config/parse.ts";
 import type { ConfigInput } from "../config/schema.ts";
-import { createGateway } from "../create-gateway.ts";
+import { createGateway } from "../gateway/create-gateway.ts";
 import type { Gateway, GatewayOptions } from "../gateway/gateway.ts";
 import { memoryStore } from "../store/memory.ts";
 import type { Store } from "../store/port.ts";
 import { FakeChannel } from "./fake-channel.ts";
 import { FakeClock } from "./fake-clock.ts";
-import { Seat } from "./seat.ts";
+import { Seat } from "./chat-user.ts";
 
 export interface ChatOptions extends Pick<GatewayOptions, "tools" | "stateDir" | "store"> {
   /** Default: answers `re: <text>`. `null` runs the built-in agent on the config's models. */

@@ -8,7 +8,7 @@ import { callAgent } from "./call-agent.ts";
 import { cliRefusal, isOpenToAnyone } from "./cli-access.ts";
 import { compact, KEPT_WHOLE } from "./compaction.ts";
 import type { Exchange } from "./exchange.ts";
-import { borrowsSession } from "./job.ts";
+import { borrowsSession } from "../inbox/job.ts";
 import { Progress } from "./progress.ts";
 import { eventsText, promptPartsOf, spokenText } from "./request.ts";
 

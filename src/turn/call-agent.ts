@@ -9,7 +9,7 @@ import { cliSessionId } from "../sessions/expiry.ts";
 import { thinkingOf } from "../sessions/row.ts";
 import { attachmentsOf } from "./attachments.ts";
 import type { Exchange } from "./exchange.ts";
-import { backgroundOrigin, submit } from "./submit.ts";
+import { backgroundOrigin, submit } from "../inbox/submit.ts";
 
 export interface Call {
   model: Model;

@@ -1,6 +1,6 @@
 // A CLI backend can act on the machine that the gateway runs on.
 import type { Model } from "../agent/agent.ts";
-import type { Services } from "./services.ts";
+import type { Services } from "../services.ts";
 
 /** Why a turn in the session `key` may not run on `model`, if there is a reason. */
 export function cliRefusal(

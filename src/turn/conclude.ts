@@ -3,10 +3,10 @@ import { HawserError, messageOf } from "../base/errors.ts";
 import { cut } from "../base/text.ts";
 import { accountOf } from "../config/account.ts";
 import type { Exchange } from "./exchange.ts";
-import { type BackgroundTask, borrowsSession } from "./job.ts";
+import { type BackgroundTask, borrowsSession } from "../inbox/job.ts";
 import { eventsText, spokenText } from "./request.ts";
 import { said } from "./session.ts";
-import { inboxItem, originAt } from "./submit.ts";
+import { inboxItem, originAt } from "../inbox/submit.ts";
 
 export const HEARTBEAT_OK = "HEARTBEAT_OK";
 

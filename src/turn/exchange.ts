@@ -10,8 +10,8 @@ import { addressOf, dockFault, followDock, originRoute, type Route } from "../de
 import type { Lane } from "../store/lanes.ts";
 import type { Change, Outcome, QueueItem } from "../store/port.ts";
 import type { Context } from "./context.ts";
-import { INBOX_PREFIX, isFromChat, type Job } from "./job.ts";
-import type { Services } from "./services.ts";
+import { INBOX_PREFIX, isFromChat, type Job } from "../inbox/job.ts";
+import type { Services } from "../services.ts";
 import type { Session } from "./session.ts";
 
 type Staged = Required<Pick<Change, "sessions" | "transcripts" | "enqueue" | "dequeue" | "records">>;

@@ -3,7 +3,7 @@ import { cut } from "../base/text.ts";
 import type { Adapter } from "../channel/adapter.ts";
 import { SendError } from "../channel/send-error.ts";
 import { outboxLane, removal, type Shown } from "../delivery/delivery.ts";
-import { put } from "../delivery/put.ts";
+import { put } from "../delivery/show.ts";
 import { dockFault, type Route } from "../delivery/routes.ts";
 import { layOut } from "../markup/lay-out.ts";
 import type { Exchange } from "./exchange.ts";

@@ -3,7 +3,7 @@ import type { PromptPart } from "../agent/prompt.ts";
 import { excerpt } from "../base/text.ts";
 import { SYSTEM_EVENT_PREFIX } from "../sessions/history.ts";
 import type { Exchange } from "./exchange.ts";
-import { isFromChat } from "./job.ts";
+import { isFromChat } from "../inbox/job.ts";
 
 export function promptPartsOf(exchange: Exchange): PromptPart[] {
   const own = exchange.services.workspace.parts({ inRoom: exchange.inRoom, forOwner: exchange.isOwnersAlone });

@@ -1,8 +1,8 @@
 import { expiryReason } from "../sessions/expiry.ts";
 import { describeAddress } from "../delivery/routes.ts";
-import { SYSTEM_CHANNEL } from "../sessions/keys.ts";
+import { SYSTEM_CHANNEL } from "../identity/keys.ts";
 import type { Exchange } from "./exchange.ts";
-import { isFromChat } from "./job.ts";
+import { isFromChat } from "../inbox/job.ts";
 import { said, Session } from "./session.ts";
 
 const WHY = { daily: "daily reset", idle: "the last one was idle too long" };

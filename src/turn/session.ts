@@ -11,7 +11,7 @@ import {
   type TranscriptMessage,
 } from "../sessions/transcript.ts";
 import type { Change, TranscriptChange } from "../store/port.ts";
-import type { Services } from "./services.ts";
+import type { Services } from "../services.ts";
 
 /** A working copy of one session. What is done to it is stored only with the commit that `changes` goes into. */
 export class Session {

@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
 import type { CronJobConfig } from "../../src/config/schema.ts";
-import { createGateway } from "../../src/create-gateway.ts";
+import { createGateway } from "../../src/gateway/create-gateway.ts";
 import { memoryStore } from "../../src/store/memory.ts";
 import { FakeClock } from "../../src/testing/fake-clock.ts";
 import { failuresOf, held, inputOf, owned, pass } from "./support.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
 import type { Turn } from "../../src/agent/agent.ts";
-import { createGateway } from "../../src/create-gateway.ts";
+import { createGateway } from "../../src/gateway/create-gateway.ts";
 import { FakeChannel } from "../../src/testing/fake-channel.ts";
 import { held, inputOf, MAIN, owned, tempFolder } from "./support.ts";
 

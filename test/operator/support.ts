@@ -7,7 +7,7 @@ import { runUpkeep } from "../../src/operator/upkeep.ts";
 import { memoryStore } from "../../src/store/memory.ts";
 import { FakeChannel } from "../../src/testing/fake-channel.ts";
 import { FakeClock } from "../../src/testing/fake-clock.ts";
-import { Seat } from "../../src/testing/seat.ts";
+import { Seat } from "../../src/testing/chat-user.ts";
 
 export const key = (rest: string) => `agent:main:${rest}`;
 export const many = (count: number, name: (index: number) => string) =>

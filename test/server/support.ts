@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished, vi } from "vitest";
 import { Conversation } from "../../src/cli/chat/conversation.ts";
-import { createGateway } from "../../src/create-gateway.ts";
+import { createGateway } from "../../src/gateway/create-gateway.ts";
 import type { GatewayOptions } from "../../src/gateway/gateway.ts";
 import { findGateway } from "../../src/server/client.ts";
 import type { ChatLine } from "../../src/server/protocol.ts";

@@ -3,7 +3,7 @@ import { type Origin, parseConfig, sessionKey } from "hawser";
 import { expect, test } from "vitest";
 import { parseCommand } from "../../src/commands/parse.ts";
 import { durationMs } from "../../src/config/duration.ts";
-import { parsePeerKey, sessionKind } from "../../src/sessions/key-parts.ts";
+import { parsePeerKey, sessionKind } from "../../src/identity/key-parts.ts";
 
 const seeded = { seed: 7, numRuns: 3000 };
 const pieces = (...parts: string[]) =>

@@ -1,6 +1,6 @@
 import { expiryReason, parseConfig, planCleanup, sessionKey } from "hawser";
 import { describe, expect, test } from "vitest";
-import { highWater } from "../../src/sessions/cleanup-plan.ts";
+import { highWater } from "../../src/operator/cleanup-plan.ts";
 import freshness from "../vectors/freshness.json" with { type: "json" };
 import maintenance from "../vectors/maintenance.json" with { type: "json" };
 import keys from "../vectors/session-keys.json" with { type: "json" };

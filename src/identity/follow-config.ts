@@ -1,14 +1,14 @@
 // At the start, conversations, links and docks follow their people through whatever has changed in the config.
 import { isDeepStrictEqual } from "node:util";
 import { foldAccount } from "../config/account.ts";
-import { lastSender } from "../sessions/key-parts.ts";
-import { personKey, resolveKey } from "../sessions/keys.ts";
-import { type Link, People, type Person } from "../sessions/people.ts";
-import { type FormerPerson, successorOf } from "../sessions/succession.ts";
+import { lastSender } from "./key-parts.ts";
+import { personKey, resolveKey } from "./keys.ts";
+import { type Link, People, type Person } from "./people.ts";
+import { type FormerPerson, successorOf } from "./succession.ts";
 import type { RecordChange } from "../store/port.ts";
 import { Table } from "../store/table.ts";
-import { findAdoptions, moveSessions } from "./moves.ts";
-import type { Services } from "./services.ts";
+import { findAdoptions, moveSessions } from "./move-sessions.ts";
+import type { Services } from "../services.ts";
 
 export async function followConfig(services: Services): Promise<void> {
   // A conflict means that a gateway on the same database wrote meanwhile.

@@ -1,4 +1,4 @@
-import type { Directory } from "../access/directory.ts";
+import type { Directory } from "../identity/directory.ts";
 import type { BackgroundKind } from "../agent/agent.ts";
 import type { Envelope } from "../channel/envelope.ts";
 import type { Shown } from "../delivery/delivery.ts";

@@ -1,11 +1,11 @@
 // Making two accounts, and whatever each is linked with, one person.
 import { newId } from "../base/ids.ts";
 import { foldAccount } from "../config/account.ts";
-import { personKey } from "../sessions/keys.ts";
-import { People, type Person } from "../sessions/people.ts";
+import { personKey } from "./keys.ts";
+import { People, type Person } from "./people.ts";
 import type { RecordChange } from "../store/port.ts";
-import { findAdoptions, type Move, moveSessions } from "./moves.ts";
-import type { Services } from "./services.ts";
+import { findAdoptions, type Move, moveSessions } from "./move-sessions.ts";
+import type { Services } from "../services.ts";
 
 export function accountsOf(people: People, ...accounts: string[]): string[] {
   const all = accounts.flatMap((account) => [account, ...(people.of(account)?.accounts ?? [])]);

@@ -2,9 +2,9 @@ import { Cancellation } from "../base/cancellation.ts";
 import { LOCAL_CHANNELS } from "../config/account.ts";
 import type { Lane, LaneWorker } from "../store/lanes.ts";
 import type { QueueItem } from "../store/port.ts";
-import { INBOX_PREFIX, isFromChat, type Job, laneOf } from "../turn/job.ts";
-import type { Services } from "../turn/services.ts";
-import type { Pipeline, Run } from "./pipeline.ts";
+import { INBOX_PREFIX, isFromChat, type Job, laneOf } from "./job.ts";
+import type { Services } from "../services.ts";
+import type { Pipeline, Run } from "../turn/pipeline.ts";
 
 type Item = QueueItem<Job>;
 

@@ -1,8 +1,8 @@
 import type { Address, Envelope, Origin } from "../channel/envelope.ts";
 import { accountOf, foldAccount, foldId } from "../config/account.ts";
 import type { Config } from "../config/schema.ts";
-import { personKey, resolveKey } from "../sessions/keys.ts";
-import { type Link, People } from "../sessions/people.ts";
+import { personKey, resolveKey } from "./keys.ts";
+import { type Link, People } from "./people.ts";
 import type { Store } from "../store/port.ts";
 import { Table } from "../store/table.ts";
 import type { Policy } from "./policy.ts";

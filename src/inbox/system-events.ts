@@ -5,7 +5,7 @@ import { cut } from "../base/text.ts";
 import { addressOf } from "../delivery/routes.ts";
 import type { Outcome, QueueItem } from "../store/port.ts";
 import { type Job, laneOf } from "./job.ts";
-import type { Services } from "./services.ts";
+import type { Services } from "../services.ts";
 import { originAt, submit, type SubmitOptions, SYSTEM_ORIGIN, type Work } from "./submit.ts";
 
 export const MAX_EVENT_LENGTH = 8000;

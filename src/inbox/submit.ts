@@ -4,10 +4,10 @@ import { newId } from "../base/ids.ts";
 import { MAX_MESSAGE_LENGTH, MAX_WAITING_MESSAGES } from "../base/limits.ts";
 import type { Address, Origin } from "../channel/envelope.ts";
 import { DEFAULT_ACCOUNT } from "../config/bots.ts";
-import { SYSTEM_CHANNEL } from "../sessions/keys.ts";
+import { SYSTEM_CHANNEL } from "../identity/keys.ts";
 import type { Change, Outcome, QueueItem } from "../store/port.ts";
 import { type BackgroundTask, type Chore, type Job, laneOf } from "./job.ts";
-import type { Services } from "./services.ts";
+import type { Services } from "../services.ts";
 
 /** The origin of the work `name` on the channel `cron`, `hook` or `subagent`. */
 export function backgroundOrigin(channel: string, name: string): Origin {

@@ -1,10 +1,10 @@
 import { HawserError } from "../base/errors.ts";
 import { callerOf } from "../commands/command.ts";
 import type { Registry } from "../commands/registry.ts";
-import { answer } from "../turn/answer.ts";
-import type { Middleware } from "../turn/context.ts";
-import type { Exchange } from "../turn/exchange.ts";
-import type { Job } from "../turn/job.ts";
+import { answer } from "./answer.ts";
+import type { Middleware } from "./context.ts";
+import type { Exchange } from "./exchange.ts";
+import type { Job } from "../inbox/job.ts";
 
 /** The host's middleware, and at its end a command or the agent. */
 export class Chain {

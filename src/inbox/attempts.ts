@@ -1,8 +1,8 @@
 import { accountOf } from "../config/account.ts";
 import type { Change, Outcome, QueueItem } from "../store/port.ts";
 import type { Exchange } from "../turn/exchange.ts";
-import type { Job } from "../turn/job.ts";
-import type { Services } from "../turn/services.ts";
+import type { Job } from "./job.ts";
+import type { Services } from "../services.ts";
 import type { Slots } from "./slots.ts";
 
 /** Stores each attempt at a job before anything runs that could bring the process down, so that none does so for ever. */

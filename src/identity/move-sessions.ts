@@ -1,13 +1,13 @@
 // When a key changes, the conversation follows it.
 import { newId } from "../base/ids.ts";
 import { foldId } from "../config/account.ts";
-import { adoptedKey } from "../sessions/adoption.ts";
-import type { People } from "../sessions/people.ts";
+import { adoptedKey } from "./adoption.ts";
+import type { People } from "./people.ts";
 import { archiveOf, listArchives } from "../sessions/rollover.ts";
 import type { Row } from "../sessions/row.ts";
 import { movedMarker, transcriptName } from "../sessions/transcript.ts";
 import type { Change, SessionChange, TranscriptChange } from "../store/port.ts";
-import type { Services } from "./services.ts";
+import type { Services } from "../services.ts";
 
 export type Move = Required<Pick<Change, "sessions" | "transcripts">>;
 

@@ -3,7 +3,7 @@ import type { Config } from "../config/schema.ts";
 import { lastSender, parsePeerKey } from "./key-parts.ts";
 import { personKey, resolveKey } from "./keys.ts";
 import type { People } from "./people.ts";
-import type { Row } from "./row.ts";
+import type { Row } from "../sessions/row.ts";
 
 /** The key that a stored DM should move to, if a link or an owner has come between it and its person. */
 export function adoptedKey(config: Config, people: People, key: string, row: Row): string | undefined {

@@ -3,7 +3,7 @@ import type { Envelope } from "../channel/envelope.ts";
 import { accountOf } from "../config/account.ts";
 import type { Connection } from "../delivery/channels.ts";
 import type { RecordChange } from "../store/port.ts";
-import type { Services } from "../turn/services.ts";
+import type { Services } from "../services.ts";
 
 export interface Refusal {
   text: string;

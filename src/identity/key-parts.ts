@@ -3,7 +3,7 @@ import { DEFAULT_ACCOUNT } from "../config/bots.ts";
 import { foldId, splitAccount } from "../config/account.ts";
 import type { Origin } from "../channel/envelope.ts";
 import { SYNTHETIC_CHANNELS, unescapeId } from "./keys.ts";
-import type { Row } from "./row.ts";
+import type { Row } from "../sessions/row.ts";
 
 export type SessionKind = "direct" | "group" | "thread" | "synthetic";
 

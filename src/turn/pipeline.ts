@@ -5,17 +5,17 @@ import { MAX_ATTEMPTS } from "../base/limits.ts";
 import type { Registry } from "../commands/registry.ts";
 import type { Lane } from "../store/lanes.ts";
 import type { QueueItem } from "../store/port.ts";
-import { doChore } from "../turn/chores.ts";
-import { concludeFailure, concludeTurn } from "../turn/conclude.ts";
-import { Exchange } from "../turn/exchange.ts";
-import { isFromChat, type Job, laneOf } from "../turn/job.ts";
-import { resolveSession } from "../turn/resolve-session.ts";
-import type { Services } from "../turn/services.ts";
-import { gatherAlbum } from "./albums.ts";
-import { Attempts } from "./attempts.ts";
+import { doChore } from "./session-edits.ts";
+import { concludeFailure, concludeTurn } from "./conclude.ts";
+import { Exchange } from "./exchange.ts";
+import { isFromChat, type Job, laneOf } from "../inbox/job.ts";
+import { resolveSession } from "./resolve-session.ts";
+import type { Services } from "../services.ts";
+import { gatherAlbum } from "../inbox/albums.ts";
+import { Attempts } from "../inbox/attempts.ts";
 import { Chain } from "./chain.ts";
 import { cancelJobs, describeCancelled } from "./interruption.ts";
-import { Slots } from "./slots.ts";
+import { Slots } from "../inbox/slots.ts";
 
 /** One job's time in the pipeline. */
 export interface Run {

@@ -1,7 +1,7 @@
 import { pause, SECOND } from "../base/clock.ts";
 import type { QueueItem } from "../store/port.ts";
 import type { Exchange } from "../turn/exchange.ts";
-import type { Job } from "../turn/job.ts";
+import type { Job } from "./job.ts";
 
 // Platforms do not say how many parts an album has, so it is whole once no more have come for this long.
 const QUIET = 0.8 * SECOND;

@@ -3,8 +3,8 @@ import { plural } from "../base/text.ts";
 import { outboxItem, outboxLane, removal } from "../delivery/delivery.ts";
 import { originRoute } from "../delivery/routes.ts";
 import type { QueueItem } from "../store/port.ts";
-import type { Exchange } from "../turn/exchange.ts";
-import { isFromChat, type Job } from "../turn/job.ts";
+import type { Exchange } from "./exchange.ts";
+import { isFromChat, type Job } from "../inbox/job.ts";
 
 /** Undefined if nothing is cancelled. */
 export function describeCancelled(cancelled: readonly QueueItem<Job>[]): string | undefined {

@@ -1,18 +1,18 @@
 import { resolve } from "node:path";
-import { Automation } from "./automation/index.ts";
-import { SECOND } from "./base/clock.ts";
-import { HawserError, messageOf } from "./base/errors.ts";
-import { nearest } from "./base/text.ts";
-import { LOCAL_CHANNELS } from "./config/account.ts";
-import { configuredBots } from "./config/bots.ts";
-import { parseConfig } from "./config/parse.ts";
-import type { Gateway, GatewayOptions } from "./gateway/gateway.ts";
-import { Runtime } from "./gateway/runtime.ts";
-import { runUpkeep } from "./operator/upkeep.ts";
-import type { LocalApi } from "./server/index.ts";
-import { configuredStore } from "./store/open.ts";
-import { notify } from "./turn/notify.ts";
-import type { Services } from "./turn/services.ts";
+import { Automation } from "../automation/index.ts";
+import { SECOND } from "../base/clock.ts";
+import { HawserError, messageOf } from "../base/errors.ts";
+import { nearest } from "../base/text.ts";
+import { LOCAL_CHANNELS } from "../config/account.ts";
+import { configuredBots } from "../config/bots.ts";
+import { parseConfig } from "../config/parse.ts";
+import type { Gateway, GatewayOptions } from "./gateway.ts";
+import { Runtime } from "./runtime.ts";
+import { runUpkeep } from "../operator/upkeep.ts";
+import type { LocalApi } from "../server/index.ts";
+import { configuredStore } from "../store/open.ts";
+import { notify } from "../inbox/system-events.ts";
+import type { Services } from "../services.ts";
 
 const OPTIONS = [
   "agent",
@@ -50,7 +50,7 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
     upkeep = runUpkeep(services);
   });
   const ready = started.then(async () => {
-    if (options.api !== false) api = await (await import("./server/index.ts")).startLocalApi(runtime);
+    if (options.api !== false) api = await (await import("../server/index.ts")).startLocalApi(runtime);
   });
   ready.catch((error: unknown) => services.log.error(messageOf(error)));
 
@@ -76,7 +76,7 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
       return gateway;
     },
     async hooks(request) {
-      hooks ??= started.then(async () => (await import("./automation/hooks.ts")).hooksHandler(services));
+      hooks ??= started.then(async () => (await import("../automation/hooks.ts")).hooksHandler(services));
       return (await hooks)(request);
     },
     async pageLink() {

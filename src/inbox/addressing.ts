@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Envelope } from "../channel/envelope.ts";
 import type { Connection } from "../delivery/channels.ts";
-import type { Services } from "../turn/services.ts";
+import type { Services } from "../services.ts";
 
 const MAX_ALBUM_PARTS = 20;
 

@@ -2,8 +2,8 @@ import { MAX_SYSTEM_EVENTS } from "../base/limits.ts";
 import { transcriptName } from "../sessions/transcript.ts";
 import { withUnanswered } from "./conclude.ts";
 import type { Exchange } from "./exchange.ts";
-import type { Chore } from "./job.ts";
-import { eventText } from "./notify.ts";
+import type { Chore } from "../inbox/job.ts";
+import { eventText } from "../inbox/system-events.ts";
 import { said } from "./session.ts";
 
 export async function doChore(exchange: Exchange, { kind, sessionId }: Chore): Promise<void> {

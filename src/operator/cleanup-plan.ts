@@ -1,9 +1,9 @@
 import { durationMs } from "../config/duration.ts";
 import type { Config } from "../config/schema.ts";
-import { lastSender, parsePeerKey, sessionKind } from "./key-parts.ts";
-import { personKey, resolveKey } from "./keys.ts";
-import { People } from "./people.ts";
-import type { Row } from "./row.ts";
+import { lastSender, parsePeerKey, sessionKind } from "../identity/key-parts.ts";
+import { personKey, resolveKey } from "../identity/keys.ts";
+import { People } from "../identity/people.ts";
+import type { Row } from "../sessions/row.ts";
 
 export type CleanupAction = "retire-dm-scope" | "prune-stale" | "cap-overflow";
 

@@ -1,0 +1,38 @@
+import type { ToolSet } from "ai";
+import type { Directory } from "./identity/directory.ts";
+import type { LinkOffers } from "./identity/link-offers.ts";
+import type { PairingRequests } from "./identity/pairing-requests.ts";
+import type { Models } from "./agent/models.ts";
+import type { Workspace } from "./agent/prompt.ts";
+import type { Clock } from "./base/clock.ts";
+import type { Logger, Secrets } from "./base/log.ts";
+import type { Config } from "./config/schema.ts";
+import type { Channels } from "./delivery/channels.ts";
+import type { Failures } from "./delivery/failures.ts";
+import type { Rollover } from "./sessions/rollover.ts";
+import type { Histories } from "./store/histories.ts";
+import type { Lanes } from "./store/lanes.ts";
+import type { Store } from "./store/port.ts";
+
+/** The parts of a gateway that turns, commands and the operator work with. */
+export interface Services {
+  config: Config;
+  stateDir: string;
+  clock: Clock;
+  log: Logger;
+  secrets: Secrets;
+  store: Store;
+  lanes: Lanes;
+  histories: Histories;
+  directory: Directory;
+  pairingRequests: PairingRequests;
+  linkOffers: LinkOffers;
+  channels: Channels;
+  failures: Failures;
+  models: Models;
+  workspace: Workspace;
+  tools: ToolSet;
+  rolloverListeners: Set<(rollover: Rollover) => unknown>;
+  /** Aborts when the gateway begins to close. */
+  closing: AbortSignal;
+}
