@@ -112,7 +112,7 @@ function usableModel(services: Services, name: string | undefined): Model {
     const known = models.all().map(({ ref }) => ref);
     refuse(400, `There is no model "${excerpt(name!)}". The models are: ${known.join(", ")}.`);
   }
-  const refusal = cliRefusal({ services, key: "", isOwnersAlone: false }, model);
+  const refusal = cliRefusal({ services, key: "", isPrivateToOwner: false }, model);
   return refusal ? refuse(403, `${refusal} Give the hook another model.`) : model;
 }
 

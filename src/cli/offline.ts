@@ -1,4 +1,4 @@
-import { Inbox } from "../inbox/scheduler.ts";
+import { Scheduler } from "../inbox/scheduler.ts";
 import { Runtime } from "../gateway/runtime.ts";
 import { fullKey } from "../operator/lookup.ts";
 import { Operator } from "../operator/operator.ts";
@@ -20,7 +20,7 @@ export async function operateOffline<Result>(
   const operator = new Operator(services);
 
   // Only the lane of a session being reset or deleted is worked, and that chore cancels the turns before it.
-  const inbox = new Inbox(services, pipeline);
+  const inbox = new Scheduler(services, pipeline);
   const served = new Set<string>();
   services.lanes.add({ serves: (lane) => served.has(lane), work: (lane) => inbox.work(lane) });
   const call = (method: string, input: { key?: string }): Promise<unknown> => {

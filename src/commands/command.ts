@@ -13,7 +13,7 @@ export interface Caller {
   /** Admitted by name or pairing. */
   isTrusted: boolean;
   isOwner: boolean;
-  isOwnersAlone: boolean;
+  isPrivateToOwner: boolean;
 }
 
 export function callerOf(services: Services, envelope: Envelope, key: string): Caller {
@@ -23,7 +23,7 @@ export function callerOf(services: Services, envelope: Envelope, key: string): C
   const inRoom = origin.chatType !== "direct";
   const isOwner = !senderKind && directory.isOwner(accountOf(origin));
   const isTrusted = policy ? directory.trusts(policy, envelope) : isOwner;
-  return { services, key, inRoom, isTrusted, isOwner, isOwnersAlone: isOwner && !inRoom };
+  return { services, key, inRoom, isTrusted, isOwner, isPrivateToOwner: isOwner && !inRoom };
 }
 
 export interface Command {

@@ -6,7 +6,7 @@ import { excerpt } from "../base/text.ts";
 import type { Address } from "../channel/envelope.ts";
 import { foldAccount, LOCAL_CHANNELS, splitAccount } from "../config/account.ts";
 import type { Connection } from "../delivery/channels.ts";
-import { put } from "../delivery/show.ts";
+import { showChunk } from "../delivery/show.ts";
 import { layOut } from "../markup/lay-out.ts";
 import { OWNER, type Person } from "../identity/people.ts";
 import type { Exchange } from "../turn/exchange.ts";
@@ -97,5 +97,5 @@ async function greet(
   const cancelTimer = services.clock.after(GREETING_TIMEOUT, () =>
     attempt.cancel(new Error("no answer in 10 seconds")),
   );
-  await attempt.race(put(adapter, to, layOut(text, adapter.format, true)[0]!, newId())).finally(cancelTimer);
+  await attempt.race(showChunk(adapter, to, layOut(text, adapter.format, true)[0]!, newId())).finally(cancelTimer);
 }

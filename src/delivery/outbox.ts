@@ -10,7 +10,7 @@ import type { Change, QueueItem } from "../store/port.ts";
 import type { Channels } from "./channels.ts";
 import { botOfLane, type Delivery, diverted, OUTBOX_PREFIX, removal } from "./delivery.ts";
 import type { Failures } from "./failures.ts";
-import { isPassing, put, withdraw } from "./show.ts";
+import { isPassing, showChunk, withdraw } from "./show.ts";
 import { describeAddress, dockFault } from "./routes.ts";
 
 interface OutboxServices {
@@ -92,11 +92,11 @@ export class Outbox implements LaneWorker {
       const nonce = `${item.id}-${index}`;
       const preview = index === 0 ? replaces : undefined;
       try {
-        await put(adapter, to, chunks[index]!, nonce, preview);
+        await showChunk(adapter, to, chunks[index]!, nonce, preview);
       } catch (error) {
         if (!preview || isPassing(error)) throw error;
         // The preview was deleted or can no longer be edited.
-        await put(adapter, to, chunks[index]!, nonce);
+        await showChunk(adapter, to, chunks[index]!, nonce);
       }
       const progress = index + 1 < chunks.length && { enqueue: [{ ...item, body: { ...item.body, sent: index + 1 } }] };
       if (progress && (await lane.commit(progress)) !== "committed") return false;

@@ -8,7 +8,7 @@ export function isPassing(error: unknown): boolean {
 }
 
 /** Sends a chunk, or writes it over the message `replaces`. If its markup is refused it goes as plain text. */
-export async function put(
+export async function showChunk(
   adapter: Adapter,
   to: Address,
   chunk: { text: string; plain: string },

@@ -22,7 +22,7 @@ import type { Store } from "../store/port.ts";
 import { followConfig } from "../identity/follow-config.ts";
 import type { Services } from "../services.ts";
 import { Connections } from "./connections.ts";
-import { Inbox } from "../inbox/scheduler.ts";
+import { Scheduler } from "../inbox/scheduler.ts";
 import { Intake } from "../inbox/intake.ts";
 import { Pipeline } from "../turn/pipeline.ts";
 
@@ -114,7 +114,7 @@ export class Runtime {
     const { services } = this;
     await this.open();
     await followConfig(services);
-    services.lanes.add(new Inbox(services, this.pipeline));
+    services.lanes.add(new Scheduler(services, this.pipeline));
     services.lanes.add(new Outbox(services));
     await services.lanes.wakeAll();
   }

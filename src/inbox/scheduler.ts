@@ -9,7 +9,7 @@ import type { Pipeline, Run } from "../turn/pipeline.ts";
 type Item = QueueItem<Job>;
 
 /** Decides which of a session's jobs runs when. One runs at a time, except that a quick command may overtake a turn. */
-export class Inbox implements LaneWorker {
+export class Scheduler implements LaneWorker {
   constructor(
     private readonly services: Services,
     private readonly pipeline: Pipeline,

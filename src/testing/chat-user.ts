@@ -5,7 +5,7 @@ import type { FakeChannel, FakeMessage } from "./fake-channel.ts";
 type Extras = Partial<Omit<Incoming, "origin" | "text">>;
 
 /** One person in one chat. */
-export class Seat {
+export class ChatUser {
   constructor(
     private readonly channel: FakeChannel,
     private readonly origin: Incoming["origin"],
@@ -14,8 +14,13 @@ export class Seat {
   ) {}
 
   /** The same person in a room, where what they say mentions the bot unless `addressed` is false. */
-  in(chatId: string, within: { threadId?: string; topicId?: string } = {}): Seat {
-    return new Seat(this.channel, { ...this.origin, chatType: "group", chatId, ...within }, this.senderName, this.idle);
+  in(chatId: string, within: { threadId?: string; topicId?: string } = {}): ChatUser {
+    return new ChatUser(
+      this.channel,
+      { ...this.origin, chatType: "group", chatId, ...within },
+      this.senderName,
+      this.idle,
+    );
   }
 
   /** Every message of the bot's in this chat, oldest first. */

@@ -12,7 +12,7 @@ import { memoryStore } from "../store/memory.ts";
 import type { Store } from "../store/port.ts";
 import { FakeChannel } from "./fake-channel.ts";
 import { FakeClock } from "./fake-clock.ts";
-import { Seat } from "./chat-user.ts";
+import { ChatUser } from "./chat-user.ts";
 
 export interface ChatOptions extends Pick<GatewayOptions, "tools" | "stateDir" | "store"> {
   /** Default: answers `re: <text>`. `null` runs the built-in agent on the config's models. */
@@ -26,7 +26,7 @@ export interface ChatOptions extends Pick<GatewayOptions, "tools" | "stateDir" |
 
 export interface Speaker {
   /** Their DM with the bot. Their id is their entry in `identityLinks` for that channel, or else their name. */
-  on(channel: string): Seat;
+  on(channel: string): ChatUser;
 }
 
 /** A gateway on fake channels, a fake clock and a memory store, with people to talk to it. */
@@ -58,7 +58,7 @@ export class Chat {
       on: (channel) => {
         const linked = this.config.session?.identityLinks?.[name]?.find((account) => account.startsWith(`${channel}:`));
         const peerId = linked ? splitAccount(linked).peerId : name;
-        return new Seat(this.channel(channel), { chatType: "direct", peerId, chatId: peerId }, name, () =>
+        return new ChatUser(this.channel(channel), { chatType: "direct", peerId, chatId: peerId }, name, () =>
           this.gateway.idle(),
         );
       },

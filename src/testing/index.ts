@@ -2,5 +2,5 @@ export { adapterContract, type AdapterHarness } from "./adapter-contract.ts";
 export { type Chat, chat, type ChatOptions } from "./chat.ts";
 export { FakeChannel } from "./fake-channel.ts";
 export { FakeClock } from "./fake-clock.ts";
-export type { Seat } from "./chat-user.ts";
+export type { ChatUser } from "./chat-user.ts";
 export { storeContract } from "./store-contract.ts";

@@ -4,14 +4,14 @@ import type { Services } from "../services.ts";
 
 /** Why a turn in the session `key` may not run on `model`, if there is a reason. */
 export function cliRefusal(
-  { services, key, isOwnersAlone }: { services: Services; key: string; isOwnersAlone: boolean },
+  { services, key, isPrivateToOwner }: { services: Services; key: string; isPrivateToOwner: boolean },
   model: Model,
 ): string | undefined {
   const { models, config, directory, channels } = services;
   if (!models.isCli(model) || isOpenToAnyone(services, model)) return undefined;
   const policies = channels.all.filter(({ adapter }) => !adapter.local).map(({ policy }) => policy);
   const isShared = config.session.dmScope === "main" && key === directory.mainKey && directory.admitsOthers(policies);
-  if (isOwnersAlone && !isShared) return undefined;
+  if (isPrivateToOwner && !isShared) return undefined;
   return `${model.ref} can act on the machine this bot runs on, so it answers only the owner, in a session that nobody else shares.`;
 }
 

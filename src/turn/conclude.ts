@@ -95,7 +95,7 @@ export async function concludeFailure(exchange: Exchange, error: unknown): Promi
   const cause = services.secrets.redact(messageOf(error));
   exchange.staged.records.push(...services.failures.record("turn", key, cause));
   // A host's own errors may hold anything, so only the owner sees them.
-  const shown = error instanceof HawserError || exchange.isOwnersAlone ? cause : "The bot's log has the cause.";
+  const shown = error instanceof HawserError || exchange.isPrivateToOwner ? cause : "The bot's log has the cause.";
   if (job.command) return exchange.sendHome({ text: `/${job.command.name} failed. ${shown}`, literal: true });
   if (job.chore || borrowsSession(job.task)) return;
   await session.append(said("user", spokenText(exchange)), said("assistant", "", { stopReason: "error" }));

@@ -94,7 +94,7 @@ export class Exchange implements Context {
   }
 
   /** Only the owner asked, and only the owner will read the answer. */
-  get isOwnersAlone(): boolean {
+  get isPrivateToOwner(): boolean {
     const { task } = this.job;
     if (!task) return this.isOwner && !this.inRoom;
     if (task.kind !== "cron" && task.kind !== "heartbeat") return false;

@@ -3,7 +3,7 @@ import { cut } from "../base/text.ts";
 import type { Adapter } from "../channel/adapter.ts";
 import { SendError } from "../channel/send-error.ts";
 import { outboxLane, removal, type Shown } from "../delivery/delivery.ts";
-import { put } from "../delivery/show.ts";
+import { showChunk } from "../delivery/show.ts";
 import { dockFault, type Route } from "../delivery/routes.ts";
 import { layOut } from "../markup/lay-out.ts";
 import type { Exchange } from "./exchange.ts";
@@ -85,7 +85,13 @@ export class Progress {
     // A new preview must not overtake replies that are still waiting.
     if ((!preview && (await store.queue(outboxLane(route))).length > 0) || this.#stopped) return;
     // The same nonce after a crash, so that a platform that drops repeats shows one preview.
-    const messageId = await put(adapter, route.to, chunk, `${this.exchange.id}p${this.#previews}`, preview?.messageId);
+    const messageId = await showChunk(
+      adapter,
+      route.to,
+      chunk,
+      `${this.exchange.id}p${this.#previews}`,
+      preview?.messageId,
+    );
     this.#shownText = chunk.text;
     if (preview) return;
     if (!messageId) return void (this.#stopped = true);

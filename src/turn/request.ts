@@ -6,7 +6,7 @@ import type { Exchange } from "./exchange.ts";
 import { isFromChat } from "../inbox/job.ts";
 
 export function promptPartsOf(exchange: Exchange): PromptPart[] {
-  const own = exchange.services.workspace.parts({ inRoom: exchange.inRoom, forOwner: exchange.isOwnersAlone });
+  const own = exchange.services.workspace.parts({ inRoom: exchange.inRoom, forOwner: exchange.isPrivateToOwner });
   return own.concat(exchange.promptParts);
 }
 

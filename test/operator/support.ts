@@ -7,7 +7,7 @@ import { runUpkeep } from "../../src/operator/upkeep.ts";
 import { memoryStore } from "../../src/store/memory.ts";
 import { FakeChannel } from "../../src/testing/fake-channel.ts";
 import { FakeClock } from "../../src/testing/fake-clock.ts";
-import { Seat } from "../../src/testing/chat-user.ts";
+import { ChatUser } from "../../src/testing/chat-user.ts";
 
 export const key = (rest: string) => `agent:main:${rest}`;
 export const many = (count: number, name: (index: number) => string) =>
@@ -49,7 +49,9 @@ export async function operated(config: any = {}, channelOptions: object = { dmPo
     release,
     waiting,
     dm: (peerId: string, channel = "telegram") =>
-      new Seat(channels[channel], { chatType: "direct", peerId, chatId: peerId }, peerId, () => services.lanes.idle()),
+      new ChatUser(channels[channel], { chatType: "direct", peerId, chatId: peerId }, peerId, () =>
+        services.lanes.idle(),
+      ),
     /** Stores rows of this age, each with a transcript. */
     seed: async (rests: string[], days = 0, fields: object = {}) => {
       const updatedAt = clock.now() - days * DAY;

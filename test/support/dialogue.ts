@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ConfigInput, Turn } from "hawser";
-import { type Chat, chat, type ChatOptions, type Seat } from "hawser/testing";
+import { type Chat, chat, type ChatOptions, type ChatUser } from "hawser/testing";
 import { onTestFinished } from "vitest";
 
 export const ALICE_LINKED = { identityLinks: { alice: ["telegram:1", "discord:2", "slack:U3"] } };
@@ -77,11 +77,11 @@ export function stateWithWorkspace(files: Record<string, string>) {
   return stateDir;
 }
 
-export async function linkCode(seat: Seat) {
-  return /\/link (\w{8})/.exec(await seat.says("/link"))![1]!;
+export async function linkCode(user: ChatUser) {
+  return /\/link (\w{8})/.exec(await user.says("/link"))![1]!;
 }
 
-export async function link(first: Seat, second: Seat) {
+export async function link(first: ChatUser, second: ChatUser) {
   await second.says(`/link ${await linkCode(first)}`);
   await first.says("/link confirm");
   return second.says("/link confirm");
