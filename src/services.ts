@@ -36,3 +36,6 @@ export interface Services {
   /** Aborts when the gateway begins to close. */
   closing: AbortSignal;
 }
+
+/** The few parts that a module works with. */
+export type Needs<Name extends keyof Services> = Pick<Services, Name>;

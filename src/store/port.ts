@@ -75,12 +75,25 @@ export interface StoreHost {
   recordsChanged(table: string): void;
 }
 
+/**
+ * Pictures and other files, by the transcript that they belong to. They are found under its name whether it is live or
+ * archived, and go when it is erased.
+ */
+export interface StoredFiles {
+  /** Resolves once the bytes are durable. The same id always names the same bytes, and is stored once. */
+  put(transcript: string, fileId: string, bytes: Uint8Array): Promise<void>;
+  get(transcript: string, fileId: string): Promise<Uint8Array | undefined>;
+  ids(transcript: string): Promise<string[]>;
+}
+
 /** Holds all state. What it returns may be shared, so callers never change it. */
 export interface Store {
   /** A path or an address without its password, for people to read. */
   readonly location: string;
   /** Several gateways may use it at once. */
   readonly isShared?: boolean;
+  /** Without it, a file reaches the model only in its own turn. */
+  readonly files?: StoredFiles;
   open(host: StoreHost): Promise<void>;
   /** Waits for commits under way, and frees its claims. Later commits reject. */
   close(): Promise<void>;

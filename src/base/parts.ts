@@ -1,0 +1,39 @@
+// What anything said is made of: in the agent's output, the transcript, the history and the outbox.
+// The shapes are OpenClaw's where it has them. All are plain JSON.
+
+export type Json = null | string | number | boolean | Json[] | { [key: string]: Json | undefined };
+
+/** What a provider needs back with a part, such as a signature, under the AI SDK's name for that provider. */
+export type ProviderOptions = Record<string, { [key: string]: Json | undefined }>;
+
+export interface TextPart {
+  type: "text";
+  text: string;
+  providerOptions?: ProviderOptions;
+}
+
+/** A model's reasoning. It is returned to the model that wrote it, and never shown in a chat. */
+export interface ThinkingPart {
+  type: "thinking";
+  thinking: string;
+  providerOptions?: ProviderOptions;
+}
+
+/** Names bytes that the store keeps beside the transcript. */
+export interface FilePart {
+  type: "file";
+  fileId: string;
+  name: string;
+  mimeType: string;
+  bytes: number;
+}
+
+export interface ToolCallPart {
+  type: "toolCall";
+  id: string;
+  name: string;
+  arguments: unknown;
+  providerOptions?: ProviderOptions;
+}
+
+export type Part = TextPart | ThinkingPart | FilePart | ToolCallPart;
