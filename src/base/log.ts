@@ -27,6 +27,18 @@ export class Secrets {
     return text;
   }
 
+  /** For text that is still being written: it also holds back an end that could be the start of a secret. */
+  redactUnfinished(text: string): string {
+    text = this.redact(text);
+    let end = text.length;
+    for (const secret of this.#known) {
+      for (let length = 1; length < secret.length; length++) {
+        if (text.endsWith(secret.slice(0, length))) end = Math.min(end, text.length - length);
+      }
+    }
+    return text.slice(0, end);
+  }
+
   guard(logger: Logger): Logger {
     return {
       info: (message) => logger.info(this.redact(message)),

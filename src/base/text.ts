@@ -28,3 +28,24 @@ export function nearest(word: string, candidates: readonly string[]): { word: st
     .map((candidate) => ({ word: candidate, edits: distance(word.toLowerCase(), candidate.toLowerCase()) }))
     .sort((a, b) => a.edits - b.edits)[0];
 }
+
+/** The candidate that `word` is probably a slip for, ignoring case. Undefined if none is close. */
+export function closeMatch(word: string, candidates: readonly string[]): string | undefined {
+  const typed = cut(word, 100).toLowerCase();
+  // Two swapped letters are one slip, but count as two edits.
+  const letters = (text: string): string => text.split("").sort().join("");
+  return candidates
+    .map((candidate) => {
+      const known = candidate.toLowerCase();
+      const edits = distance(typed, known) - (typed !== known && letters(typed) === letters(known) ? 1 : 0);
+      return { candidate, edits, allowed: Math.min(3, Math.floor(Math.max(typed.length, known.length) / 4)) };
+    })
+    .filter(({ edits, allowed }) => edits <= allowed)
+    .sort((a, b) => a.edits - b.edits)[0]?.candidate;
+}
+
+/** ` Did you mean "hooks"?`, to end a message with. Empty if no candidate is close. */
+export function didYouMean(word: string, candidates: readonly string[]): string {
+  const match = closeMatch(word, candidates);
+  return match ? ` Did you mean "${match}"?` : "";
+}

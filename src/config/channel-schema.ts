@@ -16,6 +16,10 @@ const policy = {
       z.string(),
       z.strictObject({
         requireMention: z.boolean().optional().describe("`false` answers every message in the room. Default `true`."),
+        allowFrom: z
+          .array(chatId)
+          .optional()
+          .describe("Answer only these user ids in the room, and the owner. Default: everyone."),
       }),
     )
     .optional()

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { HawserError } from "../base/errors.ts";
-import { nearest } from "../base/text.ts";
+import { didYouMean } from "../base/text.ts";
 import { contradictions } from "./contradictions.ts";
 import { type Config, configSchema } from "./schema.ts";
 
@@ -27,8 +27,7 @@ function describe(schema: z.ZodType, issue: z.core.$ZodIssue, outer: PropertyKey
   if (issue.code === "unrecognized_keys") {
     const valid = keysAt(schema, path);
     return issue.keys.slice(0, 20).map((key) => {
-      const guess = nearest(key.slice(0, 100), valid)?.word;
-      return `${pathText([...path, key])}: unknown key. Did you mean "${guess}"? Expected one of: ${valid.join(", ")}`;
+      return `${pathText([...path, key])}: unknown key.${didYouMean(key, valid)} Expected one of: ${valid.join(", ")}`;
     });
   }
   if (issue.code === "invalid_union") {
