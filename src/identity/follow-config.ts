@@ -7,7 +7,7 @@ import { type Link, People, type Person } from "./people.ts";
 import { type FormerPerson, successorOf } from "./succession.ts";
 import type { RecordChange } from "../store/port.ts";
 import { Table } from "../store/table.ts";
-import { findAdoptions, moveSessions } from "./move-sessions.ts";
+import { findKeysOfPeople, moveSessions } from "./move-sessions.ts";
 import type { Services } from "../services.ts";
 
 export async function followConfig(services: Services): Promise<void> {
@@ -55,22 +55,22 @@ async function tryToFollow(services: Services): Promise<boolean> {
   );
 
   const people = new People(config, links);
-  const moves = people.all().some(({ accounts }) => accounts.length > 0)
-    ? await findAdoptions(services, people)
+  const newKeys = people.all().some(({ accounts }) => accounts.length > 0)
+    ? await findKeysOfPeople(services, people)
     : new Map<string, string>();
   for (const former of formers) {
     const fate = fates.get(former.id);
     if (!fate || !former.key || isShared) continue;
     const destination =
       fate === "displaced" ? await refugeOf(services, people, former, former.key) : personKey(config, fate);
-    if (destination === former.key) moves.delete(former.key);
+    if (destination === former.key) newKeys.delete(former.key);
     else if ((await store.row(former.key)) || (await store.archives(former.key)).length > 0)
-      moves.set(former.key, destination);
+      newKeys.set(former.key, destination);
   }
 
-  if (records.length + moves.size === 0) return true;
-  if ((await store.commit({ ...(await moveSessions(services, moves)), records })) !== "committed") return false;
-  for (const [from, to] of moves) log.info(`${from} now continues as ${to}.`);
+  if (records.length + newKeys.size === 0) return true;
+  if ((await store.commit({ ...(await moveSessions(services, newKeys)), records })) !== "committed") return false;
+  for (const [from, to] of newKeys) log.info(`${from} now continues as ${to}.`);
   for (const [id, fate] of fates) {
     if (fate === "displaced")
       log.warn(

@@ -4,7 +4,7 @@ import { foldAccount } from "../config/account.ts";
 import { personKey } from "./keys.ts";
 import { People, type Person } from "./people.ts";
 import type { RecordChange } from "../store/port.ts";
-import { findAdoptions, type Move, moveSessions } from "./move-sessions.ts";
+import { findKeysOfPeople, type SessionChanges, moveSessions } from "./move-sessions.ts";
 import type { Services } from "../services.ts";
 
 export function accountsOf(people: People, ...accounts: string[]): string[] {
@@ -29,7 +29,7 @@ export async function joinAccounts(
   services: Services,
   first: string,
   second: string,
-): Promise<Move & { records: RecordChange[] }> {
+): Promise<SessionChanges & { records: RecordChange[] }> {
   const { directory, config } = services;
   const { people, links, docks } = directory;
   const persons = [people.of(first), people.of(second)].filter((person) => person !== undefined);
@@ -47,7 +47,7 @@ export async function joinAccounts(
 
   const joined = new People(config, [...added, ...links.all.values()]);
   const toKey = personKey(config, joined.named(personId)!);
-  const moves = new Map([...(await findAdoptions(services, joined))].filter(([, to]) => to === toKey));
-  for (const from of leaving.map((person) => personKey(config, person))) if (from !== toKey) moves.set(from, toKey);
-  return { records, ...(await moveSessions(services, moves)) };
+  const newKeys = new Map([...(await findKeysOfPeople(services, joined))].filter(([, to]) => to === toKey));
+  for (const from of leaving.map((person) => personKey(config, person))) if (from !== toKey) newKeys.set(from, toKey);
+  return { records, ...(await moveSessions(services, newKeys)) };
 }

@@ -9,14 +9,14 @@ import { movedMarker, transcriptName } from "../sessions/transcript.ts";
 import type { Change, SessionChange, TranscriptChange } from "../store/port.ts";
 import type { Services } from "../services.ts";
 
-export type Move = Required<Pick<Change, "sessions" | "transcripts">>;
+export type SessionChanges = Required<Pick<Change, "sessions" | "transcripts">>;
 
-/** Moves sessions all at once, from each key of `destinations` to its value. It conflicts if one is written to first. */
-export async function moveSessions(services: Services, destinations: ReadonlyMap<string, string>): Promise<Move> {
+/** Moves sessions all at once, from each key of `newKeys` to its value. It conflicts if one is written to first. */
+export async function moveSessions(services: Services, newKeys: ReadonlyMap<string, string>): Promise<SessionChanges> {
   const sources = new Map<string, string[]>();
-  for (const [from, to] of destinations) {
+  for (const [from, to] of newKeys) {
     // What is there already joins in, unless it is itself moving on.
-    if (!sources.has(to)) sources.set(to, destinations.has(to) ? [] : [to]);
+    if (!sources.has(to)) sources.set(to, newKeys.has(to) ? [] : [to]);
     sources.get(to)!.push(from);
   }
   const merges = await Promise.all([...sources].map(([to, keys]) => merge(services, keys, to)));
@@ -69,22 +69,22 @@ async function merge(
 }
 
 /** The stored keys that `newKeyOf` moves, each with its new key. */
-async function findMoves(
+async function findNewKeys(
   { store }: Services,
   newKeyOf: (key: string, row: Row) => string | undefined,
 ): Promise<Map<string, string>> {
-  const destinations = new Map<string, string>();
+  const newKeys = new Map<string, string>();
   for await (const batch of store.rows()) {
     for (const [key, row] of batch) {
       const destination = newKeyOf(key, row);
-      if (destination) destinations.set(key, destination);
+      if (destination) newKeys.set(key, destination);
     }
   }
-  return destinations;
+  return newKeys;
 }
 
-export function findAdoptions(services: Services, people: People): Promise<Map<string, string>> {
-  return findMoves(services, (key, row) => adoptedKey(services.config, people, key, row));
+export function findKeysOfPeople(services: Services, people: People): Promise<Map<string, string>> {
+  return findNewKeys(services, (key, row) => adoptedKey(services.config, people, key, row));
 }
 
 /** Moves a room's sessions, and those of its threads, to the room's new id. */
@@ -103,13 +103,13 @@ export async function moveChat(
     );
   // A conflict means that a turn ended meanwhile, or that the platform's other notice of this move came first.
   while (directory.movedChats.get(recordId) !== toChatId) {
-    const [oldKeys, newKeys] = [keysOf(fromChatId), keysOf(toChatId)];
-    const moves = await findMoves(services, (key) => {
-      const index = oldKeys.findIndex((oldKey) => key === oldKey || key.startsWith(`${oldKey}:`));
-      return index < 0 ? undefined : newKeys[index] + key.slice(oldKeys[index]!.length);
+    const [oldRoomKeys, newRoomKeys] = [keysOf(fromChatId), keysOf(toChatId)];
+    const newKeys = await findNewKeys(services, (key) => {
+      const index = oldRoomKeys.findIndex((oldKey) => key === oldKey || key.startsWith(`${oldKey}:`));
+      return index < 0 ? undefined : newRoomKeys[index] + key.slice(oldRoomKeys[index]!.length);
     });
     await store.commit({
-      ...(await moveSessions(services, moves)),
+      ...(await moveSessions(services, newKeys)),
       records: [directory.movedChats.set(recordId, toChatId)],
     });
   }

@@ -53,10 +53,10 @@ export async function cleanUp(services: Services, run: CleanupRun): Promise<Clea
   const { maxEntries, mode: configuredMode } = config.session.maintenance;
   const { dryRun = false } = run;
   const mode = run.enforce ? "enforce" : configuredMode;
-  const { planner, rows } = await survey(services, run);
+  const { planner, rows } = await readRows(services, run);
   const steps = run.atHighWater ? withoutEarlyCap(planner.steps(), rows.size, maxEntries) : planner.steps();
   const expired = run.rowsOnly ? [] : await expiredArchives(services);
-  const planned = tally(steps, expired.length);
+  const planned = countSteps(steps, expired.length);
 
   const pace = (task: string, total: number): Pace => ({
     signal: closing,
@@ -74,7 +74,7 @@ export async function cleanUp(services: Services, run: CleanupRun): Promise<Clea
     dryRun,
     beforeCount: rows.size,
     afterCount: rows.size - removed.length,
-    ...tally(removed, archivesErased),
+    ...countSteps(removed, archivesErased),
     planned,
     steps: steps.slice(0, MAX_STEPS_REPORTED),
     kept: planner.kept,
@@ -85,15 +85,15 @@ export async function cleanUp(services: Services, run: CleanupRun): Promise<Clea
 }
 
 /** A row as it was when the plan was made. */
-interface Seen {
+interface PlannedRow {
   expect: SessionChange["expect"];
   transcript: string;
 }
 
-async function survey(
+async function readRows(
   { config, store, directory, clock }: Services,
   { fixDmScope, activeKeys = [] }: CleanupRun,
-): Promise<{ planner: CleanupPlanner; rows: Map<string, Seen> }> {
+): Promise<{ planner: CleanupPlanner; rows: Map<string, PlannedRow> }> {
   const busy = (await store.lanes()).filter((lane) => lane.startsWith(INBOX_PREFIX));
   const planner = new CleanupPlanner(config, directory.people, {
     now: clock.now(),
@@ -103,7 +103,7 @@ async function survey(
       ...busy.map((lane) => lane.slice(INBOX_PREFIX.length)),
     ],
   });
-  const rows = new Map<string, Seen>();
+  const rows = new Map<string, PlannedRow>();
   for await (const batch of store.rows()) {
     for (const [key, row] of batch) {
       planner.consider(key, row);
@@ -125,7 +125,7 @@ function withoutEarlyCap(steps: CleanupStep[], rowCount: number, maxEntries: num
 async function removeRows(
   { store, clock }: Services,
   steps: CleanupStep[],
-  rows: Map<string, Seen>,
+  rows: Map<string, PlannedRow>,
   pace: Pace,
 ): Promise<CleanupStep[]> {
   const removed: CleanupStep[] = [];
@@ -160,7 +160,7 @@ async function removeRows(
   return removed;
 }
 
-function tally(steps: CleanupStep[], archivesErased: number): CleanupCounts {
+function countSteps(steps: CleanupStep[], archivesErased: number): CleanupCounts {
   const countOf = (wanted: CleanupAction): number => steps.filter(({ action }) => action === wanted).length;
   return {
     pruned: countOf("prune-stale"),

@@ -12,16 +12,16 @@ import { Operator } from "../operator/operator.ts";
 import { type ApiAddress, proofOf } from "./address.ts";
 import { chatRoutes } from "./chat-routes.ts";
 import { allow, sameOriginOnly, strictHeaders } from "./guards.ts";
-import type { Keys } from "./keys.ts";
+import type { Tokens } from "./tokens.ts";
 import { bodyOf, faultOf, statusOf } from "./requests.ts";
-import type { Tally } from "./tally.ts";
+import type { LazyMetrics } from "./lazy-metrics.ts";
 
 export interface AppParts {
   runtime: Runtime;
   address: ApiAddress;
-  keys: Keys;
+  tokens: Tokens;
   channels: Record<"terminal" | "web", LocalChannel>;
-  tally: Tally;
+  metrics: LazyMetrics;
   pageLink: () => string;
 }
 
@@ -30,16 +30,16 @@ const MAX_BODY_BYTES = 1024 * 1024;
 
 /** Every route, with who may use it. */
 export function createApp(parts: AppParts): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
-  const { runtime, address, keys, channels, tally, pageLink } = parts;
+  const { runtime, address, tokens, channels, metrics, pageLink } = parts;
   const { services } = runtime;
   const operator = new Operator(services);
   const app = new Hono()
     .use(strictHeaders, sameOriginOnly)
-    .use("/api/*", allow(keys, "cli", "page"))
-    .use("/chat/web/*", allow(keys, "cli", "page"))
-    .use("/chat/terminal/*", allow(keys, "cli"))
-    .use("/links", allow(keys, "cli"))
-    .use("/metrics", allow(keys, "cli", "scraper"))
+    .use("/api/*", allow(tokens, "cli", "page"))
+    .use("/chat/web/*", allow(tokens, "cli", "page"))
+    .use("/chat/terminal/*", allow(tokens, "cli"))
+    .use("/links", allow(tokens, "cli"))
+    .use("/metrics", allow(tokens, "cli", "scraper"))
     .post("*", bodyLimit({ maxSize: MAX_BODY_BYTES, onError: () => refuse(413, "The request is over 1 MiB.") }))
 
     .post("/api/:method", async (c) =>
@@ -49,7 +49,7 @@ export function createApp(parts: AppParts): (request: IncomingMessage, response:
     .route("/chat/terminal", chatRoutes(services, channels.terminal))
     .post("/links", (c) => c.json({ link: pageLink() }))
     .get("/metrics", async (c) => {
-      const { registry } = await tally.metrics();
+      const { registry } = await metrics.load();
       return c.text(await registry.metrics(), 200, { "content-type": registry.contentType });
     })
 
@@ -57,7 +57,7 @@ export function createApp(parts: AppParts): (request: IncomingMessage, response:
     .get("/health", (c) => (services.closing.aborted ? c.json({ ok: false }, 503) : c.json({ ok: true })))
     .get("/proof", (c) => c.body(null, 204, { proof: proofOf(address, c.req.header("challenge") ?? "") }))
     .post("/enter", async (c) => {
-      const token = keys.enter((await bodyOf(c, z.object({ code: z.string() }))).code);
+      const token = tokens.enter((await bodyOf(c, z.object({ code: z.string() }))).code);
       return token ? c.json({ token }) : refuse(401, "This link has been used, or has expired.");
     })
     .get("/", () => pageFile("index.html"))

@@ -7,17 +7,17 @@ import type { Services } from "../services.ts";
 import { LineStream } from "./line-stream.ts";
 import type { ChatLine } from "./protocol.ts";
 import { bodyOf } from "./requests.ts";
-import { untilSettled } from "./settled.ts";
+import { untilAnswered } from "./until-answered.ts";
 
-const said = z.strictObject({ viewer: z.string(), id: z.string().min(1).max(64), text: z.string() });
+const typedMessage = z.strictObject({ viewer: z.string(), id: z.string().min(1).max(64), text: z.string() });
 
 /** `POST /attach` opens a viewer's stream, and `POST /say` takes what is typed there. */
 export function chatRoutes(services: Services, channel: LocalChannel): Hono {
   const streams = new Map<string, LineStream<ChatLine>>();
 
-  const reportSettled = (stream: LineStream<ChatLine>, id?: string): Promise<void> =>
-    untilSettled(services, channel, id, stream.ended).then(
-      () => stream.write({ type: "settled", id }),
+  const reportDone = (stream: LineStream<ChatLine>, id?: string): Promise<void> =>
+    untilAnswered(services, channel, id, stream.ended).then(
+      () => stream.write({ type: "done", id }),
       (error: unknown) => {
         if (!stream.ended.aborted) services.log.warn(`The ${channel.channel} chat was cut off: ${messageOf(error)}`);
         stream.end();
@@ -29,12 +29,12 @@ export function chatRoutes(services: Services, channel: LocalChannel): Hono {
       if (services.closing.aborted) throw new HawserError("closed", "The gateway is stopping.");
       const viewer = randomUUID();
       const stream = new LineStream<ChatLine>();
-      let settling: Promise<unknown> | undefined;
+      let reporting: Promise<unknown> | undefined;
       const detach = channel.attach({
         id: viewer,
         show(event) {
           stream.write(event);
-          if (event.type === "message") settling ??= reportSettled(stream).finally(() => (settling = undefined));
+          if (event.type === "message") reporting ??= reportDone(stream).finally(() => (reporting = undefined));
         },
         end: () => stream.end(),
       });
@@ -47,11 +47,11 @@ export function chatRoutes(services: Services, channel: LocalChannel): Hono {
       return stream.response;
     })
     .post("/say", async (c) => {
-      const { viewer, id, text } = await bodyOf(c, said);
+      const { viewer, id, text } = await bodyOf(c, typedMessage);
       const stream = streams.get(viewer);
       if (!stream) throw new HawserError("not-found", "This chat is no longer attached, so the message was not taken.");
       const receipt = await channel.write(viewer, { id, text });
-      void reportSettled(stream, id);
+      void reportDone(stream, id);
       return c.json({ receipt });
     });
 }

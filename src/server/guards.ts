@@ -2,7 +2,7 @@
 import type { MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { secureHeaders } from "hono/secure-headers";
-import type { Keys, Role } from "./keys.ts";
+import type { Tokens, Role } from "./tokens.ts";
 
 // Any port, since an SSH tunnel may change it.
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
@@ -33,9 +33,9 @@ export const strictHeaders: MiddlewareHandler = secureHeaders({
 });
 
 /** By bearer token. A cookie would also be sent to every other port on this machine. */
-export function allow(keys: Keys, ...roles: Role[]): MiddlewareHandler {
+export function allow(tokens: Tokens, ...roles: Role[]): MiddlewareHandler {
   return (c, next) => {
-    const role = keys.roleOf(/^Bearer (.+)$/i.exec(c.req.header("authorization") ?? "")?.[1] ?? "");
+    const role = tokens.roleOf(/^Bearer (.+)$/i.exec(c.req.header("authorization") ?? "")?.[1] ?? "");
     if (!role) throw new HTTPException(401, { message: "The bearer token is missing, or is from an earlier run." });
     if (!roles.includes(role)) throw new HTTPException(403, { message: "This token is not for that." });
     return next();

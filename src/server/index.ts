@@ -5,24 +5,24 @@ import { LocalChannel } from "../../adapters/local/index.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import type { Runtime } from "../gateway/runtime.ts";
 import { type ApiAddress, LOOPBACK } from "./address.ts";
-import { type Berth, takeBerth } from "./berth.ts";
-import { Keys, scraperToken } from "./keys.ts";
-import { Tally } from "./tally.ts";
+import { type AddressFile, reserveAddressFile } from "./address-file.ts";
+import { Tokens, scraperToken } from "./tokens.ts";
+import { LazyMetrics } from "./lazy-metrics.ts";
 
 export interface LocalApi {
   pageLink(): string;
   close(): Promise<void>;
 }
 
-const LAST_WORDS_MS = 300;
+const FINISH_REQUESTS_MS = 300;
 
 /** Every gateway starts this, so it is only a listening socket until someone asks for something. */
 export async function startLocalApi(runtime: Runtime): Promise<LocalApi> {
-  const berth = takeBerth(runtime.services.stateDir);
+  const addressFile = reserveAddressFile(runtime.services.stateDir);
   const server = createServer();
-  const close = (): Promise<void> => stop(server).finally(() => berth.leave());
+  const close = (): Promise<void> => stop(server).finally(() => addressFile.release());
   try {
-    return { pageLink: await serve(runtime, server, berth), close };
+    return { pageLink: await serve(runtime, server, addressFile), close };
   } catch (error) {
     await close();
     throw error;
@@ -30,24 +30,27 @@ export async function startLocalApi(runtime: Runtime): Promise<LocalApi> {
 }
 
 /** Returns the maker of page links. */
-async function serve(runtime: Runtime, server: Server, berth: Berth): Promise<() => string> {
+async function serve(runtime: Runtime, server: Server, addressFile: AddressFile): Promise<() => string> {
   const { config, stateDir, clock, secrets, log, closing } = runtime.services;
-  const channels = { terminal: new LocalChannel("terminal", berth.id), web: new LocalChannel("web", berth.id) };
+  const channels = {
+    terminal: new LocalChannel("terminal", addressFile.id),
+    web: new LocalChannel("web", addressFile.id),
+  };
   // A host may close its gateway before it is ready.
   const connecting = closing.aborted ? [] : Object.values(channels).map((chat) => runtime.connections.connect(chat));
-  const tally = new Tally(runtime);
-  const keys = new Keys(clock, scraperToken(stateDir));
-  secrets.add(keys.secret);
+  const metrics = new LazyMetrics(runtime);
+  const tokens = new Tokens(clock, scraperToken(stateDir));
+  secrets.add(tokens.secret);
 
   const port = await listen(server, config.gateway.apiPort);
-  const address: ApiAddress = { port, pid: process.pid, secret: keys.secret };
+  const address: ApiAddress = { port, pid: process.pid, secret: tokens.secret };
   // After the #, the code reaches no log and no other site.
-  const pageLink = (): string => `http://${LOOPBACK}:${port}/#${keys.newLinkCode()}`;
+  const pageLink = (): string => `http://${LOOPBACK}:${port}/#${tokens.newLinkCode()}`;
 
   let app: Promise<RequestListener> | undefined;
   server.on("request", (request, response) => {
     app ??= import("./app.ts").then(({ createApp }) =>
-      createApp({ runtime, address, keys, channels, tally, pageLink }),
+      createApp({ runtime, address, tokens, channels, metrics, pageLink }),
     );
     app
       .then((handle) => handle(request, response))
@@ -57,7 +60,7 @@ async function serve(runtime: Runtime, server: Server, berth: Berth): Promise<()
       });
   });
   await Promise.all(connecting);
-  berth.publish(address);
+  addressFile.publish(address);
   return pageLink;
 }
 
@@ -74,7 +77,7 @@ async function listen(server: Server, port: number): Promise<number> {
 }
 
 async function stop(server: Server): Promise<void> {
-  const deadline = setTimeout(() => server.closeAllConnections(), LAST_WORDS_MS);
+  const deadline = setTimeout(() => server.closeAllConnections(), FINISH_REQUESTS_MS);
   await new Promise((resolve) => server.close(resolve));
   clearTimeout(deadline);
 }

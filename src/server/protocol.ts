@@ -8,7 +8,7 @@ export interface Fault {
 }
 
 /**
- * One line of a chat's stream. `attached` comes first. `settled` says that the messages shown so far are whole;
+ * One line of a chat's stream. `attached` comes first. `done` says that the messages shown so far are whole;
  * with an `id`, also that the owner's message of that id will get no further reply.
  */
-export type ChatLine = ChatEvent | { type: "attached"; viewer: string } | { type: "settled"; id?: string };
+export type ChatLine = ChatEvent | { type: "attached"; viewer: string } | { type: "done"; id?: string };

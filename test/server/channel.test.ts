@@ -113,7 +113,7 @@ describe("the terminal channel", () => {
     const terminal = await open();
     await telegram.deliver(dm("1", "/dock-terminal"));
     await telegram.deliver(dm("1", "one"));
-    await eventually(() => expect(terminal.lines.slice(-2)).toMatchObject([{ text: "re: one" }, { type: "settled" }]));
+    await eventually(() => expect(terminal.lines.slice(-2)).toMatchObject([{ text: "re: one" }, { type: "done" }]));
     terminal.leave();
     await eventually(async () => {
       await telegram.deliver(dm("1", "two"));

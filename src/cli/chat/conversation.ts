@@ -22,7 +22,7 @@ export class Conversation {
       for await (const line of await client.lines<ChatLine>("/chat/terminal/attach", {}, this.#left.signal)) {
         show(line);
         if (line.type === "attached") onAttached(line.viewer);
-        if (line.type === "settled" && line.id) this.#unanswered.get(line.id)?.();
+        if (line.type === "done" && line.id) this.#unanswered.get(line.id)?.();
       }
     };
     this.ended = listen();

@@ -25,7 +25,7 @@ export class InteractiveChat {
     if (line.type === "message") this.#showMessage(line.id, printable(line.text));
     else if (line.type === "file") this.#note(save(line.name, line.text));
     else if (line.type === "remove" && this.#messages.get(line.id) === this.#current) this.#dropDraft();
-    else if (line.type === "settled") this.#endMessage();
+    else if (line.type === "done") this.#endMessage();
     else if (line.type === "typing" && !this.#current) this.#screen.draw("", styled("dim", "…"));
   }
 

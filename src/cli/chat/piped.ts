@@ -12,7 +12,7 @@ export class PipedChat {
     if (line.type === "message") this.#held.set(line.id, line.text);
     else if (line.type === "remove") this.#held.delete(line.id);
     else if (line.type === "file") this.#held.set(`file ${this.#held.size}`, line.text);
-    else if (line.type === "settled") this.close();
+    else if (line.type === "done") this.close();
   }
 
   aside(write: () => void): void {

@@ -16,7 +16,7 @@ export class WebChat {
   /** Sent again under the same id, in case it was stored after all. */
   #unsent: { id: string; text: string } | undefined;
 
-  constructor(private readonly onSettled: () => void) {
+  constructor(private readonly onDone: () => void) {
     const form = byId<HTMLFormElement>("composer");
     form.addEventListener("submit", (event) => {
       event.preventDefault();
@@ -48,7 +48,7 @@ export class WebChat {
   #take(line: ChatLine): void {
     byId("chat-state").textContent = line.type === "typing" ? "Typing…" : "Connected";
     if (line.type === "attached") this.#viewer = line.viewer;
-    else if (line.type === "settled") this.onSettled();
+    else if (line.type === "done") this.onDone();
     else if (line.type === "message") this.#messages.set(line.id, { from: "assistant", text: line.text });
     else if (line.type === "remove") this.#messages.delete(line.id);
     else if (line.type === "file") {

@@ -6,7 +6,7 @@ import type { Metrics } from "./metrics.ts";
 const MAX_HELD = 10_000;
 
 /** Holds job reports from the start, and loads prom-client only at the first scrape or once it holds too many. */
-export class Tally {
+export class LazyMetrics {
   readonly #held: JobReport[] = [];
   #metrics: Promise<Metrics> | undefined;
 
@@ -14,7 +14,7 @@ export class Tally {
     runtime.pipeline.observers.add(this.#hold);
   }
 
-  metrics(): Promise<Metrics> {
+  load(): Promise<Metrics> {
     const { observers } = this.runtime.pipeline;
     return (this.#metrics ??= import("./metrics.ts")
       .then(({ createMetrics }) => {
@@ -32,6 +32,6 @@ export class Tally {
 
   readonly #hold = (report: JobReport): void => {
     if (this.#held.push(report) !== MAX_HELD) return;
-    this.metrics().catch((error: unknown) => this.runtime.services.log.warn(`No metrics: ${messageOf(error)}`));
+    this.load().catch((error: unknown) => this.runtime.services.log.warn(`No metrics: ${messageOf(error)}`));
   };
 }

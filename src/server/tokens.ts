@@ -10,7 +10,7 @@ export type Role = "cli" | "page" | "scraper";
 const MAX_LINKS = 100;
 
 /** Who may use the API. Tokens are looked up by digest, so that the time taken says nothing about them. */
-export class Keys {
+export class Tokens {
   readonly secret = newToken();
   readonly #roles = new Map<string, Role>();
   /** When each unused link expires. */

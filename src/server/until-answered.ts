@@ -15,7 +15,7 @@ const DOCK_PATIENCE_MS = 10 * SECOND;
  * Resolves once the owner's message `messageId`, or without one the turn now running in their session, has ended and
  * its replies have gone out. It watches the store, since on PostgreSQL another gateway may be doing the work.
  */
-export async function untilSettled(
+export async function untilAnswered(
   { store, directory, channels }: Services,
   { channel, botId }: LocalChannel,
   messageId: string | undefined,

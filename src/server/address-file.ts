@@ -5,16 +5,16 @@ import { join } from "node:path";
 import { systemDisk } from "../store/files/disk.ts";
 import { type ApiAddress, apiFolder } from "./address.ts";
 
-/** One gateway's place in a state folder, which several may share on PostgreSQL. */
-export interface Berth {
+/** The file that tells clients where one gateway listens. On PostgreSQL several gateways may share a state folder. */
+export interface AddressFile {
   /** The same after a restart, and different for every gateway that runs at the same time. */
   id: string;
   publish(address: ApiAddress): void;
-  leave(): void;
+  release(): void;
 }
 
 /** Takes the lowest free number. The system frees a dead gateway's, and its address is then replaced. */
-export function takeBerth(stateDir: string): Berth {
+export function reserveAddressFile(stateDir: string): AddressFile {
   const folder = apiFolder(stateDir);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (let number = 1; ; number++) {
@@ -28,7 +28,7 @@ export function takeBerth(stateDir: string): Berth {
         .digest("hex")
         .slice(0, 12),
       publish: (address) => writeFileSync(file, JSON.stringify(address), { mode: 0o600, flag: "wx" }),
-      leave() {
+      release() {
         rmSync(file, { force: true });
         unlock();
       },
