@@ -1,6 +1,8 @@
 import type { Config, ProviderConfig } from "../config/schema.ts";
 
 export interface Provider extends ProviderConfig {
+  /** Its key under `models.providers`. */
+  name: string;
   api: NonNullable<ProviderConfig["api"]>;
   /** The environment variable that may hold its key. */
   keyVariable?: string;
@@ -11,7 +13,7 @@ export interface Provider extends ProviderConfig {
 }
 
 /** In order of preference, when the environment has several keys. */
-const WELL_KNOWN: Record<string, Omit<Provider, "models">> = {
+const WELL_KNOWN: Record<string, Omit<Provider, "name" | "models">> = {
   anthropic: {
     api: "anthropic-messages",
     keyVariable: "ANTHROPIC_API_KEY",
@@ -30,7 +32,30 @@ export function providersOf(config: Config, env: NodeJS.ProcessEnv): Map<string,
     [...names].map((name) => {
       const known = WELL_KNOWN[name];
       const apiKey = (known?.keyVariable && env[known.keyVariable]?.trim()) || undefined;
-      return [name, { api: "openai-completions", models: [], apiKey, ...known, ...config.models.providers[name] }];
+      return [
+        name,
+        { name, api: "openai-completions", models: [], apiKey, ...known, ...config.models.providers[name] },
+      ];
     }),
   );
+}
+
+/** The servers whose habits we know, each with a pattern for its address. */
+const VENDORS = {
+  dashscope: /dashscope[\w-]*\.aliyuncs\.com/,
+  deepseek: /api\.deepseek\.com/,
+  gemini: /generativelanguage\.googleapis\.com/,
+  groq: /api\.groq\.com/,
+  mistral: /\.mistral\.ai/,
+  moonshot: /api\.moonshot\./,
+  ollama: /:11434|\/\/ollama\b/,
+  openrouter: /openrouter\.ai/,
+  zai: /api\.z\.ai|bigmodel\.cn/,
+};
+export type Vendor = keyof typeof VENDORS;
+
+/** Known by its address, or else by the provider's name in the config, as behind a proxy. */
+export function vendorOf({ name, baseUrl = "" }: Provider): Vendor | undefined {
+  const vendors = Object.keys(VENDORS) as Vendor[];
+  return vendors.find((vendor) => VENDORS[vendor].test(baseUrl)) ?? vendors.find((vendor) => vendor === name);
 }
