@@ -3,7 +3,7 @@ import { newId } from "../base/ids.ts";
 import { foldId } from "../config/account.ts";
 import { adoptedKey } from "./adoption.ts";
 import type { People } from "./people.ts";
-import { archiveOf, listArchives } from "../sessions/rollover.ts";
+import { archiveOf, mergeArchives } from "../sessions/rollover.ts";
 import type { Row } from "../sessions/row.ts";
 import { movedMarker, transcriptName } from "../sessions/transcript.ts";
 import type { Change, SessionChange, TranscriptChange } from "../store/port.ts";
@@ -44,7 +44,7 @@ async function merge(
       (b.history.lastSpokenAt ?? "").localeCompare(a.history.lastSpokenAt ?? "") || b.row.updatedAt - a.row.updatedAt,
   );
 
-  const archives = found.flatMap((session) => session.archives);
+  const archives = new Map(found.map((session) => [session.key, session.archives]));
   const transcripts: TranscriptChange[] = [];
   let continued = winner?.row;
   for (const { key, row, history } of live) {
@@ -55,9 +55,9 @@ async function merge(
     transcripts.push({ name: transcriptName(row), append: [marker] });
     if (row === continued) continued = { ...row, lastEntryId: marker.id };
   }
-  for (const { row, history } of losers) {
+  for (const { key, row, history } of losers) {
     const archive = archiveOf(row, history, now);
-    archives.push(archive);
+    archives.set(key, [archive, ...archives.get(key)!]);
     transcripts.push({ name: transcriptName(row), renameTo: archive.transcript });
   }
 
@@ -65,7 +65,11 @@ async function merge(
     const expect = row ? { sessionId: row.sessionId, lastEntryId: row.lastEntryId ?? null } : null;
     return { key, expect, remove: true, archives: [] };
   });
-  return { removals, placement: { key: toKey, patch: continued, archives: listArchives(archives) }, transcripts };
+  return {
+    removals,
+    placement: { key: toKey, patch: continued, archives: mergeArchives([...archives.values()]) },
+    transcripts,
+  };
 }
 
 /** The stored keys that `newKeyOf` moves, each with its new key. */

@@ -1,5 +1,5 @@
 import { DateTime } from "luxon";
-import { MINUTE } from "../base/clock.ts";
+import { DAY, MINUTE } from "../base/clock.ts";
 import type { Origin } from "../channel/envelope.ts";
 import type { Config, ResetRule } from "../config/schema.ts";
 import type { Row } from "./row.ts";
@@ -12,22 +12,35 @@ const DEFAULT_HOUR = 4;
 
 /** Why the session is stale at `now`, if it is. With two reasons, the one that came first. */
 export function expiryReason(config: Config, row: Row, origin: Place, now: number): ExpiryReason | undefined {
-  const next = nextExpiry(config, row, origin);
+  const next = nextExpiry(config, row, origin, now);
   return next && now >= next.at ? next.reason : undefined;
 }
 
-/** The first moment at which the session is stale, unless someone writes before then. */
-export function nextExpiry(config: Config, row: Row, origin: Place): { reason: ExpiryReason; at: number } | undefined {
+/**
+ * The first moment at which the session is stale, unless someone writes before then. Given `now`, it sets aside times
+ * that were stored while the clock was days ahead, which would put off every reset until that date.
+ */
+export function nextExpiry(
+  config: Config,
+  row: Row,
+  origin: Place,
+  now = Infinity,
+): { reason: ExpiryReason; at: number } | undefined {
   const rule = ruleFor(config, origin);
   if (!rule && isBoundToCli(row)) return undefined;
   const { mode = "daily", atHour = DEFAULT_HOUR, idleMinutes } = rule ?? {};
   const startedAt = row.sessionStartedAt ?? row.updatedAt;
-  if (mode === "none" || !Number.isFinite(startedAt)) return undefined;
+  if (mode === "none" || !Number.isFinite(startedAt) || (mode === "idle" && !idleMinutes)) return undefined;
 
-  const daily = mode === "daily" ? boundaryAfter(startedAt, atHour, config.session.timezone) : Infinity;
-  const idle = idleMinutes ? (row.lastInteractionAt ?? startedAt) + idleMinutes * MINUTE + 1 : Infinity;
-  if (idle < daily) return { reason: "idle", at: idle };
-  return mode === "daily" ? { reason: "daily", at: daily } : undefined;
+  const isAhead = (time: number | undefined): boolean => time !== undefined && time > now + DAY;
+  // Nothing says how old such a session is. A new one has times that can be trusted.
+  if (isAhead(row.lastInteractionAt)) return { reason: mode, at: now };
+
+  const lastActiveAt = row.lastInteractionAt ?? startedAt;
+  const dayOf = isAhead(startedAt) ? lastActiveAt : startedAt;
+  const daily = mode === "daily" ? boundaryAfter(dayOf, atHour, config.session.timezone) : Infinity;
+  const idle = idleMinutes ? lastActiveAt + idleMinutes * MINUTE + 1 : Infinity;
+  return idle < daily ? { reason: "idle", at: idle } : { reason: "daily", at: daily };
 }
 
 /** Undefined when the config says nothing that applies. */

@@ -65,10 +65,21 @@ export function archiveOf(row: Row, history: History, now: number): Archive {
 const MAX_LISTED = 100;
 const MAX_NAMED = 500;
 
-/** Newest first, without the empty ones. Past the limit the oldest unnamed leave the list, but stay on disk. */
+/**
+ * Takes archives newest first and keeps that order, since their times come from a clock that may have stepped back.
+ * Empty ones are left out. Past the limit the oldest unnamed leave the list, but stay on disk.
+ */
 export function listArchives(archives: readonly Archive[]): Archive[] {
   return archives
     .filter(({ preview, label }) => preview || label)
-    .sort((a, b) => b.endedAt - a.endedAt)
     .filter(({ label }, index) => index < (label ? MAX_NAMED : MAX_LISTED));
+}
+
+/** Joins the lists of several conversations. Each keeps its own order, and times decide only between lists. */
+export function mergeArchives(lists: readonly (readonly Archive[])[]): Archive[] {
+  const ranked = lists.flatMap((list) => {
+    let rank = Infinity;
+    return list.map((archive) => ({ archive, rank: (rank = Math.min(rank, archive.endedAt)) }));
+  });
+  return listArchives(ranked.sort((a, b) => b.rank - a.rank).map(({ archive }) => archive));
 }
