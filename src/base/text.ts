@@ -38,7 +38,7 @@ export function closeMatch(word: string, candidates: readonly string[]): string 
     .map((candidate) => {
       const known = candidate.toLowerCase();
       const edits = distance(typed, known) - (typed !== known && letters(typed) === letters(known) ? 1 : 0);
-      return { candidate, edits, allowed: Math.min(3, Math.floor(Math.max(typed.length, known.length) / 4)) };
+      return { candidate, edits, allowed: Math.min(3, Math.floor((Math.max(typed.length, known.length) + 1) / 4)) };
     })
     .filter(({ edits, allowed }) => edits <= allowed)
     .sort((a, b) => a.edits - b.edits)[0]?.candidate;

@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import {
   type ChannelPolicy,
   type DiscordConfig,
@@ -50,9 +51,16 @@ export function mergePolicies(...policies: (ChannelPolicy | undefined)[]): Chann
 /** Every token, key and password in the config. */
 export function secretsIn(value: unknown, key = ""): string[] {
   if (typeof value === "string") {
-    if (/url$/i.test(key)) return [URL.canParse(value) ? new URL(value).password : value];
+    if (/(url|apiRoot)$/i.test(key)) return passwordsIn(value);
     return /(token|secret|apiKey)$/i.test(key) ? [value] : [];
   }
   if (typeof value !== "object" || value === null) return [];
   return Object.entries(value).flatMap(([name, item]) => secretsIn(item, name));
+}
+
+/** PostgreSQL takes addresses that `URL` refuses, such as one with no host, so patterns are used here. */
+function passwordsIn(address: string): string[] {
+  const beforeHost = /:\/\/[^:/]*:([^/]*)@/.exec(address)?.[1];
+  const inQuery = address.match(/(?<=[?&][\w-]*(?:password|key|token)=)[^&#]+/gi) ?? [];
+  return [...(beforeHost ? [beforeHost] : []), ...inQuery].map((password) => unescape(password));
 }
