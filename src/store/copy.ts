@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { HawserError } from "../base/errors.ts";
-import type { Entry } from "../sessions/transcript.ts";
+import { type Entry, transcriptName } from "../sessions/transcript.ts";
 import type { Change, Claim, Store } from "./port.ts";
 
 export interface CopyCounts {
@@ -54,6 +54,7 @@ export async function copyStore(
     await commit(to, claim, { records: [{ ...UNFINISHED, value: from.location }] });
     const before = await fingerprint(from);
     const counts = await write(to, claim, contents(from), onProgress);
+    await copyFiles(from, to);
     if ((await fingerprint(from)) !== before) {
       throw new HawserError(
         "state-locked",
@@ -114,6 +115,20 @@ async function* transcript(store: Store, name: string): AsyncGenerator<Piece> {
     characters += JSON.stringify(entry).length;
   }
   yield [{ transcripts: [{ name, append }] }, { entries: append.length, transcripts: 1 }];
+}
+
+async function copyFiles(from: Store, to: Store): Promise<void> {
+  if (!from.files) return;
+  const names = new Set(await from.transcripts());
+  // A first turn that was cut short may have stored files before its transcript began.
+  for await (const rows of from.rows()) for (const [, row] of rows) names.add(transcriptName(row));
+  for (const name of names) {
+    for (const id of await from.files.ids(name)) {
+      if (!to.files) throw new HawserError("bad-input", `${to.location} cannot hold the files of ${from.location}.`);
+      const bytes = await from.files.get(name, id);
+      if (bytes) await to.files.put(name, id, bytes);
+    }
+  }
 }
 
 /** Undoes an unfinished copy. Its seen ids cannot be removed, and are the source's anyway. */

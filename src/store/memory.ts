@@ -1,6 +1,15 @@
 import type { Entry } from "../sessions/transcript.ts";
 import { announceRecords, LocalStore } from "./local-store.ts";
-import type { Change, Claim, Outcome, Store, StoreHost, TranscriptChange } from "./port.ts";
+import {
+  type Change,
+  type Claim,
+  liveName,
+  type Outcome,
+  type Store,
+  type StoredFiles,
+  type StoreHost,
+  type TranscriptChange,
+} from "./port.ts";
 
 /** Keeps nothing on disk. Its state outlives `close`, so a test can restart a gateway on the same object. */
 export function memoryStore(): Store {
@@ -10,7 +19,18 @@ export function memoryStore(): Store {
 class MemoryStore extends LocalStore {
   readonly location = "memory";
   readonly #transcripts = new Map<string, Entry[]>();
+  /** By the transcript's live name, then by id. */
+  readonly #files = new Map<string, Map<string, Uint8Array>>();
   #host: StoreHost | undefined;
+
+  readonly files: StoredFiles = {
+    put: async (transcript, fileId, bytes) => {
+      if (!this.#host) throw this.notOpen();
+      this.#putFile(transcript, fileId, new Uint8Array(bytes));
+    },
+    get: async (transcript, fileId) => this.#files.get(liveName(transcript))?.get(fileId),
+    ids: async (transcript) => [...(this.#files.get(liveName(transcript))?.keys() ?? [])],
+  };
 
   async open(host: StoreHost): Promise<void> {
     this.#host = host;
@@ -46,9 +66,22 @@ class MemoryStore extends LocalStore {
     if ("append" in change) {
       if (entries) for (const entry of change.append) entries.push(entry);
       else this.#transcripts.set(change.name, [...change.append]);
-    } else if (entries) {
-      this.#transcripts.delete(change.name);
-      if ("renameTo" in change) this.#transcripts.set(change.renameTo, entries);
+      return;
     }
+    this.#transcripts.delete(change.name);
+    const owner = liveName(change.name);
+    if ("renameTo" in change) {
+      if (entries) this.#transcripts.set(change.renameTo, entries);
+      if (liveName(change.renameTo) === owner) return;
+      for (const [id, bytes] of this.#files.get(owner) ?? []) this.#putFile(change.renameTo, id, bytes);
+    }
+    if (this.#files.has(owner) && ![...this.#transcripts.keys()].some((name) => liveName(name) === owner)) {
+      this.#files.delete(owner);
+    }
+  }
+
+  #putFile(transcript: string, fileId: string, bytes: Uint8Array): void {
+    const owner = liveName(transcript);
+    this.#files.set(owner, (this.#files.get(owner) ?? new Map<string, Uint8Array>()).set(fileId, bytes));
   }
 }

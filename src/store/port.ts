@@ -1,7 +1,7 @@
 import type { Clock } from "../base/clock.ts";
 import type { Logger } from "../base/log.ts";
 import type { Archive, Row, RowPatch } from "../sessions/row.ts";
-import type { Entry } from "../sessions/transcript.ts";
+import { type Entry, parseArchiveName } from "../sessions/transcript.ts";
 
 export interface SessionChange {
   key: string;
@@ -27,6 +27,9 @@ export interface QueueItem<Body = unknown> {
   id: string;
   body: Body;
 }
+
+/** No worker serves a lane with this prefix, so a shared store tells no gateway about it. `lanes` still lists it. */
+export const STEPS_PREFIX = "steps:";
 
 /** A small fact such as a link, a pairing or a dock. */
 export interface RecordChange {
@@ -77,13 +80,21 @@ export interface StoreHost {
 
 /**
  * Pictures and other files, by the transcript that they belong to. They are found under its name whether it is live or
- * archived, and go when it is erased.
+ * archived, follow it through any other rename, and go when it is erased. The transcript need not exist yet.
  */
 export interface StoredFiles {
-  /** Resolves once the bytes are durable. The same id always names the same bytes, and is stored once. */
+  /**
+   * Resolves once the bytes are durable. The same id always names the same bytes, and is stored once.
+   * An id is a plain file name, such as a digest in hex.
+   */
   put(transcript: string, fileId: string, bytes: Uint8Array): Promise<void>;
   get(transcript: string, fileId: string): Promise<Uint8Array | undefined>;
   ids(transcript: string): Promise<string[]>;
+}
+
+/** The name that a transcript had before it was archived. Its files are kept under this name. */
+export function liveName(transcript: string): string {
+  return parseArchiveName(transcript)?.transcript ?? transcript;
 }
 
 /** Holds all state. What it returns may be shared, so callers never change it. */
@@ -94,6 +105,8 @@ export interface Store {
   readonly isShared?: boolean;
   /** Without it, a file reaches the model only in its own turn. */
   readonly files?: StoredFiles;
+  /** Why commits fail now, such as a full disk. The store notices by itself when they can succeed again. */
+  readonly fault?: string;
   open(host: StoreHost): Promise<void>;
   /** Waits for commits under way, and frees its claims. Later commits reject. */
   close(): Promise<void>;

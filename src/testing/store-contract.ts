@@ -55,6 +55,14 @@ class Subject implements StoreHost {
     }
   }
 
+  async holdsFiles(transcript: string, expected: Record<string, Uint8Array>): Promise<void> {
+    const files = this.store.files!;
+    same((await files.ids(transcript)).toSorted(), Object.keys(expected).sort());
+    for (const [id, bytes] of Object.entries(expected))
+      ok(Buffer.from(bytes).equals((await files.get(transcript, id))!));
+    same(await files.get(transcript, "missing"), undefined);
+  }
+
   async isEmpty(): Promise<void> {
     const { store } = this;
     const lists = [all(store.rows()), store.archivedKeys(), store.transcripts(), store.lanes(), store.seen()];
@@ -93,6 +101,9 @@ function everything(name = "k", text = "text"): Required<Omit<Change, "atMost" |
     records: [{ table: name, id: name, value: { [name]: text } }],
   };
 }
+
+const ARCHIVED = ".reset.2026-05-01T00-00-00.000Z";
+const picture = Uint8Array.from({ length: 256 }, (_, byte) => byte);
 
 const AWKWARD = ["__proto__", "constructor", "a\0b", "\ud800", "\udc00", "\ufffd", "\\u0000", `'"\\\n\r\u2028%_😀`];
 
@@ -255,6 +266,51 @@ const cases: Record<string, (subject: Subject, store: Store) => Promise<void>> =
         "c.jsonl": [one, two],
       }),
     );
+  },
+
+  async "files, if it keeps them, are stored once, even before their transcript begins"(subject, { files }) {
+    if (!files) return;
+    const expected = { picture, empty: new Uint8Array(), large: Buffer.alloc(1_500_000, "bytes!\0").subarray(3) };
+    const twice = [...Object.entries(expected), ...Object.entries(expected)];
+    await Promise.all(twice.map(([id, bytes]) => files.put("a.jsonl", id, bytes)));
+    await subject.lastingly(async () => {
+      await subject.holdsFiles("a.jsonl", expected);
+      await subject.holdsFiles("b.jsonl", {});
+      await subject.holdsTranscripts({});
+    });
+  },
+
+  async "files, if it keeps them, follow their transcript and go with it"(subject, { files }) {
+    if (!files) return;
+    const topic = "a-topic-42.jsonl";
+    await files.put(topic, "picture", picture);
+    await subject.commit({ transcripts: [{ name: topic, append: [one] }] });
+    await subject.commit({ transcripts: [{ name: topic, renameTo: topic + ARCHIVED }] });
+    await subject.lastingly(() => subject.holdsFiles(topic + ARCHIVED, { picture }));
+    await subject.commit({ transcripts: [{ name: topic + ARCHIVED, renameTo: "a.jsonl" }] });
+    await subject.lastingly(async () => {
+      await subject.holdsFiles("a.jsonl", { picture });
+      await subject.holdsFiles(topic + ARCHIVED, {});
+    });
+    await files.put("never-begun.jsonl", "picture", picture);
+    await subject.commit({ transcripts: [{ name: "a.jsonl", renameTo: `a.jsonl${ARCHIVED}` }] });
+    const names = [`a.jsonl${ARCHIVED}`, "never-begun.jsonl"];
+    await subject.commit({ transcripts: names.map((name) => ({ name, erase: true })) });
+    await subject.lastingly(async () => {
+      for (const name of [...names, "a.jsonl"]) await subject.holdsFiles(name, {});
+    });
+  },
+
+  async "files, if it keeps them, outlast a refused erasure and that of another transcript"(subject, { files }) {
+    if (!files) return;
+    await files.put("a.jsonl", "picture", picture);
+    await subject.commit({ transcripts: ["a.jsonl", `a.jsonl${ARCHIVED}`].map((name) => ({ name, append: [one] })) });
+    await subject.commit(
+      { sessions: [{ key: "k", expect: {} }], transcripts: [{ name: "a.jsonl", erase: true }] },
+      "conflict",
+    );
+    await subject.commit({ transcripts: [{ name: `a.jsonl${ARCHIVED}`, erase: true }] });
+    await subject.lastingly(() => subject.holdsFiles("a.jsonl", { picture }));
   },
 
   async "a lane is oldest first, and a replaced item keeps its place"(subject, store) {

@@ -36,6 +36,7 @@ async function filled(store: Store) {
     { sessions: range(1200).map((n) => ({ key: `k${n}`, patch: { sessionId: `s${n}`, updatedAt: n } })) },
   ];
   await Promise.all(changes.map((change) => store.commit(change)));
+  await store.files!.put("s.jsonl", "picture", Buffer.alloc(700_000, "picture"));
   return store;
 }
 
@@ -48,6 +49,11 @@ async function everything(store: Store) {
     // As text, since even the order of an entry's fields should survive.
     transcripts: await each(await store.transcripts(), async (name) =>
       JSON.stringify(await all(store.entries(name, "oldest-first"))),
+    ),
+    files: await each(await store.transcripts(), async (name) =>
+      each(await store.files!.ids(name), async (id) =>
+        Buffer.from((await store.files!.get(name, id))!).toString("hex"),
+      ),
     ),
     queues: await each(await store.lanes(), (lane) => store.queue(lane)),
     records: await each(store.recordTables(), (table) => store.records(table)),

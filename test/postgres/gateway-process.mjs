@@ -43,7 +43,7 @@ export async function holderOf(url, claim) {
   await client.connect();
   const { rows } = await client.query(
     `select application_name from pg_locks join pg_stat_activity using (pid)
-     where datname = current_database() and (classid::bigint << 32) | objid::bigint = hawser.claim_key('main', $1)`,
+     where datname = current_database() and (classid::bigint << 32) | objid::bigint = hashtextextended($1, hashtextextended('main', 0))`,
     [claim],
   );
   await client.end();

@@ -42,7 +42,7 @@ describe.skipIf(!serverUrl)("opening", () => {
   test("gateways that start at once on a new database migrate it once", async () => {
     const url = await newDatabase();
     await Promise.all(Array.from({ length: 6 }, () => opened(postgresStore({ url }))));
-    expect(await sql(url, "select version from hawser.migrations")).toEqual([{ version: 1 }]);
+    expect(await sql(url, "select version from hawser.migrations")).toEqual([{ version: 1 }, { version: 2 }]);
   });
 
   test("a newer schema is refused", async () => {

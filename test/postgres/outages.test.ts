@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
+import { ROUTINES_SCHEMA } from "../../src/store/postgres/sql/routines.ts";
 import { PostgresStore } from "../../src/store/postgres/store.ts";
 import { entry, entryIds, eventually, faultyNetwork, opened, ownServer, serverUrl, sql } from "./support.ts";
 
@@ -83,7 +84,9 @@ describe.skipIf(!serverUrl)("a lost connection", () => {
   test("a commit still waiting inside the database is not sent a second time", async () => {
     const { agentId, store } = await pair();
     const waits = "select from pg_locks where objid = hashtext($1)::oid and granted = $2";
-    const blocker = sql(serverUrl, "select hawser.lock_writes($1), pg_sleep(60)", [agentId]).catch(() => {});
+    const blocker = sql(serverUrl, `select ${ROUTINES_SCHEMA}.lock_writes($1), pg_sleep(60)`, [agentId]).catch(
+      () => {},
+    );
     await eventually(async () => expect(await sql(serverUrl, waits, [agentId, true])).toHaveLength(1));
     const outcome = store.commit(append("1"));
     await eventually(() => expect(store.told.log.join()).toContain("previous session has not ended"));

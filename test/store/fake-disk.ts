@@ -144,8 +144,9 @@ export class FakeDisk implements Disk {
         this.bytesRead += length;
         return inode.bytes.subarray(at, at + length);
       },
-      write: (at, bytes) => {
+      write: (at, given) => {
         // In two halves, so that a fault can come between them.
+        const bytes = Buffer.from(given);
         const half = bytes.length >> 1;
         write(at, bytes.subarray(0, half));
         this.before("write", path);
@@ -193,6 +194,15 @@ export class FakeDisk implements Disk {
   async discard(path: string) {
     await new Promise(setImmediate);
     this.remove(path);
+  }
+
+  async removeFolder(folder: string) {
+    for (const path of this.paths()) if (dirname(path) === folder) await this.discard(path);
+    this.#folders.delete(folder);
+  }
+
+  isFull() {
+    return false;
   }
 
   async syncFolder(folder: string) {

@@ -1,14 +1,19 @@
-import type { Change } from "../port.ts";
+import type { Change, TranscriptChange } from "../port.ts";
 import type { State } from "../state.ts";
+import type { Attachments } from "./attachments.ts";
+import type { Contents } from "./contents.ts";
 import type { StoredChange } from "./frames.ts";
-import type { TranscriptPlan } from "./transcript-plan.ts";
+import { TranscriptPlan } from "./transcript-plan.ts";
 
 const FULL_AT_CHARACTERS = 1024 * 1024;
 
 /** Changes that share one line of the journal and one sync. None of them shows in the state until that is done. */
 export class Batch {
   readonly changes: StoredChange[] = [];
+  /** The renames and erasures that take a transcript away from its files. */
+  readonly fileMoves: TranscriptChange[] = [];
   readonly #state: State;
+  readonly #attachments: Attachments;
   readonly #plan: TranscriptPlan;
   #json = "";
   readonly #onceIds = new Set<string>();
@@ -17,9 +22,10 @@ export class Batch {
   /** For each lane touched, the most that it can have grown. */
   readonly #growth = new Map<string, number>();
 
-  constructor(state: State, plan: TranscriptPlan) {
+  constructor({ state, folder, transcripts, attachments }: Contents) {
     this.#state = state;
-    this.#plan = plan;
+    this.#attachments = attachments;
+    this.#plan = new TranscriptPlan(folder, transcripts);
   }
 
   get json(): string {
@@ -46,9 +52,12 @@ export class Batch {
     if (enqueue) for (const { lane } of enqueue) this.#grow(lane, 1);
     if (dequeue) for (const { lane } of dequeue) this.#grow(lane, 0);
     const edits = transcripts && this.#plan.resolve(transcripts);
-    const stored = { once, sessions, transcripts: edits, enqueue, dequeue, records };
+    const fileMoves = transcripts ? this.#attachments.affectedBy(transcripts) : [];
+    const dropFiles = fileMoves.length > 0 ? fileMoves.map(({ name }) => name) : undefined;
+    const stored = { once, sessions, transcripts: edits, dropFiles, enqueue, dequeue, records };
     this.#json += (this.#json && ",") + JSON.stringify(stored);
     this.changes.push(stored);
+    for (const move of fileMoves) this.fileMoves.push(move);
   }
 
   #grow(lane: string, items: number): void {

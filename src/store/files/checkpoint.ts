@@ -26,6 +26,7 @@ export function beginCheckpoint(contents: Contents, batch: number): () => Promis
       if (rows) await writeRows(folder, rows);
       contents.savedRowEdits = rowEdits;
     }
+    await contents.dropFiles();
     await writeSnapshot(folder, batch, snapshot);
     contents.snapshotBatch = batch;
     transcripts.drafts.forgetBefore(round);

@@ -5,7 +5,6 @@ import type { Change, Outcome, StoreHost } from "../port.ts";
 import { Batch } from "./batch.ts";
 import type { Contents } from "./contents.ts";
 import type { Journal } from "./journal.ts";
-import { TranscriptPlan } from "./transcript-plan.ts";
 
 const FEWEST_TO_HALVE = 16;
 
@@ -63,15 +62,16 @@ export class Committer {
   }
 
   async #commitBatch(): Promise<void> {
-    const { state, folder, transcripts } = this.#contents;
-    const batch = new Batch(state, new TranscriptPlan(folder, transcripts));
+    const batch = new Batch(this.#contents);
     const members = this.#fill(batch);
     if (members.length === 0) return;
     const began = performance.now();
     try {
+      if (batch.fileMoves.length > 0) await this.#contents.attachments.copyForRenames(batch.fileMoves);
       await this.#journal.append(batch.json);
     } catch (cause) {
       for (const member of members) member.reject(this.#failure(cause));
+      this.#afterBatch();
       return;
     }
     const now = performance.now();
@@ -84,7 +84,10 @@ export class Committer {
         this.#host.log.error(`Could not act on changed records: ${messageOf(error)}`);
       }
     }
-    for (const member of members) member.resolve("committed");
+    const resolveAll = (): void => members.forEach((member) => member.resolve("committed"));
+    // Later batches do not wait for the removal. If it fails, the next checkpoint tries again and reports it.
+    if (batch.fileMoves.length > 0) this.#contents.dropFiles().then(resolveAll, resolveAll);
+    else resolveAll();
     this.#afterBatch();
   }
 

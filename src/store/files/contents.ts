@@ -1,7 +1,8 @@
 import { HawserError } from "../../base/errors.ts";
 import { State } from "../state.ts";
+import { Attachments } from "./attachments.ts";
 import type { Folder } from "./folder.ts";
-import type { StoredChange } from "./frames.ts";
+import { FORMAT_VERSION, type Frame, type StoredChange } from "./frames.ts";
 import { listSegments, replayJournal } from "./journal.ts";
 import { readRows } from "./rows-file.ts";
 import { readSnapshot } from "./snapshot.ts";
@@ -11,6 +12,11 @@ import { Transcripts } from "./transcripts.ts";
 export class Contents {
   readonly state = new State();
   readonly transcripts: Transcripts;
+  readonly attachments: Attachments;
+  /** The transcripts whose files may still have to be removed. A checkpoint does that before it trims the journal. */
+  readonly filesToDrop = new Set<string>();
+  /** The format of the last line read. */
+  format = FORMAT_VERSION;
   /** The last batch in the journal when it was read. */
   journalBatch = 0;
   /** The last batch that the snapshot includes. */
@@ -20,16 +26,18 @@ export class Contents {
 
   constructor(readonly folder: Folder) {
     this.transcripts = new Transcripts(folder);
+    this.attachments = new Attachments(folder, this.transcripts);
   }
 
   /** Writes nothing. The files are read in the reverse of the order in which a checkpoint replaces them. */
   static async read(folder: Folder): Promise<Contents> {
     const contents = new Contents(folder);
     const segments = await listSegments(folder);
-    const after = readSnapshot(folder, contents.state, refuse);
+    const replay = (frame: Frame): void => contents.replay(frame);
+    const after = readSnapshot(folder, replay, refuse);
     await readRows(folder, contents.state.rows, after > 0 || segments.length > 0, refuse);
     contents.snapshotBatch = after;
-    contents.journalBatch = replayJournal(folder, segments, after, (change) => contents.apply(change), refuse);
+    contents.journalBatch = replayJournal(folder, segments, after, replay, refuse);
     return contents;
   }
 
@@ -44,9 +52,22 @@ export class Contents {
     }
   }
 
+  replay(frame: Frame): void {
+    this.format = frame.version;
+    for (const change of frame.changes) this.apply(change);
+  }
+
   apply(change: StoredChange): void {
     this.state.apply(change);
     if (change.transcripts) for (const edit of change.transcripts) this.transcripts.apply(edit);
+    if (change.dropFiles) for (const name of change.dropFiles) this.filesToDrop.add(name);
+  }
+
+  async dropFiles(): Promise<void> {
+    const names = [...this.filesToDrop];
+    if (names.length === 0) return;
+    await this.attachments.removeUnused(names);
+    for (const name of names) this.filesToDrop.delete(name);
   }
 }
 

@@ -21,6 +21,10 @@ export interface Disk {
   replace(from: string, to: string): Promise<void>;
   /** `remove` for a file that may be large. */
   discard(path: string): Promise<void>;
+  /** Removes a folder with all that it holds. */
+  removeFolder(path: string): Promise<void>;
+  /** Whether the file system that holds `path` has no room left for this process. */
+  isFull(path: string): boolean;
   /** Makes the folder's names durable. */
   syncFolder(path: string): Promise<void>;
   /** Returns what unlocks it, or undefined if someone holds it. The system frees a dead process's lock. */
@@ -31,7 +35,7 @@ export interface DiskFile {
   size(): number;
   /** Shorter only at the end of the file. */
   read(position: number, length: number): Buffer;
-  write(position: number, bytes: Buffer): void;
+  write(position: number, bytes: Uint8Array): void;
   truncate(length: number): void;
   sync(): Promise<void>;
   close(): void;
@@ -53,6 +57,12 @@ export const systemDisk: Disk = {
   remove: (path) => fs.unlinkSync(path),
   replace: (from, to) => fs.promises.rename(from, to),
   discard: (path) => fs.promises.unlink(path),
+  removeFolder: (path) => fs.promises.rm(path, { recursive: true, force: true }),
+  isFull(path) {
+    const { blocks, bfree, bavail } = fs.statfsSync(path);
+    // Root may use the reserved blocks. A file system that does not count its blocks reports none at all.
+    return blocks > 0 && (process.getuid?.() === 0 ? bfree : bavail) === 0;
+  },
   async syncFolder(path) {
     // Windows cannot sync a folder.
     if (process.platform === "win32") return;
@@ -94,7 +104,7 @@ class SystemFile implements DiskFile {
     return bytes.subarray(0, done);
   }
 
-  write(position: number, bytes: Buffer): void {
+  write(position: number, bytes: Uint8Array): void {
     for (let done = 0; done < bytes.length;) {
       done += fs.writeSync(this.fd, bytes, done, bytes.length - done, position + done);
     }

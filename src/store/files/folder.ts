@@ -19,7 +19,7 @@ export function isPlainName(name: string): boolean {
   return !NOT_A_NAME.test(name) && Buffer.byteLength(name) <= LONGEST_NAME_BYTES;
 }
 
-function plainName(name: string, role: string): string {
+export function plainName(name: string, role: string): string {
   if (isPlainName(name)) return name;
   throw new HawserError("bad-input", `${JSON.stringify(name)} cannot name ${role}: it must be a plain file name.`);
 }
@@ -31,6 +31,8 @@ export class Folder {
   readonly sessions: string;
   /** Hawser's own files: the journal, the snapshot and the lock. */
   readonly own: string;
+  /** Pictures and other files, in a folder for each transcript. */
+  readonly files: string;
   readonly rowsFile: string;
   readonly snapshotFile: string;
   readonly #stateDir: string;
@@ -41,6 +43,7 @@ export class Folder {
     const agent = join(this.#stateDir, "agents", plainName(agentId, "an agent"));
     this.sessions = join(agent, "sessions");
     this.own = join(agent, "hawser");
+    this.files = join(agent, "files");
     this.rowsFile = join(this.sessions, "sessions.json");
     this.snapshotFile = join(this.own, "snapshot.log");
   }
@@ -111,13 +114,13 @@ export class Folder {
   }
 
   /** Durable, and whole or not at all. The event loop turns between slices. */
-  async replaceFile(path: string, slices: Iterable<string | Buffer>): Promise<void> {
-    const file = this.disk.open(temporary(path), "write");
+  async replaceFile(path: string, slices: Iterable<string | Uint8Array>, draftPath = temporary(path)): Promise<void> {
+    const file = this.disk.open(draftPath, "write");
     try {
       await fill(file, slices).finally(() => file.close());
-      await this.disk.replace(temporary(path), path);
+      await this.disk.replace(draftPath, path);
     } catch (error) {
-      this.remove(temporary(path));
+      this.remove(draftPath);
       throw error;
     }
     await this.disk.syncFolder(dirname(path));
@@ -128,7 +131,7 @@ function temporary(path: string): string {
   return `${path}.tmp`;
 }
 
-async function fill(file: DiskFile, slices: Iterable<string | Buffer>): Promise<void> {
+async function fill(file: DiskFile, slices: Iterable<string | Uint8Array>): Promise<void> {
   let size = 0;
   for (const slice of slices) {
     if (size > 0) await setImmediate();

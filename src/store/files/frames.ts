@@ -6,16 +6,20 @@ import type { Folder } from "./folder.ts";
 import { parseObject } from "./json.ts";
 import { bufferLines } from "./lines.ts";
 
-const FORMAT_VERSION = 1;
+/** Format 2 has the same lines as format 1. Its queues and transcripts hold things that a reader of 1 would misread. */
+export const FORMAT_VERSION = 2;
 const CHECKSUM_DIGITS = 8;
 
 /** A change as the journal holds it. Its guards are not checked again. */
 export interface StoredChange extends StateChange {
   transcripts?: Edit[];
+  /** The transcripts whose files are to be removed. A start after a crash finishes that. */
+  dropFiles?: string[];
 }
 
 /** One line of the journal or the snapshot: a checksum, a space, then this as JSON. */
 export interface Frame {
+  version: number;
   /** In the journal, the line's number. In the snapshot, the last such line that it includes. */
   batch: number;
   /** In the snapshot's last line: how many came before. */
@@ -39,10 +43,10 @@ export function* readFrames(folder: Folder, path: string): Iterable<Frame | unde
     const body = line.subarray(CHECKSUM_DIGITS);
     const intact = line.toString("latin1", 0, CHECKSUM_DIGITS) === checksum(body);
     const frame = intact ? parseObject(body.toString()) : undefined;
-    if (frame && frame.version !== FORMAT_VERSION) {
+    if (frame && frame.version !== 1 && frame.version !== FORMAT_VERSION) {
       throw new HawserError(
         "store-failed",
-        `${path} was written by a newer Hawser (format ${String(frame.version)}; this one reads ${FORMAT_VERSION}). ` +
+        `${path} was written by a newer Hawser (format ${String(frame.version)}; this one reads up to ${FORMAT_VERSION}). ` +
           "Upgrade Hawser to open it.",
       );
     }

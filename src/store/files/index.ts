@@ -1,11 +1,10 @@
 import { HawserError } from "../../base/errors.ts";
 import type { Entry } from "../../sessions/transcript.ts";
 import { LocalStore } from "../local-store.ts";
-import type { Change, Claim, Outcome, Store, StoreHost } from "../port.ts";
+import type { Change, Claim, Outcome, Store, StoredFiles, StoreHost } from "../port.ts";
 import { Contents } from "./contents.ts";
 import { Folder, type FolderOptions } from "./folder.ts";
 import type { Order } from "./lines.ts";
-import { Transcripts } from "./transcripts.ts";
 import { Writer } from "./writer.ts";
 
 export type { Disk, DiskFile } from "./disk.ts";
@@ -24,17 +23,32 @@ class FileStore extends LocalStore {
   readonly location: string;
   readonly #folder: Folder;
   readonly #readOnly: boolean;
-  #transcripts: Transcripts;
+  #contents: Contents;
   #writer: Writer | undefined;
   /** The last `open` or `close`, so that each waits for the one before. */
   #transition: Promise<unknown> = Promise.resolve();
+
+  readonly files: StoredFiles = {
+    put: async (transcript, fileId, bytes) => {
+      if (!this.#writer) throw this.#notWritable();
+      await this.#contents.attachments
+        .put(transcript, fileId, bytes)
+        .catch((cause: unknown) => Promise.reject(this.#folder.failure("store a file", cause)));
+    },
+    get: async (transcript, fileId) => this.#contents.attachments.get(transcript, fileId),
+    ids: (transcript) => this.#contents.attachments.ids(transcript),
+  };
 
   constructor(options: FileStoreOptions) {
     super();
     this.#folder = new Folder(options);
     this.#readOnly = options.readOnly ?? false;
-    this.#transcripts = new Transcripts(this.#folder);
+    this.#contents = new Contents(this.#folder);
     this.location = this.#folder.rowsFile;
+  }
+
+  get fault(): string | undefined {
+    return this.#writer?.fault;
   }
 
   open(host: StoreHost): Promise<void> {
@@ -42,7 +56,7 @@ class FileStore extends LocalStore {
       const writer = this.#readOnly ? undefined : await Writer.open(this.#folder, host);
       const contents = writer?.contents ?? (await Contents.readUnlocked(this.#folder));
       this.#writer = writer;
-      this.#transcripts = contents.transcripts;
+      this.#contents = contents;
       this.state = contents.state;
     });
   }
@@ -57,18 +71,21 @@ class FileStore extends LocalStore {
   }
 
   commit(change: Change, claim?: Claim): Promise<Outcome> {
-    if (this.#readOnly)
-      return Promise.reject(new HawserError("store-failed", `${this.location} is open for reading only.`));
-    if (!this.#writer) return Promise.reject(this.notOpen());
+    if (!this.#writer) return Promise.reject(this.#notWritable());
     return claim && !this.claims.holds(claim) ? Promise.resolve("claim-lost") : this.#writer.commit(change);
   }
 
   entries(transcript: string, order: Order): AsyncIterable<Entry> {
-    return this.#transcripts.entries(transcript, order);
+    return this.#contents.transcripts.entries(transcript, order);
   }
 
   transcripts(): Promise<string[]> {
-    return this.#transcripts.names();
+    return this.#contents.transcripts.names();
+  }
+
+  #notWritable(): HawserError {
+    if (!this.#readOnly) return this.notOpen();
+    return new HawserError("store-failed", `${this.location} is open for reading only.`);
   }
 
   async #next(action: string, step: () => Promise<void>): Promise<void> {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { DiskFile } from "./disk.ts";
 import type { Folder } from "./folder.ts";
-import { encodeFrame, type OnDamage, readFrames, type StoredChange } from "./frames.ts";
+import { encodeFrame, type Frame, type OnDamage, readFrames } from "./frames.ts";
 
 const SEGMENT_NAME = /^journal-(\d+)\.log$/;
 const MOST_ROOM_BYTES = 512 * 1024;
@@ -26,14 +26,14 @@ export async function trimJournal(folder: Folder, batch: number): Promise<void> 
 }
 
 /**
- * Hands over each change after batch `after`, and returns the last batch's number. Only one batch is ever in flight,
+ * Hands over each batch after batch `after`, and returns the last batch's number. Only one batch is ever in flight,
  * so a bad line at the end was never acknowledged. Anywhere else it leaves a gap in the numbers, which is damage.
  */
 export function replayJournal(
   folder: Folder,
   segments: Segment[],
   after: number,
-  apply: (change: StoredChange) => void,
+  apply: (frame: Frame) => void,
   onDamage: OnDamage,
 ): number {
   let last = after;
@@ -49,7 +49,7 @@ export function replayJournal(
     for (const frame of readFrames(folder, path)) {
       if (!frame || frame.batch <= last) continue;
       reach(frame.batch);
-      for (const change of frame.changes) apply(change);
+      apply(frame);
       last = frame.batch;
     }
   }
@@ -60,6 +60,8 @@ export function replayJournal(
 export class Journal {
   /** The bytes in the current segment. */
   size = 0;
+  /** The last write, if it failed. */
+  failure: { cause: unknown; bytes: number } | undefined;
   readonly #folder: Folder;
   #file: DiskFile;
   #fileBytes = 0;
@@ -81,20 +83,15 @@ export class Journal {
 
   /** Resolves once the batch is durable. If it rejects, the batch is gone. */
   async append(changesJson: string): Promise<void> {
-    if (this.#failedBytes) await this.#dropFailedBytes();
     const line = encodeFrame(this.batch + 1, changesJson);
-    try {
-      this.#file.write(this.size, line);
-      this.#keepRoomAfter(this.size + line.length);
-      await this.#file.sync();
-    } catch (error) {
-      this.#failedBytes = true;
-      // If this fails too, it is tried again before the journal takes anything else.
-      await this.#dropFailedBytes().catch(() => {});
-      throw error;
-    }
+    await this.#write(line);
     this.size += line.length;
     this.batch++;
+  }
+
+  /** Finds out whether the write that failed would succeed now, by writing as many zeros. */
+  async retryWithZeros(): Promise<void> {
+    if (this.failure) await this.#write(Buffer.alloc(this.failure.bytes)).catch(() => {});
   }
 
   /** Sends later batches to a new segment, so that the earlier ones can be removed whole. */
@@ -109,6 +106,22 @@ export class Journal {
 
   close(): void {
     this.#file.close();
+  }
+
+  async #write(bytes: Buffer): Promise<void> {
+    try {
+      if (this.#failedBytes) await this.#dropFailedBytes();
+      this.#file.write(this.size, bytes);
+      this.#keepRoomAfter(this.size + bytes.length);
+      await this.#file.sync();
+      this.failure = undefined;
+    } catch (cause) {
+      this.failure = { cause, bytes: bytes.length };
+      this.#failedBytes = true;
+      // If this fails too, it is tried again before the journal takes anything else.
+      await this.#dropFailedBytes().catch(() => {});
+      throw cause;
+    }
   }
 
   /** Zeros ahead of the end. A sync takes about half as long when the file has not grown. */

@@ -6,7 +6,7 @@ import type { State } from "../state.ts";
 import { beginCheckpoint } from "./checkpoint.ts";
 import { Contents } from "./contents.ts";
 import { Folder, type FolderOptions } from "./folder.ts";
-import type { StoredChange } from "./frames.ts";
+import type { Frame } from "./frames.ts";
 import { Journal, listSegments, replayJournal } from "./journal.ts";
 import { readRows } from "./rows-file.ts";
 import { salvageRows } from "./salvage.ts";
@@ -85,16 +85,17 @@ async function readDespiteDamage(
   const contents = new Contents(folder);
   const { rows } = contents.state;
   const segments = await listSegments(folder);
-  const after = readSnapshot(folder, contents.state, note);
+  const after = readSnapshot(folder, (frame) => contents.replay(frame), note);
   await readRows(folder, rows, after > 0 || segments.length > 0, note);
   if (rows.size === 0) {
     for (const [key, row] of salvageRows(folder.read(folder.rowsFile)?.toString() ?? "")) rows.set(key, row);
   }
 
   const journalled = new Set<string>();
-  const apply = (change: StoredChange): void => {
-    contents.apply(change);
-    for (const { key, remove, patch } of change.sessions ?? []) if (remove || patch?.sessionId) journalled.add(key);
+  const apply = (frame: Frame): void => {
+    contents.replay(frame);
+    for (const { key, remove, patch } of frame.changes.flatMap((change) => change.sessions ?? []))
+      if (remove || patch?.sessionId) journalled.add(key);
   };
   contents.journalBatch = replayJournal(folder, segments, after, apply, note);
   for (const { path } of segments) await folder.sync(path);

@@ -1,6 +1,6 @@
 import type { State, StateChange } from "../state.ts";
 import type { Folder } from "./folder.ts";
-import { encodeFrame, type OnDamage, readFrames } from "./frames.ts";
+import { encodeFrame, type Frame, type OnDamage, readFrames } from "./frames.ts";
 import { entriesNow, inSlices } from "./slices.ts";
 
 /** All that is neither a row nor a transcript, as the changes that would make it. Later commits do not show. */
@@ -32,12 +32,12 @@ export function writeSnapshot(folder: Folder, batch: number, changes: Iterable<S
 }
 
 /** Returns the last batch of the journal that it includes: 0 if there is no snapshot yet. */
-export function readSnapshot(folder: Folder, state: State, onDamage: OnDamage): number {
+export function readSnapshot(folder: Folder, apply: (frame: Frame) => void, onDamage: OnDamage): number {
   if (folder.disk.size(folder.snapshotFile) === undefined) return 0;
   let [batch, parts, whole] = [0, 0, false];
   for (const frame of readFrames(folder, folder.snapshotFile)) {
     if (!frame) continue;
-    for (const change of frame.changes) state.apply(change);
+    apply(frame);
     batch = frame.batch;
     whole = frame.parts === parts++;
   }

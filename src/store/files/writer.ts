@@ -4,10 +4,12 @@ import { beginCheckpoint } from "./checkpoint.ts";
 import { Committer } from "./committer.ts";
 import { Contents } from "./contents.ts";
 import type { Folder } from "./folder.ts";
+import { FORMAT_VERSION } from "./frames.ts";
 import { Journal, listSegments } from "./journal.ts";
 import { writeRows } from "./rows-file.ts";
 
 const FLUSH_AFTER_MS = SECOND;
+const RETRY_AFTER_MS = SECOND;
 const SHORTEST_REST_MS = 2 * SECOND;
 const LONGEST_REST_MS = 10 * MINUTE;
 /** The rest before a flush or a checkpoint, as a multiple of what it will take. It keeps their share of the work flat. */
@@ -30,20 +32,28 @@ export class Writer {
   readonly #failing = new Set<string>();
   #cancelFlush: (() => void) | undefined;
   #cancelCheckpoint: (() => void) | undefined;
+  #cancelRetry: (() => void) | undefined;
   #checkpointing = false;
   #closing = false;
   #restMs = SHORTEST_REST_MS;
 
   static async open(folder: Folder, host: StoreHost): Promise<Writer> {
     const unlock = await folder.acquire();
+    let journal: Journal | undefined;
     try {
       const [, contents] = await Promise.all([folder.settle(), Contents.read(folder)]);
       // A process that was killed may have left its last batch unsynced, and from now on that batch counts.
       const segments = contents.journalBatch > contents.snapshotBatch ? await listSegments(folder) : [];
       for (const { path } of segments) await folder.sync(path);
       if (folder.disk.size(folder.rowsFile) === undefined) await writeRows(folder, []);
-      return new Writer(contents, await Journal.open(folder, contents.journalBatch), host, unlock);
+      journal = await Journal.open(folder, contents.journalBatch);
+      // One line in the present format makes an older Hawser refuse the folder.
+      if (contents.format < FORMAT_VERSION) await journal.append("[]");
+      // If this fails, the first checkpoint tries again and reports it.
+      await contents.dropFiles().catch(() => {});
+      return new Writer(contents, journal, host, unlock);
     } catch (error) {
+      journal?.close();
       unlock();
       throw error;
     }
@@ -62,6 +72,16 @@ export class Writer {
     this.#schedule();
   }
 
+  get fault(): string | undefined {
+    const { folder } = this.contents;
+    try {
+      const cause = this.#journal.failure?.cause ?? (folder.disk.isFull(folder.own) && "the disk is full");
+      return cause ? folder.failure("store a change", cause).message : undefined;
+    } catch (cause) {
+      return folder.failure("store a change", cause).message;
+    }
+  }
+
   commit(change: Change): Promise<Outcome> {
     return this.#committer.commit(change);
   }
@@ -70,7 +90,9 @@ export class Writer {
     this.#closing = true;
     this.#cancelFlush?.();
     this.#cancelCheckpoint?.();
+    this.#cancelRetry?.();
     await this.#committer.idle();
+    await this.contents.attachments.idle();
     await this.#chore("make a checkpoint", () => this.#checkpoint());
     try {
       this.#journal.close();
@@ -84,8 +106,21 @@ export class Writer {
   }
 
   #afterBatch(): void {
-    if (this.#journal.size > LARGEST_SEGMENT_BYTES && !this.#checkpointing && !this.#closing) this.#checkpointNow();
+    if (this.#journal.failure) this.#retryLater();
+    else if (this.#journal.size > LARGEST_SEGMENT_BYTES && !this.#checkpointing && !this.#closing)
+      this.#checkpointNow();
     else this.#schedule();
+  }
+
+  /** Keeps testing a disk that has failed, so that `fault` clears even when no commit comes. */
+  #retryLater(): void {
+    if (this.#closing) return;
+    const retry = async (): Promise<void> => {
+      await this.#committer.betweenBatches(() => this.#journal.retryWithZeros());
+      this.#cancelRetry = undefined;
+      this.#afterBatch();
+    };
+    this.#cancelRetry ??= this.#host.clock.after(RETRY_AFTER_MS, () => void retry(), true);
   }
 
   #schedule(): void {

@@ -5,6 +5,7 @@ import { importOptional } from "../../base/optional-import.ts";
 import type { Outcome } from "../port.ts";
 import { migrate } from "./migrate.ts";
 import type { RecordWrite } from "./record-mirror.ts";
+import { ROUTINES_SCHEMA } from "./sql/routines.ts";
 import { decode } from "./wire.ts";
 
 // These race the server's own timers, so they run on the system's clock, not the host's.
@@ -42,7 +43,7 @@ export interface Receipt {
 }
 
 /** `refused`: the database raised an error, and nothing in the batch happened. */
-export type Answer = { results: unknown[]; records: RecordWrite[] } | { refused: string };
+export type Answer = { results: unknown[]; records: RecordWrite[] } | { refused: string; sqlState: string };
 
 /** One database session. It holds a gateway's locks and carries its commits, so the two can only end together. */
 export class Connection {
@@ -86,7 +87,7 @@ export class Connection {
     return this.#within(requests.length > 0 ? SILENCE_MS : SET_UP_MS, async () => {
       const { rows } = await this.#client.query<{ answer: string }>({
         name: "run",
-        text: "call hawser.run($1, $2, $3, $4, $5, null)",
+        text: `call ${ROUTINES_SCHEMA}.run($1, $2, $3, $4, $5, null)`,
         values: [agentId, gatewayId, batch, knownRecords, `[${requests.join(",")}]`],
       });
       return decode<Answer>(rows[0]!.answer);
@@ -127,7 +128,7 @@ export class Connection {
     // Our previous session holds this lock for as long as it could still commit, so its receipt is final once we have it.
     const { rows } = await this.#client.query<{ alone: boolean; pid: number; channel: string }>(
       `select pg_try_advisory_lock(hashtext('hawser.gateways'), hashtext($1)) as alone,
-              pg_backend_pid() as pid, hawser.channel($2) as channel`,
+              pg_backend_pid() as pid, ${ROUTINES_SCHEMA}.channel($2) as channel`,
       [this.#login.gatewayId, this.#login.agentId],
     );
     const { alone, pid, channel } = rows[0]!;

@@ -4,13 +4,16 @@ import { HawserError, messageOf } from "../../base/errors.ts";
 import type { Logger } from "../../base/log.ts";
 import { Connection, type Login, type Receipt } from "./connection.ts";
 import type { RecordMirror } from "./record-mirror.ts";
-import { encode } from "./wire.ts";
+import { decode, encode } from "./wire.ts";
 
 // Other gateways' commits wait while a batch runs.
 const BATCH_CALLS = 256;
 const BATCH_CHARACTERS = 1_000_000;
 
-/** Something for `hawser.run` to do. */
+/** The classes of SQLSTATE that blame a request's own data or size. Any other error means that the database is unwell. */
+const BAD_REQUEST = /^(22|23|54)/;
+
+/** Something for the routine `run` to do. */
 export interface Request {
   do: string;
   [argument: string]: unknown;
@@ -52,6 +55,10 @@ export class Link {
   #closing = false;
   #wake = (): void => {};
   #finished?: Promise<void>;
+  /** Why there is no connection, while there is none. */
+  #outage = "";
+  /** The last commit, if the database could not store it. */
+  #failedCommit?: { request: string; cause: string };
 
   constructor(options: LinkOptions) {
     this.#options = options;
@@ -60,6 +67,20 @@ export class Link {
   /** Stands for the latest connection, and is aborted while there is none. */
   get session(): AbortSignal {
     return this.#connection.signal;
+  }
+
+  get fault(): string | undefined {
+    if (this.session.aborted) return this.#failure("cannot be reached", this.#outage).message;
+    return this.#failedCommit && this.#failure("cannot store a change", this.#failedCommit.cause).message;
+  }
+
+  /** Finds out whether the commit that failed would succeed now. Nothing is stored. */
+  async rehearseFailedCommit(): Promise<void> {
+    const failed = this.#failedCommit;
+    if (!failed) return;
+    const request = { ...decode<Request>(failed.request), do: "rehearse" };
+    const succeeded = await this.call<boolean>(request, this.session).catch(() => false);
+    if (succeeded && this.#failedCommit === failed) this.#failedCommit = undefined;
   }
 
   async open(): Promise<void> {
@@ -131,9 +152,14 @@ export class Link {
       this.#waiting.unshift(...calls);
     } else if ("results" in answer) {
       this.#options.onRecords(records.apply(answer.records));
+      if (this.#failedCommit && answer.results.includes("committed")) this.#failedCommit = undefined;
       calls.forEach((call, index) => call.resolve(answer.results[index]));
     } else if (calls.length === 1) {
-      calls[0]!.reject(this.#failure("refused a request", answer.refused));
+      const call = calls[0]!;
+      if (call.isCommit && !BAD_REQUEST.test(answer.sqlState)) {
+        this.#failedCommit = { request: call.request, cause: answer.refused };
+      }
+      call.reject(this.#failure("refused a request", answer.refused));
     } else {
       for (const call of calls) call.alone = true;
       this.#waiting.unshift(...calls);
@@ -150,7 +176,10 @@ export class Link {
       throw new Error(answer.refused);
     }
     this.#connection = connection;
-    connection.signal.addEventListener("abort", () => this.#wake());
+    connection.signal.addEventListener("abort", () => {
+      this.#outage = messageOf(connection.signal.reason);
+      this.#wake();
+    });
     this.#options.onRecords(records.replace(answer.records));
     this.#settleDoubts(receipt);
   }
@@ -169,10 +198,9 @@ export class Link {
 
   async #reconnect(): Promise<void> {
     const { log, location } = this.#options;
-    let cause = messageOf(this.session.reason);
-    log.warn(`Lost the connection to ${location}: ${cause}. Reconnecting.`);
+    log.warn(`Lost the connection to ${location}: ${this.#outage}. Reconnecting.`);
     for (let failures = 1; ; failures++) {
-      this.#dropHopeless(cause);
+      this.#dropHopeless(this.#outage);
       await pause(systemClock, Math.min(backoffMs(failures), SECOND));
       if (this.#done) return;
       try {
@@ -180,8 +208,8 @@ export class Link {
         log.info(`Reconnected to ${location}.`);
         return this.#options.onReconnect();
       } catch (error) {
-        if (messageOf(error) !== cause) log.warn(`Cannot reconnect to ${location} yet: ${messageOf(error)}.`);
-        cause = messageOf(error);
+        if (messageOf(error) !== this.#outage) log.warn(`Cannot reconnect to ${location} yet: ${messageOf(error)}.`);
+        this.#outage = messageOf(error);
       }
     }
   }

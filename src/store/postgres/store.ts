@@ -14,6 +14,7 @@ import {
 } from "../port.ts";
 import { publicAddress } from "./address.ts";
 import { Claims } from "./claims.ts";
+import { filesInParts } from "./files.ts";
 import { Link, type Request } from "./link.ts";
 import { RecordMirror } from "./record-mirror.ts";
 import { Upkeep } from "./upkeep.ts";
@@ -34,6 +35,7 @@ interface Opened {
 export class PostgresStore implements Store {
   readonly location: string;
   readonly isShared = true;
+  readonly files = filesInParts((request) => this.#call(request));
   readonly #url: string;
   readonly #agentId: string;
   readonly #patienceMs: number;
@@ -47,6 +49,10 @@ export class PostgresStore implements Store {
     this.#url = url;
     this.#agentId = agentId;
     this.#patienceMs = patienceMs;
+  }
+
+  get fault(): string | undefined {
+    return this.#opened?.link.fault;
   }
 
   async open(host: StoreHost): Promise<void> {
@@ -94,7 +100,7 @@ export class PostgresStore implements Store {
   }
 
   async row(key: string): Promise<Row | undefined> {
-    return (await this.#read<Row | null>({ do: "row", key })) ?? undefined;
+    return (await this.#call<Row | null>({ do: "row", key })) ?? undefined;
   }
 
   rows(): AsyncIterable<[key: string, row: Row][]> {
@@ -102,7 +108,7 @@ export class PostgresStore implements Store {
   }
 
   async archives(key: string): Promise<readonly Archive[]> {
-    return (await this.#read<Archive[] | null>({ do: "archives", key })) ?? [];
+    return (await this.#call<Archive[] | null>({ do: "archives", key })) ?? [];
   }
 
   archivedKeys(): Promise<string[]> {
@@ -118,12 +124,12 @@ export class PostgresStore implements Store {
   }
 
   async queue(lane: string): Promise<readonly QueueItem[]> {
-    const items = await this.#read<[id: string, body: unknown][]>({ do: "queue", lane });
+    const items = await this.#call<[id: string, body: unknown][]>({ do: "queue", lane });
     return items.map(([id, body]) => ({ lane, id, body }));
   }
 
   lanes(): Promise<string[]> {
-    return this.#read({ do: "lanes" });
+    return this.#call({ do: "lanes" });
   }
 
   records(table: string): ReadonlyMap<string, unknown> {
@@ -145,14 +151,14 @@ export class PostgresStore implements Store {
     return this.#opened;
   }
 
-  async #read<Result>(request: Request): Promise<Result> {
+  async #call<Result>(request: Request): Promise<Result> {
     return this.#use().link.call<Result>(request);
   }
 
   async *#pages<Item>(request: Request): AsyncIterable<Item[]> {
     let next: unknown;
     for (let limit = FIRST_PAGE; next !== null; limit = Math.min(limit * 4, LARGEST_PAGE)) {
-      const page = await this.#read<{ items: Item[]; next: unknown }>({ ...request, next, limit });
+      const page = await this.#call<{ items: Item[]; next: unknown }>({ ...request, next, limit });
       if (page.items.length > 0) yield page.items;
       next = page.next;
     }

@@ -29,6 +29,7 @@ export class Upkeep {
     this.#cancel = systemClock.after(SECOND, () => {
       this.start();
       this.sweep();
+      this.#attend(this.#link.rehearseFailedCommit());
       if (performance.now() >= this.#tidyAt) this.#attend(this.#tidy());
     });
   }
@@ -42,7 +43,7 @@ export class Upkeep {
     this.#attend(this.#sweep());
   }
 
-  /** Acts on a notification from `hawser.apply`. */
+  /** Acts on a notification from the routine `apply`. */
   notice(notice: string): void {
     if (notice === "records") this.#attend(this.#link.call({ do: "records" }, this.#link.session));
     else if (notice === "lanes") this.#attend(this.#wakeAll());

@@ -16,7 +16,7 @@ export function decode<Value>(json: string): Value {
   return JSON.parse(json.replaceAll(ESCAPE, "\\u")) as Value;
 }
 
-/** A change as `hawser.apply` takes it. Entries and bodies go as JSON text, which the database never looks into. */
+/** A change as the routine `apply` takes it. Entries and bodies go as JSON text, which the database never looks into. */
 export function wireChange(change: Change): object {
   return {
     ...change,

@@ -1,13 +1,13 @@
 /** All that a gateway asks for at one moment is one call: one round trip, one transaction, one flush. */
 export const BATCH_ROUTINES = `
-create function hawser.try_claim(key bigint) returns boolean language plpgsql as $$
+create function routines.try_claim(key bigint) returns boolean language plpgsql as $$
 begin
   return pg_try_advisory_lock(key);
 exception when out_of_memory then
   return false; -- The server's lock table is full.
 end $$;
 
-create procedure hawser.run(agent_id text, gateway_id text, batch_number bigint, known bigint, batch text, inout answer text)
+create procedure routines.run(agent_id text, gateway_id text, batch_number bigint, known bigint, batch text, inout answer text)
 language plpgsql as $$
 declare
   requests jsonb[];
@@ -21,17 +21,25 @@ begin
     foreach request in array requests loop
       case request->>'do'
       when 'commit' then
-        if cardinality(committed) = 0 then perform hawser.lock_writes(agent_id); end if;
-        outcome := hawser.apply(agent_id, request);
+        if cardinality(committed) = 0 then perform routines.lock_writes(agent_id); end if;
+        outcome := routines.apply(agent_id, request);
         committed := committed || outcome;
         results := results || ('"' || outcome || '"');
       when 'tidy' then
-        perform hawser.lock_writes(agent_id);
-        results := results || hawser.tidy(agent_id, (request->'seenUntil')::float8)::text;
+        perform routines.lock_writes(agent_id);
+        results := results || routines.tidy(agent_id, (request->'seenUntil')::float8)::text;
+      when 'rehearse' then
+        perform routines.lock_writes(agent_id);
+        perform routines.rehearse(agent_id, request);
+        results := results || 'true'::text;
+      when 'put-file-part' then
+        perform routines.lock_writes(agent_id);
+        perform routines.put_file_part(agent_id, request);
+        results := results || 'null'::text;
       when 'claim', 'release' then
         results := results || 'null'::text;
       else
-        results := results || coalesce(hawser.read(agent_id, request), 'null');
+        results := results || coalesce(routines.read(agent_id, request), 'null');
       end case;
     end loop;
     if cardinality(committed) > 0 then
@@ -39,7 +47,7 @@ begin
         on conflict (gateway) do update set batch = excluded.batch, outcomes = excluded.outcomes, written_at = now();
     end if;
   exception when others then
-    answer := json_build_object('refused', sqlerrm);
+    answer := json_build_object('refused', sqlerrm, 'sqlState', sqlstate);
     return;
   end;
   commit;
@@ -47,12 +55,12 @@ begin
   -- Session locks ignore transactions, so they wait until here: a lane's next holder must see this one's commits.
   for i in 1 .. cardinality(requests) loop
     case requests[i]->>'do'
-    when 'claim' then results[i] := hawser.try_claim(hawser.claim_key(agent_id, requests[i]->>'name'))::text;
-    when 'release' then results[i] := pg_advisory_unlock(hawser.claim_key(agent_id, requests[i]->>'name'))::text;
+    when 'claim' then results[i] := routines.try_claim(routines.claim_key(agent_id, requests[i]->>'name'))::text;
+    when 'release' then results[i] := pg_advisory_unlock(routines.claim_key(agent_id, requests[i]->>'name'))::text;
     else null;
     end case;
   end loop;
   -- Records come last, so that they are at least as new as anything read above.
-  answer := format('{"results":[%s],"records":%s}', array_to_string(results, ','), hawser.read_records(agent_id, known));
+  answer := format('{"results":[%s],"records":%s}', array_to_string(results, ','), routines.read_records(agent_id, known));
 end $$;
 `;

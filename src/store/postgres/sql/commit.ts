@@ -1,26 +1,28 @@
+import { STEPS_PREFIX } from "../../port.ts";
+
 /** One `Change`, checked and applied inside the database, so that no lock is ever held across the network. */
 export const COMMIT_ROUTINES = `
 -- An agent's writers take turns, a batch each. That makes guards race-free and leaves nothing to deadlock on.
-create function hawser.lock_writes(agent_id text) returns void language sql
+create function routines.lock_writes(agent_id text) returns void language sql
   return pg_advisory_xact_lock(hashtext('hawser.writes'), hashtext(agent_id));
 
-create function hawser.channel(agent_id text) returns text language sql stable
+create function routines.channel(agent_id text) returns text language sql stable
   return 'hawser_' || left(encode(hawser.ref(agent_id, ''), 'hex'), 32);
 
-create function hawser.record_ref(agent_id text, item jsonb) returns bytea language sql stable
+create function routines.record_ref(agent_id text, item jsonb) returns bytea language sql stable
   return hawser.ref(agent_id, (item->'table')::text || (item->>'id'));
 
-create function hawser.size(list jsonb) returns integer language sql immutable
+create function routines.size(list jsonb) returns integer language sql immutable
   return coalesce(jsonb_array_length(list), 0);
 
-create function hawser.texts(list jsonb) returns text[] language plpgsql immutable as $$
+create function routines.texts(list jsonb) returns text[] language plpgsql immutable as $$
 begin
   if list = '[]' then return '{}'; end if;
   return array(select jsonb_array_elements_text(list));
 end $$;
 
 -- The outcome that refuses a change, or null.
-create function hawser.refusal(agent_id text, change jsonb, seen_for double precision) returns text
+create function routines.refusal(agent_id text, change jsonb, seen_for double precision) returns text
 language plpgsql as $$
 declare
   item jsonb;
@@ -32,40 +34,40 @@ begin
     if found then return 'duplicate'; end if;
   end if;
 
-  for i in 0 .. hawser.size(change->'atMost') - 1 loop
+  for i in 0 .. routines.size(change->'atMost') - 1 loop
     item := change->'atMost'->i;
     if (select count(*) from hawser.queue where lane_ref = hawser.ref(agent_id, item->>'lane')) > (item->'items')::numeric
     then return 'full'; end if;
   end loop;
 
-  for i in 0 .. hawser.size(change->'sessions') - 1 loop
+  for i in 0 .. routines.size(change->'sessions') - 1 loop
     item := change->'sessions'->i;
     continue when not item ? 'expect';
     select fields into stored from hawser.sessions where ref = hawser.ref(agent_id, item->>'key');
     if item->'expect' = 'null' then
       if found then return 'conflict'; end if;
-    elsif not found or not stored @> (item->'expect'->'present') or stored ?| hawser.texts(item->'expect'->'absent') then
+    elsif not found or not stored @> (item->'expect'->'present') or stored ?| routines.texts(item->'expect'->'absent') then
       return 'conflict';
     end if;
   end loop;
 
-  for i in 0 .. hawser.size(change->'records') - 1 loop
+  for i in 0 .. routines.size(change->'records') - 1 loop
     item := change->'records'->i;
     continue when not item ? 'expect';
-    select value into stored from hawser.records where ref = hawser.record_ref(agent_id, item);
+    select value into stored from hawser.records where ref = routines.record_ref(agent_id, item);
     if coalesce(stored, 'null') <> item->'expect' then return 'conflict'; end if;
   end loop;
   return null;
 end $$;
 
-create function hawser.change_session(agent_id text, item jsonb) returns void language plpgsql as $$
+create function routines.change_session(agent_id text, item jsonb) returns void language plpgsql as $$
 declare
   target bytea := hawser.ref(agent_id, item->>'key');
   absent text[];
 begin
   if item->'remove' = 'true' then delete from hawser.sessions where ref = target; end if;
   if item ? 'patch' then
-    absent := hawser.texts(item->'patch'->'absent');
+    absent := routines.texts(item->'patch'->'absent');
     insert into hawser.sessions as existing values (target, agent_id, item->>'key', item->'patch'->'present')
       on conflict (ref) do update set fields = (existing.fields - absent) || excluded.fields;
   end if;
@@ -77,12 +79,12 @@ begin
   end if;
 end $$;
 
-create function hawser.erase_transcript(target bytea) returns void language sql as $$
+create function routines.erase_transcript(target bytea) returns void language sql as $$
   with erased as (delete from hawser.transcripts where ref = target returning id)
   delete from hawser.entries where transcript = (select id from erased)
 $$;
 
-create function hawser.change_transcript(agent_id text, item jsonb) returns void language plpgsql as $$
+create function routines.change_transcript(agent_id text, item jsonb) returns void language plpgsql as $$
 declare
   target bytea := hawser.ref(agent_id, item->>'name');
   transcript_id bigint;
@@ -93,19 +95,21 @@ begin
       insert into hawser.transcripts values (target, agent_id, item->>'name') returning id into transcript_id;
     end if;
     insert into hawser.entries (transcript, entry) select transcript_id, jsonb_array_elements_text(item->'append');
+    return;
   elsif item ? 'erase' then
-    perform hawser.erase_transcript(target);
+    perform routines.erase_transcript(target);
   elsif found and item->'renameTo' <> item->'name' then
-    perform hawser.erase_transcript(hawser.ref(agent_id, item->>'renameTo'));
+    perform routines.erase_transcript(hawser.ref(agent_id, item->>'renameTo'));
     update hawser.transcripts set ref = hawser.ref(agent_id, item->>'renameTo'), name = item->>'renameTo'
       where ref = target;
   end if;
+  perform routines.move_files(agent_id, item);
 end $$;
 
-create function hawser.apply(agent_id text, request jsonb) returns text language plpgsql as $$
+create function routines.apply(agent_id text, request jsonb) returns text language plpgsql as $$
 declare
   change jsonb := request->'change';
-  refusal text := hawser.refusal(agent_id, change, (request->'seenFor')::float8);
+  refusal text := routines.refusal(agent_id, change, (request->'seenFor')::float8);
   item jsonb;
 begin
   if refusal is not null then return refusal; end if;
@@ -115,43 +119,52 @@ begin
     insert into hawser.seen values (hawser.ref(agent_id, item->>'id'), agent_id, item->>'id', (item->'at')::float8)
       on conflict (ref) do update set at = excluded.at;
   end if;
-  for i in 0 .. hawser.size(change->'sessions') - 1 loop
-    perform hawser.change_session(agent_id, change->'sessions'->i);
+  for i in 0 .. routines.size(change->'sessions') - 1 loop
+    perform routines.change_session(agent_id, change->'sessions'->i);
   end loop;
-  for i in 0 .. hawser.size(change->'transcripts') - 1 loop
-    perform hawser.change_transcript(agent_id, change->'transcripts'->i);
+  for i in 0 .. routines.size(change->'transcripts') - 1 loop
+    perform routines.change_transcript(agent_id, change->'transcripts'->i);
   end loop;
 
-  for i in 0 .. hawser.size(change->'enqueue') - 1 loop
+  for i in 0 .. routines.size(change->'enqueue') - 1 loop
     item := change->'enqueue'->i;
     insert into hawser.queue (lane_ref, id_ref, agent, lane, id, body)
       values (hawser.ref(agent_id, item->>'lane'), hawser.ref(agent_id, item->>'id'),
               agent_id, item->>'lane', item->>'id', item->>'body')
       on conflict (lane_ref, id_ref) do update set body = excluded.body;
-    -- Nobody else can work a lane that the writer holds. A notification must be shorter than 8,000 bytes.
-    continue when item->'lane' = request->'claim';
-    perform pg_notify(hawser.channel(agent_id),
+    -- Nobody else works a lane that the writer holds, or one of steps. A notification must be shorter than 8,000 bytes.
+    continue when item->'lane' = request->'claim' or starts_with(item->>'lane', '${STEPS_PREFIX}');
+    perform pg_notify(routines.channel(agent_id),
       case when octet_length(item->>'lane') < 7900 then 'lane:' || (item->>'lane') else 'lanes' end);
   end loop;
-  for i in 0 .. hawser.size(change->'dequeue') - 1 loop
+  for i in 0 .. routines.size(change->'dequeue') - 1 loop
     item := change->'dequeue'->i;
     delete from hawser.queue
       where lane_ref = hawser.ref(agent_id, item->>'lane') and id_ref = hawser.ref(agent_id, item->>'id');
   end loop;
 
-  for i in 0 .. hawser.size(change->'records') - 1 loop
+  for i in 0 .. routines.size(change->'records') - 1 loop
     item := change->'records'->i;
     insert into hawser.records (ref, agent, table_name, id, value, removed_at)
-      values (hawser.record_ref(agent_id, item), agent_id, item->>'table', item->>'id', item->'value',
+      values (routines.record_ref(agent_id, item), agent_id, item->>'table', item->>'id', item->'value',
               case when item->'value' = 'null' then now() end)
       on conflict (ref) do update set value = excluded.value, removed_at = excluded.removed_at, version = default;
-    perform pg_notify(hawser.channel(agent_id), 'records');
+    perform pg_notify(routines.channel(agent_id), 'records');
   end loop;
   return 'committed';
 end $$;
 
+-- Applies a change and takes it back. It raises whatever error the change would.
+create function routines.rehearse(agent_id text, request jsonb) returns void language plpgsql as $$
+begin
+  perform routines.apply(agent_id, request);
+  raise sqlstate 'HW000';
+exception when sqlstate 'HW000' then
+  return;
+end $$;
+
 -- Forgets what has expired. True if more may be left.
-create function hawser.tidy(agent_id text, seen_until double precision) returns boolean language plpgsql as $$
+create function routines.tidy(agent_id text, seen_until double precision) returns boolean language plpgsql as $$
 declare
   at_most constant integer := 10000;
   forgotten integer;

@@ -1,6 +1,8 @@
+import { STEPS_PREFIX } from "../../port.ts";
+
 /** Each returns JSON text. Whatever can be long comes in pages, so that no call keeps the connection for long. */
 export const READ_ROUTINES = `
-create function hawser.read_entries(agent_id text, request jsonb) returns text language plpgsql as $$
+create function routines.read_entries(agent_id text, request jsonb) returns text language plpgsql as $$
 declare
   -- Later pages go by id, so that they follow a transcript that is renamed meanwhile.
   transcript_id bigint := request->'next'->>'transcript';
@@ -35,7 +37,7 @@ begin
   return format('{"items":[%s],"next":%s}', array_to_string(lines, ','), coalesce(next_page, 'null'));
 end $$;
 
-create function hawser.read_list(agent_id text, request jsonb) returns text language plpgsql as $$
+create function routines.read_list(agent_id text, request jsonb) returns text language plpgsql as $$
 declare
   wanted integer := request->>'limit';
   item text := case request->>'table'
@@ -56,27 +58,28 @@ begin
 end $$;
 
 -- The records written after version "known". Under the write lock, versions rise in the order of their commits.
-create function hawser.read_records(agent_id text, known bigint) returns text language plpgsql as $$
+create function routines.read_records(agent_id text, known bigint) returns text language plpgsql as $$
 begin
   return (select coalesce(json_agg(json_build_array(version, table_name, id, value) order by version), '[]')
           from hawser.records where agent = agent_id and version > known);
 end $$;
 
-create function hawser.lanes(agent_id text) returns table (lane text, place bigint) language sql stable as $$
-  select min(lane collate "C"), min(place) from hawser.queue where agent = agent_id group by lane_ref
+create function routines.lanes(agent_id text, with_steps boolean) returns table (lane text, place bigint) language sql stable as $$
+  select min(lane collate "C"), min(place) from hawser.queue
+  where agent = agent_id and (with_steps or not starts_with(lane, '${STEPS_PREFIX}')) group by lane_ref
 $$;
 
-create function hawser.claim_key(agent_id text, name text) returns bigint language sql stable
+create function routines.claim_key(agent_id text, name text) returns bigint language sql stable
   return hashtextextended(name, hashtextextended(agent_id, 0));
 
-create function hawser.sweep(agent_id text) returns text language plpgsql as $$
+create function routines.sweep(agent_id text) returns text language plpgsql as $$
 begin
   return (
     with locks as (select * from pg_locks where locktype = 'advisory' and granted)
     select json_build_object(
       'unclaimed', array(
-        select lane from hawser.lanes(agent_id)
-        where hawser.claim_key(agent_id, lane) not in (
+        select lane from routines.lanes(agent_id, false)
+        where routines.claim_key(agent_id, lane) not in (
           select (classid::bigint << 32) | objid::bigint from locks
           where objsubid = 1 and database = (select oid from pg_database where datname = current_database()))
         order by place),
@@ -84,18 +87,20 @@ begin
       'lockTable', current_setting('max_locks_per_transaction')::bigint * current_setting('max_connections')::bigint));
 end $$;
 
-create function hawser.read(agent_id text, request jsonb) returns text language plpgsql as $$
+create function routines.read(agent_id text, request jsonb) returns text language plpgsql as $$
 begin
   case request->>'do'
   when 'queue' then
     return (select '[' || coalesce(string_agg(format('[%s,%s]', to_json(id), body), ',' order by place), '') || ']'
             from hawser.queue where lane_ref = hawser.ref(agent_id, request->>'lane'));
   when 'row' then return (select fields from hawser.sessions where ref = hawser.ref(agent_id, request->>'key'));
-  when 'entries' then return hawser.read_entries(agent_id, request);
+  when 'entries' then return routines.read_entries(agent_id, request);
   when 'archives' then return (select list from hawser.archives where ref = hawser.ref(agent_id, request->>'key'));
-  when 'list' then return hawser.read_list(agent_id, request);
-  when 'lanes' then return to_json(array(select lane from hawser.lanes(agent_id) order by place));
-  when 'sweep' then return hawser.sweep(agent_id);
+  when 'list' then return routines.read_list(agent_id, request);
+  when 'lanes' then return to_json(array(select lane from routines.lanes(agent_id, true) order by place));
+  when 'file-part' then return routines.read_file_part(agent_id, request);
+  when 'file-ids' then return routines.read_file_ids(agent_id, request);
+  when 'sweep' then return routines.sweep(agent_id);
   when 'records' then return null; -- Every batch brings them.
   end case;
 end $$;

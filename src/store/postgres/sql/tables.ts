@@ -1,5 +1,8 @@
 /** Names are indexed by `ref`, a digest, because an index cannot hold a long one. */
-export const TABLES = `
+const VERSION_1 = `
+create schema if not exists hawser;
+create table hawser.migrations (version integer primary key, applied_at timestamptz not null default now());
+
 create function hawser.ref(agent text, name text) returns bytea language sql stable
   return sha256(convert_to(length(agent)::text || ':' || agent || name, 'utf8'));
 
@@ -70,3 +73,33 @@ create table hawser.receipts (
   written_at timestamptz not null default now()
 );
 `;
+
+/** Queues and transcripts now hold things that a gateway of version 1 would misread. */
+const VERSION_2 = String.raw`
+-- Version 1 kept its routines in this schema. Without them, a gateway of that version can neither read nor write.
+drop routine if exists hawser.run, hawser.try_claim, hawser.apply, hawser.refusal, hawser.change_session,
+  hawser.change_transcript, hawser.erase_transcript, hawser.tidy, hawser.lock_writes, hawser.channel,
+  hawser.record_ref, hawser.size, hawser.texts, hawser.read, hawser.read_entries, hawser.read_list,
+  hawser.read_records, hawser.sweep, hawser.lanes, hawser.claim_key;
+
+-- The name that a transcript had before it was archived.
+create function hawser.live_name(name text) returns text language sql immutable
+  return regexp_replace(name, '\.(reset|deleted)\.\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(\.\d+)?Z$', '');
+create index on hawser.transcripts (md5(hawser.live_name(name)));
+
+-- A file is stored in parts, so that no call keeps the connection for long. "owner" is its transcript's live name.
+create table hawser.files (
+  owner_ref bytea,
+  id text,
+  part integer,
+  parts integer not null,
+  agent text not null,
+  owner text not null,
+  stored_at timestamptz not null default now(),
+  bytes bytea not null,
+  primary key (owner_ref, id, part)
+);
+`;
+
+/** Schema version n is the first n of these. The tables that a released one makes never change: add another. */
+export const MIGRATIONS = [VERSION_1, VERSION_2];
