@@ -2,20 +2,16 @@
 //
 //   npm run bench [-- --rounds 3] [-- --chart docs/benchmarks.svg]
 import { execFileSync } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { chart } from "./chart.mjs";
 import { quantile } from "./end-to-end.mjs";
+import { installPeers } from "./install-peers.mjs";
 
 const { values } = parseArgs({ options: { rounds: { type: "string", default: "3" }, chart: { type: "string" } } });
 const rounds = Number(values.rounds);
 
-if (!existsSync("bench/peers/node_modules")) {
-  execFileSync("npm", ["ci", "--ignore-scripts", "--legacy-peer-deps"], {
-    cwd: "bench/peers",
-    stdio: ["ignore", 2, 2],
-  });
-}
+installPeers();
 
 /** Returns a way to ask for the median of a figure over one subject's runs. */
 function measure(script, subjects, count) {
@@ -41,6 +37,9 @@ const endToEnd = measure(
 );
 // These runs are short, and so noisier.
 const inProcess = measure("in-process.mjs", { hawser: "hawser", grammy: "grammy", "chat-sdk": "chat-sdk" }, rounds * 3);
+// This script runs its own rounds.
+const agent = measure("agent-bench.mjs", { all: `--rounds ${rounds}` }, 1);
+const agentCpu = (subject) => agent("all", (run) => run.cpuMsPerTurn[subject]);
 
 const throughput = (run) => run.load200.turnsPerSecond;
 const start = (run) => run.firstStatus.p50;
@@ -71,6 +70,7 @@ const rows = [
     "≥ 2",
   ],
   ["In process against Chat SDK, turns a second", inProcess("hawser", turns), inProcess("chat-sdk", turns), "≥ 5"],
+  ["A streamed turn with a tool against `streamText`, CPU ms", agentCpu("hawser"), agentCpu("peer"), "≤ 0.33"],
 ];
 
 console.log("| Measure | Hawser | Against | Ratio | Target |\n|---|--:|--:|--:|---|");
