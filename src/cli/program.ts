@@ -112,7 +112,7 @@ sessions
 const pairing = program.command("pairing").description("let strangers in, or put them out again");
 pairing
   .command("list", { isDefault: true })
-  .description("show who is waiting and who is approved")
+  .description("show who is waiting, approved and linked")
   .action(lazily(async () => (await import("./commands/pairing.ts")).list));
 pairing
   .command("approve")
@@ -123,9 +123,14 @@ pairing
   .action(lazily(async () => (await import("./commands/pairing.ts")).approve));
 pairing
   .command("revoke")
-  .description("undo an approval, with any owner link and dock that came of it")
+  .description("undo an account's approval and its link, and unlink all that it brought in")
   .argument("<account>", "such as telegram:123")
   .action(lazily(async () => (await import("./commands/pairing.ts")).revoke));
+pairing
+  .command("unlink")
+  .description("unlink an account and all that it brought in; its approval stays")
+  .argument("<account>", "such as telegram:123")
+  .action(lazily(async () => (await import("./commands/pairing.ts")).unlink));
 
 program
   .command("security")

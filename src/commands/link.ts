@@ -4,6 +4,7 @@ import { foldAccount, splitAccount } from "../config/account.ts";
 import { outboxItem } from "../delivery/delivery.ts";
 import type { Exchange } from "../turn/exchange.ts";
 import { accountsOf, joinAccounts, joinRefusal } from "../identity/join-accounts.ts";
+import { unlinkAccount } from "../identity/unlink-account.ts";
 import { mirrorRoute } from "../turn/resolve-session.ts";
 import type { Services } from "../services.ts";
 import { type Command, directOnly } from "./command.ts";
@@ -128,7 +129,7 @@ export const unlink: Command = {
   usage: "[channel:id]",
   timing: "queued",
   refusal: directOnly,
-  run(exchange, args) {
+  async run(exchange, args) {
     const { directory, config } = exchange.services;
     const person = directory.people.of(exchange.account);
     if (!person || (!person.isOwner && person.accounts.length < 2)) return "This account is not linked to any other.";
@@ -146,10 +147,14 @@ export const unlink: Command = {
       const others = person.accounts.filter((account) => !directory.people.isConfigured(account));
       return `${target} is linked in the bot's config, so the operator must change it there.${others.length > 0 ? ` You can /unlink ${others.join(" or ")}.` : ""}`;
     }
-    exchange.staged.records.push(directory.links.swap(foldAccount(target), null), directory.docks.set(person.id, null));
+    const { unlinked, change } = await unlinkAccount(exchange.services, target, exchange.account);
+    exchange.staged.records.push(...change.records, directory.docks.set(person.id, null));
+    exchange.staged.enqueue.push(...change.enqueue);
+    exchange.staged.dequeue.push(...change.dequeue);
+    const others = unlinked.length > 1 ? `, and with it ${unlinked.slice(1).join(", ")}` : "";
     mirrorRoute(exchange, exchange.origin);
     if (config.session.dmScope === "main")
-      return `Unlinked ${target}. This bot keeps one session for all DMs, so the history is still shared.`;
-    return `Unlinked ${target}. It starts afresh, and the history stays with your other accounts.`;
+      return `Unlinked ${target}${others}. This bot keeps one session for all DMs, so the history is still shared.`;
+    return `Unlinked ${target}${others}. It starts afresh, and the history stays with your other accounts.`;
   },
 };

@@ -2,10 +2,12 @@ import type { Address, Envelope, Origin } from "../channel/envelope.ts";
 import { accountOf, foldAccount, foldId } from "../config/account.ts";
 import type { Config } from "../config/schema.ts";
 import { personKey, resolveKey } from "./keys.ts";
-import { type Link, People } from "./people.ts";
+import type { FormerPerson } from "./former-people.ts";
+import type { Link } from "./links.ts";
+import { People } from "./people.ts";
 import type { Store } from "../store/port.ts";
 import { Table } from "../store/table.ts";
-import type { Policy } from "./policy.ts";
+import type { Policy, Room } from "./policy.ts";
 
 /** An account that the operator approved, on one bot. */
 export interface Pairing {
@@ -13,6 +15,8 @@ export interface Pairing {
   accountId: string;
   name?: string;
   approvedAt: number;
+  /** The accounts that became the owner's when this one was approved as the owner. */
+  madeOwner?: string[];
 }
 
 export function pairingId(accountId: string, account: string): string {
@@ -29,6 +33,8 @@ export class Directory {
   readonly docks: Table<Address & { peerId: string }>;
   /** A room's new id, by `channel:<old id>`. */
   readonly movedChats: Table<string>;
+  /** By person id: the config's people as they were at the last start. */
+  readonly configuredPeople: Table<FormerPerson>;
   #people: People | undefined;
 
   constructor(
@@ -39,6 +45,7 @@ export class Directory {
     this.pairings = new Table(store, "pairings");
     this.docks = new Table(store, "docks");
     this.movedChats = new Table(store, "movedChats");
+    this.configuredPeople = new Table(store, "configuredPeople");
   }
 
   get people(): People {
@@ -64,7 +71,7 @@ export class Directory {
 
   admitsDirect(policy: Policy, peerId: string): boolean {
     if (policy.dmPolicy === "open") return true;
-    return this.#isNamed(policy, peerId) || (policy.dmPolicy === "pairing" && this.#isPaired(policy, peerId));
+    return this.#isNamed(policy, peerId) || this.#isPaired(policy, peerId);
   }
 
   /** Admitted by name or pairing, not merely through an open door. */
@@ -75,16 +82,19 @@ export class Directory {
   admits(policy: Policy, envelope: Envelope): boolean {
     if (envelope.origin.chatType === "direct")
       return !envelope.senderKind && this.admitsDirect(policy, envelope.origin.peerId);
-    if (policy.groupPolicy !== "allowlist") return policy.groupPolicy === "open";
-    return this.room(policy, envelope) !== undefined || this.trusts(policy, envelope);
+    if (policy.groupPolicy === "disabled") return false;
+    const entries = this.#entriesOf(policy, envelope);
+    // An entry that sets only `requireMention` must not lift a wider entry's list of senders.
+    const senders = entries.find((room) => room.senders)?.senders;
+    if (!senders) return policy.groupPolicy === "open" || entries.length > 0 || this.trusts(policy, envelope);
+    const { origin, senderKind } = envelope;
+    const isListed = senders.has(foldId(origin.channel, origin.peerId)) || this.isOwner(accountOf(origin));
+    return senders.has("*") || (isListed && !senderKind);
   }
 
-  /** The room's entry in `groups`: under its own id, its parent's or an earlier one, or else `*`. */
-  room({ groups, channel }: Policy, { origin, parentChatId }: Envelope): { requireMention?: boolean } | undefined {
-    const own = groups.get(foldId(channel, origin.chatId)) ?? groups.get(foldId(channel, parentChatId ?? ""));
-    const moved = (): string | undefined =>
-      [...groups.keys()].find((id) => this.#movedTo(channel, id) === origin.chatId);
-    return own ?? groups.get(moved() ?? "*");
+  /** The room's closest entry in `groups`. */
+  room(policy: Policy, envelope: Envelope): Room | undefined {
+    return this.#entriesOf(policy, envelope)[0];
   }
 
   /** Where this account's person has docked, as long as the target is still theirs. */
@@ -104,12 +114,22 @@ export class Directory {
     );
   }
 
+  /** The entries of `groups` that cover a room, closest first: its own id, its parent's, an earlier one, and `*`. */
+  #entriesOf({ groups, channel }: Policy, { origin, parentChatId = "" }: Envelope): Room[] {
+    const mayHaveMoved = this.movedChats.all.size > 0;
+    const earlierIds = mayHaveMoved
+      ? [...groups.keys()].filter((id) => this.#movedTo(channel, id) === origin.chatId)
+      : [];
+    const ids = [foldId(channel, origin.chatId), foldId(channel, parentChatId), ...earlierIds, "*"];
+    return ids.flatMap((id) => groups.get(id) ?? []);
+  }
+
   #isNamed({ channel, named }: Policy, peerId: string): boolean {
     return named.has(foldId(channel, peerId)) || this.isOwner(accountOf({ channel, peerId }));
   }
 
-  #isPaired({ channel, accountId }: Policy, peerId: string): boolean {
-    return this.pairings.all.has(pairingId(accountId, accountOf({ channel, peerId })));
+  #isPaired({ channel, accountId, dmPolicy }: Policy, peerId: string): boolean {
+    return dmPolicy === "pairing" && this.pairings.all.has(pairingId(accountId, accountOf({ channel, peerId })));
   }
 
   #movedTo(channel: string, chatId: string): string | undefined {

@@ -3,6 +3,7 @@ import { type Clock, MINUTE } from "../base/clock.ts";
 import { newCode } from "../base/ids.ts";
 import type { Address } from "../channel/envelope.ts";
 import { foldAccount } from "../config/account.ts";
+import { sameAccount } from "./links.ts";
 import type { RecordChange, Store } from "../store/port.ts";
 import { Table } from "../store/table.ts";
 
@@ -73,8 +74,14 @@ export class LinkOffers {
   remove(offer: LinkOffer): RecordChange {
     return this.#table.swap(offer.code, null);
   }
+
+  /** Ends every offer that one of these accounts takes part in. */
+  cancelFor(accounts: readonly string[]): RecordChange[] {
+    const offers = [...this.#table.all.values()].filter((offer) => accounts.some((account) => sideOf(offer, account)));
+    return offers.map((offer) => this.remove(offer));
+  }
 }
 
 export function sideOf(offer: LinkOffer, account: string): LinkSide | undefined {
-  return offer.sides.find((side) => foldAccount(side.account) === foldAccount(account));
+  return offer.sides.find((side) => sameAccount(side.account, account));
 }

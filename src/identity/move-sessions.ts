@@ -1,4 +1,5 @@
 // When a key changes, the conversation follows it.
+import { HawserError } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
 import { foldId } from "../config/account.ts";
 import { adoptedKey } from "./adoption.ts";
@@ -7,15 +8,23 @@ import { archiveOf, mergeArchives } from "../sessions/rollover.ts";
 import type { Row } from "../sessions/row.ts";
 import { movedMarker, transcriptName } from "../sessions/transcript.ts";
 import type { Change, SessionChange, TranscriptChange } from "../store/port.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
+
+export type MovingNeeds = Needs<"config" | "directory" | "store" | "histories" | "clock">;
 
 export type SessionChanges = Required<Pick<Change, "sessions" | "transcripts">>;
 
+/** How often a move may conflict with other work before it is given up. */
+export const MAX_TRIES = 100;
+
 /** Moves sessions all at once, from each key of `newKeys` to its value. It conflicts if one is written to first. */
-export async function moveSessions(services: Services, newKeys: ReadonlyMap<string, string>): Promise<SessionChanges> {
+export async function moveSessions(
+  services: MovingNeeds,
+  newKeys: ReadonlyMap<string, string>,
+): Promise<SessionChanges> {
   const sources = new Map<string, string[]>();
   for (const [from, to] of newKeys) {
-    // What is there already joins in, unless it is itself moving on.
+    // A session already under the new key is merged too, unless it is itself moving.
     if (!sources.has(to)) sources.set(to, newKeys.has(to) ? [] : [to]);
     sources.get(to)!.push(from);
   }
@@ -28,7 +37,7 @@ export async function moveSessions(services: Services, newKeys: ReadonlyMap<stri
 
 /** The session last spoken in continues under `toKey`, and the others stay resumable. */
 async function merge(
-  { store, histories, clock }: Services,
+  { store, histories, clock }: MovingNeeds,
   keys: string[],
   toKey: string,
 ): Promise<{ removals: SessionChange[]; placement: SessionChange; transcripts: TranscriptChange[] }> {
@@ -39,14 +48,14 @@ async function merge(
   const live = await Promise.all(
     found.flatMap(({ key, row }) => (row ? [histories.of(row).then((history) => ({ key, row, history }))] : [])),
   );
-  const [winner, ...losers] = live.sort(
+  const [latest, ...older] = live.sort(
     (a, b) =>
       (b.history.lastSpokenAt ?? "").localeCompare(a.history.lastSpokenAt ?? "") || b.row.updatedAt - a.row.updatedAt,
   );
 
   const archives = new Map(found.map((session) => [session.key, session.archives]));
   const transcripts: TranscriptChange[] = [];
-  let continued = winner?.row;
+  let continued = latest?.row;
   for (const { key, row, history } of live) {
     if (key === toKey || !history.lastEntry) continue;
     const { id, type } = history.lastEntry;
@@ -55,7 +64,7 @@ async function merge(
     transcripts.push({ name: transcriptName(row), append: [marker] });
     if (row === continued) continued = { ...row, lastEntryId: marker.id };
   }
-  for (const { key, row, history } of losers) {
+  for (const { key, row, history } of older) {
     const archive = archiveOf(row, history, now);
     archives.set(key, [archive, ...archives.get(key)!]);
     transcripts.push({ name: transcriptName(row), renameTo: archive.transcript });
@@ -74,7 +83,7 @@ async function merge(
 
 /** The stored keys that `newKeyOf` moves, each with its new key. */
 async function findNewKeys(
-  { store }: Services,
+  { store }: Needs<"store">,
   newKeyOf: (key: string, row: Row) => string | undefined,
 ): Promise<Map<string, string>> {
   const newKeys = new Map<string, string>();
@@ -87,13 +96,13 @@ async function findNewKeys(
   return newKeys;
 }
 
-export function findKeysOfPeople(services: Services, people: People): Promise<Map<string, string>> {
+export function findKeysOfPeople(services: MovingNeeds, people: People): Promise<Map<string, string>> {
   return findNewKeys(services, (key, row) => adoptedKey(services.config, people, key, row));
 }
 
 /** Moves a room's sessions, and those of its threads, to the room's new id. */
 export async function moveChat(
-  services: Services,
+  services: MovingNeeds,
   bot: { channel: string; accountId: string },
   fromChatId: string,
   toChatId: string,
@@ -106,7 +115,8 @@ export async function moveChat(
       directory.keyOf({ channel, accountId, chatType, chatId, peerId: chatId }),
     );
   // A conflict means that a turn ended meanwhile, or that the platform's other notice of this move came first.
-  while (directory.movedChats.get(recordId) !== toChatId) {
+  for (let tries = 0; directory.movedChats.get(recordId) !== toChatId; tries++) {
+    if (tries === MAX_TRIES) throw new HawserError("store-failed", `The sessions of ${recordId} are too busy to move.`);
     const [oldRoomKeys, newRoomKeys] = [keysOf(fromChatId), keysOf(toChatId)];
     const newKeys = await findNewKeys(services, (key) => {
       const index = oldRoomKeys.findIndex((oldKey) => key === oldKey || key.startsWith(`${oldKey}:`));

@@ -1,5 +1,6 @@
 import { channelOf, foldAccount, LOCAL_CHANNELS } from "../config/account.ts";
 import type { Config } from "../config/schema.ts";
+import { type Link, linksBroughtBy } from "./links.ts";
 
 export const OWNER = "owner";
 
@@ -13,10 +14,9 @@ export interface Person {
   accounts: string[];
 }
 
-/** A link made in chat or by pairing, as the store holds it. */
-export interface Link {
-  account: string;
-  personId: string;
+/** Whether this is the id of a person whom `/link` made, and whom the config does not name. */
+export function isMadeInChat(personId: string): boolean {
+  return personId.startsWith("~");
 }
 
 /** Who is who, from the config and the stored links. The config wins where they disagree. */
@@ -37,7 +37,7 @@ export class People {
       for (const account of accounts) this.#add(account, this.#findOrAdd(name));
     }
     this.#configured = new Set(this.#byAccount.keys());
-    for (const { account, personId } of links) this.#add(account, this.#findOrAdd(personId));
+    for (const { account, personId } of this.#inForce([...links])) this.#add(account, this.#findOrAdd(personId));
   }
 
   of(account: string): Person | undefined {
@@ -56,6 +56,17 @@ export class People {
   /** Whether the config, rather than `/link`, says whose account this is. */
   isConfigured(account: string): boolean {
     return this.#configured.has(foldAccount(account)) || LOCAL_CHANNELS.includes(channelOf(account));
+  }
+
+  /** A link counts only while the accounts that brought it in belong to the same person. */
+  #inForce(links: Link[]): Link[] {
+    const linkedTo = new Map(links.map(({ account, personId }) => [foldAccount(account), personId]));
+    const personIdOf = (account: string): string | undefined =>
+      this.of(account)?.id ?? linkedTo.get(foldAccount(account));
+    const broken = links.filter(({ personId, broughtBy }) => broughtBy?.some((by) => personIdOf(by) !== personId));
+    const lost = broken.map(({ account }) => account).filter((account) => !this.isConfigured(account));
+    const suspended = new Set([...broken, ...linksBroughtBy(links, lost)]);
+    return links.filter((link) => !suspended.has(link));
   }
 
   #findOrAdd(name: string): Person {

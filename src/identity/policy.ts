@@ -1,6 +1,13 @@
 import { foldId } from "../config/account.ts";
 import type { ChannelPolicy } from "../config/channel-schema.ts";
 
+/** An entry of `groups`. */
+export interface Room {
+  requireMention?: boolean;
+  /** The ids in its `allowFrom`, folded. Absent: it has no such list. */
+  senders?: ReadonlySet<string>;
+}
+
 /** One bot's access settings, with the defaults filled in. */
 export class Policy {
   readonly dmPolicy: NonNullable<ChannelPolicy["dmPolicy"]>;
@@ -9,7 +16,7 @@ export class Policy {
   /** The ids in `allowFrom`, folded, without the wildcard. */
   readonly named: ReadonlySet<string>;
   /** By folded chat id, or `*`. */
-  readonly groups: ReadonlyMap<string, { requireMention?: boolean }>;
+  readonly groups: ReadonlyMap<string, Room>;
 
   constructor(
     readonly channel: string,
@@ -22,6 +29,11 @@ export class Policy {
     this.groupPolicy = groupPolicy;
     this.streams = streaming?.mode !== "off";
     this.named = new Set(allowFrom.filter((id) => id !== "*").map(bare));
-    this.groups = new Map(Object.entries(groups).map(([id, group]) => [bare(id), group]));
+    this.groups = new Map(
+      Object.entries(groups).map(([id, room]) => [
+        bare(id),
+        { requireMention: room.requireMention, senders: room.allowFrom && new Set(room.allowFrom.map(bare)) },
+      ]),
+    );
   }
 }

@@ -67,7 +67,8 @@ function openDoors(policy: Policy): Finding[] {
       remediation: 'Unless the bot is meant to be public, set dmPolicy to "pairing" and take "*" out of allowFrom.',
     });
   }
-  if (groupPolicy === "open" || (groupPolicy === "allowlist" && groups.has("*"))) {
+  const isOpenToAll = groups.get("*")?.senders?.has("*") ?? (groupPolicy === "open" || groups.has("*"));
+  if (groupPolicy !== "disabled" && isOpenToAll) {
     findings.push({
       checkId: `channels.${channel}.groups_open`,
       severity: "warn",
@@ -92,7 +93,8 @@ function* doubtfulLinks({ config, directory }: Services, policies: Policy[]): It
         severity: "warn",
         title: `"${name}" joins several accounts on one channel`,
         detail: `${some(doubled)} share all their history. Two accounts on one channel are often two people.`,
-        remediation: "If they are not one person, take one out of session.identityLinks, or send /unlink from it.",
+        remediation:
+          "If they are not one person, take one out of session.identityLinks, or run `hawser pairing unlink <account>`.",
       };
     }
     const handles = accounts.filter((account) => /^(telegram|discord):.*\D|^slack:@/.test(account));

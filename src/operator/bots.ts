@@ -2,7 +2,7 @@ import { Policy } from "../identity/policy.ts";
 import { LOCAL_CHANNELS } from "../config/account.ts";
 import { configuredBots, configuredPolicy } from "../config/bots.ts";
 import type { Connection } from "../delivery/channels.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 
 export interface Bot {
   policy: Policy;
@@ -11,7 +11,7 @@ export interface Bot {
 }
 
 /** The bots that are connected, a host's included, and those in the config that are not. */
-export function botsOf({ config, channels }: Services): Bot[] {
+export function botsOf({ config, channels }: Needs<"config" | "channels">): Bot[] {
   const stopped = configuredBots(config)
     .filter((bot) => !channels.get(bot))
     .map(({ channel, accountId }): Bot => ({

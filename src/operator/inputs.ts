@@ -41,6 +41,7 @@ export const OPERATOR_INPUTS = {
   pairings: nothing,
   approve: z.strictObject({ code: z.string().trim().min(1).max(100), owner: z.boolean().optional() }),
   revoke: z.strictObject({ account }),
+  unlink: z.strictObject({ account }),
   audit: nothing,
 };
 

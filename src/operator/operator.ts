@@ -1,5 +1,6 @@
 import { HawserError } from "../base/errors.ts";
 import { parseWith } from "../config/parse.ts";
+import type { Pairing } from "../identity/directory.ts";
 import type { Services } from "../services.ts";
 import { auditAccess } from "./audit-access.ts";
 import { auditConfig } from "./audit-config.ts";
@@ -8,11 +9,11 @@ import { type AuditReport, auditReport } from "./finding.ts";
 import { type Input, type Method, OPERATOR_INPUTS } from "./inputs.ts";
 import { listSessions, type SessionList } from "./listing.ts";
 import {
-  type Approval,
   approvePairing,
   listPairings,
   type Pairings,
   type Revocation,
+  removeAccount,
   revokePairing,
 } from "./pairing.ts";
 import { type DeleteResult, deleteSession, type ResetResult, resetSession } from "./session-changes.ts";
@@ -86,12 +87,17 @@ export class Operator {
   }
 
   /** With `owner` it joins the account to the owner's conversation, so ask first. */
-  approve(input: Input<"approve">): Promise<Approval> {
+  approve(input: Input<"approve">): Promise<Pairing> {
     return approvePairing(this.services, input);
   }
 
   revoke(input: Input<"revoke">): Promise<Revocation> {
     return revokePairing(this.services, input);
+  }
+
+  /** Like `revoke`, but an approval stays. */
+  unlink({ account }: Input<"unlink">): Promise<Revocation> {
+    return removeAccount(this.services, account);
   }
 
   /** File modes are the CLI's to check, since only it knows where the config is. */

@@ -1,44 +1,50 @@
 import { type Pairing, pairingId } from "../identity/directory.ts";
 import type { PairingRequest } from "../identity/pairing-requests.ts";
 import { HawserError } from "../base/errors.ts";
-import { accountOf, foldAccount, splitAccount } from "../config/account.ts";
+import { splitAccount } from "../config/account.ts";
 import { outboxItem } from "../delivery/delivery.ts";
-import type { Change, Outcome } from "../store/port.ts";
+import type { Change, Outcome, RecordChange } from "../store/port.ts";
 import { accountsOf, joinAccounts, joinRefusal } from "../identity/join-accounts.ts";
-import type { Services } from "../services.ts";
+import { type Link, OWNERS_TERMINAL, sameAccount } from "../identity/links.ts";
+import type { MovingNeeds } from "../identity/move-sessions.ts";
+import { storedLinks } from "../identity/stored-links.ts";
+import { unlinkAccount } from "../identity/unlink-account.ts";
+import type { Needs } from "../services.ts";
 import type { Input } from "./inputs.ts";
 import { botsOf } from "./bots.ts";
-
-export interface Approval extends Pairing {
-  /** The accounts that approving this one as the owner's made the owner's. */
-  madeOwner?: string[];
-}
 
 export interface Pairings {
   /** `accounts` is the sender's, and any linked with it. */
   pending: (PairingRequest & { accounts: string[] })[];
-  approved: Approval[];
+  approved: Pairing[];
+  /** The links made in chat or by pairing. One is `suspended` while the config lacks the account that brought it in. */
+  linked: (Required<Link> & { suspended: boolean })[];
 }
 
+/** What revoking or unlinking an account did. */
 export interface Revocation {
   account: string;
-  /** No longer the owner's. */
+  /** The accounts that lost their link: this one, and all that it brought in. */
   unlinked: string[];
   undocked: boolean;
-  /** It can still send DMs: it is the owner's or in `allowFrom`, or the bot is open. */
+  /** It can still send DMs: it is the owner's, approved or in `allowFrom`, or the bot is open. */
   stillAdmitted: boolean;
+  /** The config says whose account it is, so only the config can unlink it. */
+  inConfig: boolean;
 }
 
-// Always the owner, even when the config names none.
-const OWNERS_TERMINAL = "terminal:owner";
+type RevokingNeeds = Needs<"config" | "channels" | "directory" | "lanes" | "linkOffers" | "store">;
 
-export function listPairings({ pairingRequests, directory }: Services): Pairings {
+const MAX_TRIES = 20;
+
+export function listPairings({ pairingRequests, directory }: Needs<"pairingRequests" | "directory">): Pairings {
   return {
     pending: pairingRequests
       .pending()
       .map((request) => ({ ...request, accounts: accountsOf(directory.people, request.account) }))
       .sort((a, b) => a.expiresAt - b.expiresAt),
     approved: [...directory.pairings.all.values()].sort((a, b) => a.approvedAt - b.approvedAt),
+    linked: storedLinks(directory).map((link) => ({ ...link, suspended: !directory.people.of(link.account) })),
   };
 }
 
@@ -51,16 +57,19 @@ export function findRequest<Request extends PairingRequest>(pending: Request[], 
   );
 }
 
-export async function approvePairing(services: Services, { code, owner }: Input<"approve">): Promise<Approval> {
+export async function approvePairing(
+  services: MovingNeeds & Needs<"pairingRequests" | "channels" | "lanes">,
+  { code, owner }: Input<"approve">,
+): Promise<Pairing> {
   const { pairingRequests, directory, channels, lanes, clock } = services;
   // A conflict means that a turn ended in one of the sessions being joined.
-  for (let tries = 0; tries < 20; tries++) {
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
     const request = findRequest(pairingRequests.pending(), code);
     const { account, accountId, name } = request;
     const joins = owner && !directory.isOwner(account);
     const madeOwner = joins ? accountsOf(directory.people, account) : undefined;
     const joining = joins ? await joinOwner(services, account) : {};
-    const approval: Approval = { account, accountId, name, approvedAt: clock.now(), madeOwner };
+    const approval: Pairing = { account, accountId, name, approvedAt: clock.now(), madeOwner };
     const to = { ...splitAccount(account), accountId, chatType: "direct" as const };
     const text = `You are approved${owner ? ", as the owner" : ""}. I kept nothing that you wrote before, so please send it again.`;
     const outcome: Outcome = await lanes.commit({
@@ -77,37 +86,49 @@ export async function approvePairing(services: Services, { code, owner }: Input<
   throw new HawserError("store-failed", "The owner's conversation is too busy to join just now. Try again.");
 }
 
-function joinOwner(services: Services, account: string): Promise<Change> {
+function joinOwner(services: MovingNeeds, account: string): Promise<Change> {
   const refusal = joinRefusal(services.directory.people, OWNERS_TERMINAL, account);
   if (refusal) throw new HawserError("bad-input", `${account} cannot be made the owner's: ${refusal}`);
   return joinAccounts(services, OWNERS_TERMINAL, account);
 }
 
-/** On every bot that the account was approved for. */
-export async function revokePairing(services: Services, { account }: Input<"revoke">): Promise<Revocation> {
-  const { directory, store } = services;
-  const { pairings, links, docks } = directory;
-  const folded = foldAccount(account);
-  const isTheirs = (pairing: Pairing): boolean => foldAccount(pairing.account) === folded;
-  const approvals: Approval[] = [...pairings.all.values()].filter(isTheirs);
-  if (approvals.length === 0)
-    throw new HawserError("not-found", `${account} is not paired. \`hawser pairing list\` shows who is.`);
+/** Ends the account's approvals, on every bot, and unlinks it. */
+export function revokePairing(services: RevokingNeeds, { account }: Input<"revoke">): Promise<Revocation> {
+  const approvals = services.directory.pairings.removeWhere((pairing) => sameAccount(pairing.account, account));
+  return removeAccount(services, account, approvals);
+}
 
-  const unlinked = approvals
-    .flatMap(({ madeOwner = [] }) => madeOwner)
-    .filter((linked) => directory.isOwner(linked) && !directory.people.isConfigured(linked));
-  const leaving = new Set([folded, ...unlinked.map(foldAccount)]);
-  const undocking = docks.removeWhere((dock) => leaving.has(foldAccount(accountOf(dock))));
-  await store.commit({
-    records: [
-      ...pairings.removeWhere(isTheirs),
-      ...unlinked.map((linked) => links.set(foldAccount(linked), null)),
-      ...undocking,
-    ],
-  });
-  const { channel, peerId } = splitAccount(account);
-  const stillAdmitted =
-    directory.isOwner(account) ||
-    botsOf(services).some(({ policy }) => policy.channel === channel && directory.admitsDirect(policy, peerId));
-  return { account, unlinked, undocked: undocking.length > 0, stillAdmitted };
+/** Takes the account from its person, with all that it brought in. `alsoRemoved` is stored in the same commit. */
+export async function removeAccount(
+  services: RevokingNeeds,
+  account: string,
+  alsoRemoved: RecordChange[] = [],
+): Promise<Revocation> {
+  const { directory, lanes } = services;
+  const inConfig = directory.people.isConfigured(account);
+  // A conflict means that one of the accounts made a link meanwhile, which must go too.
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
+    const { unlinked, undocked, change } = await unlinkAccount(services, account);
+    const records = [...change.records, ...alsoRemoved];
+    if (records.length === 0) throw nothingToUndo(account, inConfig);
+    if ((await lanes.commit({ ...change, records })) !== "committed") continue;
+    const { channel, peerId } = splitAccount(account);
+    const stillAdmitted =
+      directory.isOwner(account) ||
+      botsOf(services).some(({ policy }) => policy.channel === channel && directory.admitsDirect(policy, peerId));
+    return { account, unlinked, undocked, stillAdmitted, inConfig };
+  }
+  throw new HawserError("store-failed", `The links of ${account} keep changing, so nothing was done. Try again.`);
+}
+
+function nothingToUndo(account: string, inConfig: boolean): HawserError {
+  if (inConfig)
+    return new HawserError(
+      "bad-input",
+      `${account} is in the config's owner or session.identityLinks. Remove it there.`,
+    );
+  return new HawserError(
+    "not-found",
+    `There is nothing to undo for ${account}. \`hawser pairing list\` shows who is approved or linked.`,
+  );
 }

@@ -32,7 +32,7 @@ test.each(["running", "stopped"])("a stranger is approved, told, answered and re
 
   await asOperator(async () => {
     expect(await home.json("pairing", "revoke", "telegram:5")).toMatchObject({ stillAdmitted: false });
-    expect(await home.json("pairing", "list")).toEqual({ pending: [], approved: [] });
+    expect(await home.json("pairing", "list")).toEqual({ pending: [], approved: [], linked: [] });
   });
   expect(await knock(home, 5)).not.toBe(code);
 });

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { SendError } from "../../src/channel/send-error.ts";
 import { lastPrompt, link, startChat } from "../support/dialogue.ts";
 
 test("a former owner's linked account and dock do not get the new owner's words", async () => {
@@ -91,4 +92,65 @@ test("one start with an empty config undoes nothing", async () => {
   await chat.alice.on("telegram").says("and?");
   expect(lastPrompt(chat)).toContain("marker");
   expect(chat.alice.on("discord").lastReply).toBe("re: and?");
+});
+
+describe.each([
+  ["owner", (accounts: string[]) => ({ owner: accounts })],
+  ["identityLinks", (accounts: string[]) => ({ session: { identityLinks: accounts[0] ? { ann: accounts } : {} } })],
+])("an account that leaves %s", (_, listing) => {
+  async function withAccountBroughtIn() {
+    const chat = await startChat(listing(["telegram:1", "discord:2"]));
+    const [one, two, three] = ["telegram", "discord", "slack"].map((name, i) => chat.person(`${i + 1}`).on(name));
+    await one.says("marker");
+    await link(two, three);
+    await three.says("/dock slack:3");
+    return { chat, one, two, three };
+  }
+
+  test.each([true, false])("takes along what it brought in, for good (source stored: %s)", async (isSourceStored) => {
+    const { chat, one, three } = await withAccountBroughtIn();
+    const { account, personId } = chat.store.records("links").get("slack:3") as any;
+    if (!isSourceStored)
+      await chat.store.commit({ records: [{ table: "links", id: account, value: { account, personId } }] });
+    await chat.restart(listing(["telegram:1"]));
+    expect(chat.logs.join()).toContain("discord:2, slack:3");
+    await chat.restart(listing(["telegram:1", "discord:2"]));
+    expect(await one.says("private")).toBe("re: private");
+    await three.says("and?");
+    expect(lastPrompt(chat)).not.toContain("marker");
+  });
+
+  test("as the last one, leaves nobody with the history", async () => {
+    const { chat, three } = await withAccountBroughtIn();
+    await chat.restart(listing([]));
+    expect(chat.logs.join()).toContain("slack:3");
+    expect(await three.says("/export")).not.toContain("marker");
+  });
+
+  test("does not get the replies that were waiting for it", async () => {
+    const { chat, two } = await withAccountBroughtIn();
+    chat.channel("discord").failNext(new SendError("passing", "Try later."));
+    await two.sends("/export");
+    await expect.poll(() => chat.logs.join()).toContain("will be tried again");
+    await chat.restart(listing(["telegram:1"]));
+    await chat.gateway.idle();
+    expect(two.replies.join()).not.toContain("marker");
+    expect(two.lastReply).toContain("no longer linked");
+  });
+
+  test("is not kept in by a link that it had before the config listed it", async () => {
+    const { chat, three } = await withAccountBroughtIn();
+    await chat.restart(listing(["telegram:1", "discord:2", "slack:3"]));
+    await chat.restart(listing(["telegram:1", "discord:2"]));
+    expect(await three.says("/export")).not.toContain("marker");
+  });
+});
+
+test("someone linked with an account before it was made the owner stops being the owner with it", async () => {
+  const chat = await startChat({ owner: ["slack:boss"] });
+  await link(chat.alice.on("discord"), chat.alice.on("telegram"));
+  await chat.restart({ owner: ["slack:boss", "telegram:alice"] });
+  await chat.restart({ owner: ["slack:boss"] });
+  for (const channel of ["telegram", "discord"])
+    expect(await chat.alice.on(channel).says("/whoami")).not.toContain("the owner");
 });

@@ -18,6 +18,7 @@ describe("pairing", () => {
       unlinked: ["discord:2"],
       undocked: true,
       stillAdmitted: false,
+      inConfig: false,
     });
     expect(await phone.says("still here")).toBe("re: still here (5)");
     await operator.approve({ code: codeIn(await desk.says("hello")) });

@@ -43,6 +43,7 @@ export async function operated(config: any = {}, channelOptions: object = { dmPo
   return {
     operator: new Operator(services),
     services,
+    channels,
     store,
     clock,
     logs,

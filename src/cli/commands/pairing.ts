@@ -1,6 +1,8 @@
 import { formatDuration, formatTime } from "../../base/times.ts";
 import { DEFAULT_ACCOUNT } from "../../config/bots.ts";
-import { findRequest } from "../../operator/pairing.ts";
+import { sameAccount } from "../../identity/links.ts";
+import { OWNER } from "../../identity/people.ts";
+import { findRequest, type Revocation } from "../../operator/pairing.ts";
 import { requireConsent } from "../confirm.ts";
 import { ask, operate } from "../operate.ts";
 import { oneLine, print, printJson } from "../output.ts";
@@ -9,8 +11,8 @@ import { table } from "../table.ts";
 
 export async function list(options: CommonOptions): Promise<void> {
   const setup = loadSetup(options);
-  const { pending, approved } = await ask(setup, "read", "pairings", {});
-  if (options.json) return printJson({ pending, approved });
+  const { pending, approved, linked } = await ask(setup, "read", "pairings", {});
+  if (options.json) return printJson({ pending, approved, linked });
   const waiting = pending.map((request) => [
     request.code,
     who(request),
@@ -19,10 +21,16 @@ export async function list(options: CommonOptions): Promise<void> {
   const admitted = approved.map((approval) => [
     who(approval),
     formatTime(approval.approvedAt, setup.config.session.timezone),
-    approval.madeOwner ? "yes" : "no",
+    linked.some(({ account, personId }) => personId === OWNER && sameAccount(account, approval.account)) ? "yes" : "no",
   ]);
   print(table(["CODE", "WAITING", "EXPIRES"], waiting) || "Nobody is waiting for approval.");
   if (admitted.length > 0) print("", table(["APPROVED", "SINCE", "AS OWNER"], admitted));
+  const links = linked.map(({ account, personId, broughtBy, suspended }) => [
+    account,
+    suspended ? `${personId} (suspended)` : personId,
+    broughtBy.join(" or ") || null,
+  ]);
+  if (links.length > 0) print("", table(["LINKED", "PERSON", "BROUGHT IN BY"], links));
 }
 
 export async function approve(
@@ -51,13 +59,22 @@ export async function approve(
 }
 
 export async function revoke(account: string, options: CommonOptions): Promise<void> {
-  const result = await ask(loadSetup(options), "write", "revoke", { account });
-  if (options.json) return printJson(result);
+  report("Revoked", await ask(loadSetup(options), "write", "revoke", { account }), options);
+}
+
+export async function unlink(account: string, options: CommonOptions): Promise<void> {
+  report("Ended the links of", await ask(loadSetup(options), "write", "unlink", { account }), options);
+}
+
+function report(action: string, result: Revocation, { json }: CommonOptions): void {
+  if (json) return printJson(result);
   print(
-    `Revoked ${result.account}.`,
-    result.unlinked.length > 0 && `No longer the owner's: ${result.unlinked.join(", ")}.`,
+    `${action} ${result.account}.`,
+    result.unlinked.length > 0 && oneLine(`No longer linked: ${result.unlinked.join(", ")}.`),
     result.undocked && "The dock that sent replies there is cleared.",
-    result.stillAdmitted && "It can still write: it is the owner's, is in allowFrom, or the bot's DMs are open.",
+    result.inConfig && "The config still lists it in owner or session.identityLinks. Remove it there.",
+    result.stillAdmitted &&
+      "It can still write: it is the owner's, approved or in allowFrom, or the bot's DMs are open.",
   );
 }
 
