@@ -8,12 +8,17 @@ const schema = { title: "Hawser config", ...z.toJSONSchema(configSchema, { io: "
 const INTRO = `# Config reference
 
 \`hawser start\` reads \`~/.hawser/hawser.json5\`, or the file named by \`--config\` or \`HAWSER_CONFIG\`. \`createGateway\` takes the
-same keys as \`config\`. Every key is optional unless marked. A wrong or unknown key stops the start with its path and the
-nearest valid key.
+same keys as \`config\`. Every key is optional unless marked. A wrong or unknown key stops the start with its path and
+what is expected there.
 
 The file is JSON5, up to 1 MiB. In it, \`\${NAME}\` is replaced from the environment, and \`$\${NAME}\` stays as \`\${NAME}\`.
-Durations look like \`45s\`, \`1h30m\` or \`1.5d\`. Quote Discord's ids, which are too large for a JSON number. For completion
-in an editor, point \`$schema\` at the package's \`config.schema.json\`.
+Numbers and booleans may be quoted, so \`port: "\${PORT}"\` works. A choice such as \`daily\` may have capitals, and one item
+may stand for a list. Durations look like \`45s\`, \`1h30m\`, \`1.5d\` or \`5 minutes\`. For completion in an editor, point
+\`$schema\` at the package's \`config.schema.json\`.
+
+People and rooms are named by id, which \`/whoami\` shows. Quote Discord's ids, which are too large for a JSON number.
+\`tg:42\`, \`user:42\` and a pasted mention such as \`<@42>\` are understood. A user name, a room's name or a link can never
+match, so it is refused: \`@name\` when the config is read, and a bare name when a bot of that platform connects.
 
 \`npm run docs:config\` makes this page from the schema.
 `;

@@ -1,45 +1,53 @@
+/* oxlint-disable typescript/explicit-function-return-type -- The config's types are inferred from these schemas. */
 import { z } from "zod";
-import { chatId, httpUrl, name, port, secret } from "./fields.ts";
+import { chatId, httpUrl, name, port, readWith, secret } from "./fields.ts";
+import { type IdKind, readId } from "./platform-ids.ts";
 
-const policy = {
+const idOn = (channel: string, kind: IdKind) => readWith((id) => readId(channel, kind, id));
+const usersOn = (channel: string) => z.array(chatId.transform(idOn(channel, "user")));
+
+const policyOn = (channel: string) => ({
   dmPolicy: z
     .enum(["pairing", "allowlist", "open", "disabled"])
     .optional()
     .describe("Who may send DMs, besides the owner and `allowFrom`. Default `pairing`."),
-  allowFrom: z.array(chatId).optional().describe('User ids that are always in; `["*"]` admits every DM.'),
+  allowFrom: usersOn(channel).optional().describe('User ids that are always in; `["*"]` admits every DM.'),
   groupPolicy: z
     .enum(["allowlist", "open", "disabled"])
     .optional()
     .describe("Who is answered in rooms. Default `allowlist`: admitted people anywhere, and everyone in `groups`."),
   groups: z
     .record(
-      z.string(),
+      z.string().transform(idOn(channel, "room")),
       z.strictObject({
         requireMention: z.boolean().optional().describe("`false` answers every message in the room. Default `true`."),
-        allowFrom: z
-          .array(chatId)
+        allowFrom: usersOn(channel)
           .optional()
           .describe("Answer only these user ids in the room, and the owner. Default: everyone."),
       }),
     )
     .optional()
-    .describe("Rooms, by chat id or `*`, in which everyone is answered."),
+    .describe("Rooms, by chat id or `*`, in which everyone is answered, or those in the room's `allowFrom`."),
   streaming: z
     .strictObject({
       mode: z.enum(["partial", "off"]).optional().describe("`partial` (default) shows a slow reply as it is written."),
     })
     .optional(),
-};
+});
 
-export const policyKeys = Object.keys(policy) as (keyof typeof policy)[];
+export const policyKeys = Object.keys(policyOn("")) as (keyof ChannelPolicy)[];
 
-export const channelOptionsSchema = z.strictObject({ ...policy, accountId: name.optional() });
+export const optionsSchemaOn = (channel: string) =>
+  z.strictObject({ ...policyOn(channel), accountId: name.optional() });
 
-const connection = {
+/** For a platform whose ids may have any form. */
+export const channelOptionsSchema = optionsSchemaOn("");
+
+const connectionTo = (channel: string) => ({
   enabled: z.boolean().optional().describe("`false` leaves this bot out."),
   apiRoot: httpUrl.optional().describe("The platform's API address, for a proxy or a stand-in."),
-  ...policy,
-};
+  ...policyOn(channel),
+});
 
 const listener = {
   port: port.describe("The port to listen on."),
@@ -56,7 +64,7 @@ const telegram = z.strictObject({
     })
     .optional()
     .describe("Receive by webhook instead of polling."),
-  ...connection,
+  ...connectionTo("telegram"),
 });
 
 const discord = z.strictObject({
@@ -65,7 +73,7 @@ const discord = z.strictObject({
     .boolean()
     .optional()
     .describe("Ask for the privileged Message Content intent, to read room messages that do not mention the bot."),
-  ...connection,
+  ...connectionTo("discord"),
 });
 
 const slack = z.strictObject({
@@ -73,7 +81,7 @@ const slack = z.strictObject({
   appToken: secret.optional().describe("The `xapp-` token, for Socket Mode."),
   signingSecret: secret.optional().describe("Verifies events that arrive over HTTP."),
   http: z.strictObject(listener).optional().describe("Receive over signed HTTP instead of Socket Mode."),
-  ...connection,
+  ...connectionTo("slack"),
 });
 
 const accounts =

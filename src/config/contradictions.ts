@@ -25,8 +25,7 @@ export function contradictions(config: Config): string[] {
   }
 
   for (const [index, id] of ownerIds.entries()) {
-    const { channel, peerId } = splitAccount(id);
-    if (peerId === "*") faults.push(`owner[${index}]: the owner is one person, so it cannot be a wildcard`);
+    const { channel } = splitAccount(id);
     const rival = ownerIds.slice(0, index).find((other) => other !== id && splitAccount(other).channel === channel);
     if (rival && (!linkOf.has(id) || linkOf.get(id) !== linkOf.get(rival))) {
       faults.push(
@@ -36,9 +35,10 @@ export function contradictions(config: Config): string[] {
     }
   }
 
+  const jobIds = new Set<string>();
   for (const [index, { id }] of config.cron.jobs.entries()) {
-    if (config.cron.jobs.findIndex((job) => job.id === id) < index)
-      faults.push(`cron.jobs[${index}].id: "${id}" is used twice`);
+    if (jobIds.has(id)) faults.push(`cron.jobs[${index}].id: "${id}" is used twice`);
+    jobIds.add(id);
   }
   for (const name of ["agent", "wake"]) {
     if (config.hooks.routes[name]) faults.push(`hooks.routes.${name}: /hooks/${name} is built in. Choose another name`);

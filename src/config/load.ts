@@ -7,7 +7,7 @@ import { MAX_CONFIG_BYTES } from "../base/limits.ts";
 import { parseConfig } from "./parse.ts";
 import type { Config } from "./schema.ts";
 
-/** Reads a JSON5 file. `${NAME}` in a value comes from the environment; `$${NAME}` stays as `${NAME}`. */
+/** Reads a JSON5 file. `${NAME}` in a key or a value comes from the environment; `$${NAME}` stays as `${NAME}`. */
 export function loadConfig(path: string, env: NodeJS.ProcessEnv = process.env): Config {
   try {
     if (statSync(path).size > MAX_CONFIG_BYTES) throw new Error("it is larger than the limit of 1 MiB");
@@ -25,11 +25,19 @@ function expand(value: unknown, path: string, env: NodeJS.ProcessEnv): unknown {
   if (Array.isArray(value)) return value.map((item, index) => expand(item, `${path}[${index}]`, env));
   if (typeof value === "object" && value !== null) {
     return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [key, expand(item, path ? `${path}.${key}` : key, env)]),
+      Object.entries(value).map(([key, item]) => [
+        substitute(key, path, env),
+        expand(item, path ? `${path}.${key}` : key, env),
+      ]),
     );
   }
-  if (typeof value !== "string") return value;
-  return value.replace(/\$(\$?)\{([A-Z_][A-Z0-9_]*)\}/g, (whole, escaped: string, name: string) => {
+  return typeof value === "string" ? substitute(value, path, env) : value;
+}
+
+function substitute(text: string, path: string, env: NodeJS.ProcessEnv): string {
+  return text.replace(/\$(\$?)\{([A-Za-z_]\w*)\}/g, (whole, escaped: string, name: string) => {
+    // Within longer text, a name in lower case is more likely code in a prompt.
+    if (/[a-z]/.test(name) && whole !== text) return whole;
     if (escaped) return whole.slice(1);
     if (!env[name]) throw new Error(`${path} needs the environment variable ${name}, which is not set`);
     return env[name];

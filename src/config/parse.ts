@@ -1,14 +1,32 @@
 import type { z } from "zod";
 import { HawserError } from "../base/errors.ts";
 import { didYouMean } from "../base/text.ts";
+import { configuredPolicy, DEFAULT_ACCOUNT, mergePolicies } from "./bots.ts";
+import { type ChannelPolicy, optionsSchemaOn } from "./channel-schema.ts";
 import { contradictions } from "./contradictions.ts";
+import { asSchemaExpects } from "./plain-values.ts";
 import { type Config, configSchema } from "./schema.ts";
+import { unmatchedIds } from "./unmatched-ids.ts";
 
 /** Checks a config and fills in the defaults. Throws a `HawserError` that lists every fault by its path. */
 export function parseConfig(input: unknown): Config {
-  const config = parseWith(configSchema, input ?? {}, "The config");
+  const config = parseWith(configSchema, asSchemaExpects(configSchema, input ?? {}), "The config");
   refuseIfAny(contradictions(config), "The config");
   return config;
+}
+
+/** Checks an adapter's options, and lays them over what the config says of its bot. */
+export function parseBotSettings(
+  config: Config,
+  { channel, options, secrets }: { channel: string; options?: unknown; secrets?: unknown },
+): { accountId: string; settings: ChannelPolicy } {
+  const schema = optionsSchemaOn(channel);
+  const subject = `The ${channel} adapter's options object`;
+  const { accountId = DEFAULT_ACCOUNT, ...own } = parseWith(schema, asSchemaExpects(schema, options ?? {}), subject);
+  const settings = mergePolicies(configuredPolicy(config, channel, accountId), own);
+  // A bot that logs in talks to the real platform. A fake channel has no secrets, and takes any id.
+  if (secrets) refuseIfAny(unmatchedIds(config, channel, settings), `The config for ${channel}`);
+  return { accountId, settings };
 }
 
 export function parseWith<Schema extends z.ZodType>(schema: Schema, input: unknown, subject: string): z.output<Schema> {

@@ -1,6 +1,17 @@
 import { z } from "zod";
 import { channelsSchema } from "./channel-schema.ts";
-import { account, duration, durationOrDays, httpUrl, name, port, secret, timeZone } from "./fields.ts";
+import {
+  channelName,
+  duration,
+  durationOrDays,
+  httpUrl,
+  name,
+  person,
+  port,
+  recipient,
+  secret,
+  timeZone,
+} from "./fields.ts";
 
 const resetRule = z.strictObject({
   mode: z
@@ -19,7 +30,7 @@ const session = z.strictObject({
   mainKey: name.default("main").describe("The last part of the main session's key."),
   timezone: timeZone.optional().describe("For daily resets, cron and active hours. Default: the host's."),
   identityLinks: z
-    .record(z.string().trim().min(1), z.array(account))
+    .record(z.string().trim().min(1), z.array(person))
     .default({})
     .describe("Accounts that are one person, by a name for them."),
   reset: resetRule.optional().describe("When a session goes stale."),
@@ -28,7 +39,7 @@ const session = z.strictObject({
     .optional()
     .describe("For `direct`, `group` or `thread` sessions: overrides `reset` field by field."),
   resetByChannel: z
-    .record(z.string(), resetRule)
+    .record(channelName, resetRule)
     .optional()
     .describe("By channel name: a rule that replaces `reset` and `resetByType`."),
   maintenance: z
@@ -85,6 +96,14 @@ const cliBackend = z.strictObject({
     .optional()
     .describe("Output fields that may hold the resume id. Default `session_id`."),
   modelArg: z.string().optional().describe("The flag that takes the model's id."),
+  usage: z
+    .enum(["turn", "conversation"])
+    .optional()
+    .describe("What the token figures that it prints cover. Default `turn`."),
+  keepEnv: z
+    .array(z.string())
+    .optional()
+    .describe("Environment variables that it needs, although they hold one of the gateway's secrets."),
   allow: z
     .enum(["owner", "anyone"])
     .optional()
@@ -92,7 +111,9 @@ const cliBackend = z.strictObject({
 });
 
 const clockTime = z.string().regex(/^(([01]?\d|2[0-3]):[0-5]\d|24:00)$/, 'expected a time such as "08:00"');
-const recipient = account.optional().describe("Who gets the output, as `channel:id`. Default: the owner's first id.");
+const taskRecipient = recipient
+  .optional()
+  .describe("Who gets the output, as `channel:id`. Default: the owner's first id.");
 const modelName = z.string().trim().min(1);
 const taskModel = modelName.optional().describe("The model to run it on.");
 
@@ -126,7 +147,7 @@ const agentDefaults = z.strictObject({
       every: duration.describe('The interval; `"0m"` turns it off.'),
       prompt: z.string().optional().describe("What the agent is asked."),
       model: taskModel,
-      to: recipient,
+      to: taskRecipient,
       activeHours: z
         .strictObject({ start: clockTime, end: clockTime, timezone: timeZone.optional() })
         .optional()
@@ -144,7 +165,7 @@ export const cronJobSchema = z.strictObject({
   id: name.describe("Names the job and its session."),
   schedule: z.string().describe("A cron expression; seconds are optional."),
   message: z.string().min(1).describe("The prompt."),
-  to: recipient,
+  to: taskRecipient,
   timezone: timeZone.optional().describe("Default `session.timezone`."),
   model: taskModel,
 });
@@ -152,7 +173,7 @@ export const cronJobSchema = z.strictObject({
 const hookRoute = z.strictObject({
   message: z.string().min(1).describe("The instruction put before the payload."),
   secret: secret.optional().describe("Accept a GitHub-style HMAC signature instead of the token."),
-  to: recipient,
+  to: taskRecipient,
   model: taskModel,
   deliver: z.boolean().default(true).describe("`false` only records the answer."),
 });
@@ -160,7 +181,7 @@ const hookRoute = z.strictObject({
 export const configSchema = z.strictObject({
   $schema: z.string().optional().describe("For editors."),
   agentId: name.default("main").describe("Names the agent in keys and folders."),
-  owner: z.array(account).default([]).describe("The ids of one person, not a list of admins."),
+  owner: z.array(person).default([]).describe("The ids of one person, not a list of admins."),
   session: session.prefault({}),
   channels: channelsSchema.default({}),
   models: z.strictObject({ providers: z.record(name, provider).default({}) }).prefault({}),

@@ -5,9 +5,8 @@ import type { Adapter, ChannelHost, Receipt } from "../channel/adapter.ts";
 import type { Incoming } from "../channel/envelope.ts";
 import type { Registry } from "../commands/registry.ts";
 import { LOCAL_CHANNELS } from "../config/account.ts";
-import { configuredPolicy, DEFAULT_ACCOUNT, mergePolicies } from "../config/bots.ts";
-import { channelOptionsSchema } from "../config/channel-schema.ts";
-import { parseWith } from "../config/parse.ts";
+import { DEFAULT_ACCOUNT } from "../config/bots.ts";
+import { parseBotSettings } from "../config/parse.ts";
 import type { Connection } from "../delivery/channels.ts";
 import { KEY_WORDS, SYNTHETIC_CHANNELS, SYSTEM_CHANNEL } from "../identity/keys.ts";
 import { runExclusively } from "../store/exclusive.ts";
@@ -113,11 +112,7 @@ export class Connections {
         `The channel name "${channel}" cannot be used: it is reserved, or only the owner's terminal and web chat are local.`,
       );
     }
-    const { accountId = DEFAULT_ACCOUNT, ...own } = parseWith(
-      channelOptionsSchema,
-      adapter.options ?? {},
-      `The ${channel} adapter's options object`,
-    );
+    const { accountId, settings } = parseBotSettings(config, adapter);
     if (channels.on(channel).some((other) => other.accountId.toLowerCase() === accountId.toLowerCase())) {
       throw new HawserError(
         "bad-input",
@@ -125,7 +120,7 @@ export class Connections {
       );
     }
     for (const secret of adapter.secrets ?? []) secrets.add(secret);
-    const policy = new Policy(channel, accountId, mergePolicies(configuredPolicy(config, channel, accountId), own));
+    const policy = new Policy(channel, accountId, settings);
     const connection: Connection = { channel, accountId, adapter, policy, state: "connecting" };
     channels.add(connection);
     return connection;

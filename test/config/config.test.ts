@@ -45,6 +45,22 @@ test.each([
   expect(() => createGateway({ config })).toThrow(message);
 });
 
+test.each([{ tools: {} }, { models: { providers: { p: { models: [{ id: "m", cost: 1 }] } } } }])(
+  "a key that is close to none gets no guess: %j",
+  (config) => expect(() => parseConfig(config)).toThrow("unknown key. Expected one of"),
+);
+
+test("a value whose meaning is plain is taken", () => {
+  const maintenance = { mode: "ENFORCE", resetArchiveRetention: "false" };
+  const session = { reset: { mode: "Daily", atHour: "5" }, maintenance };
+  const discord = { dmPolicy: " Open", allowFrom: "1378652694580866190" };
+  expect(parseConfig({ owner: "telegram:1", session, channels: { discord } })).toMatchObject({
+    owner: ["telegram:1"],
+    session: { reset: { mode: "daily", atHour: 5 }, maintenance: { mode: "enforce", resetArchiveRetention: false } },
+    channels: { discord: { dmPolicy: "open", allowFrom: ["1378652694580866190"] } },
+  });
+});
+
 test("a parsed config parses to itself", () => {
   const owner = ["Telegram: 1", "telegram:2"];
   const config = parseConfig({ owner, session: { identityLinks: { me: owner }, maintenance: { pruneAfter: 7 } } });
@@ -64,6 +80,9 @@ test.each([
   ["45s", 45_000],
   ["1h30m", 5_400_000],
   ["1h 30m", 5_400_000],
+  ["5 minutes", 300_000],
+  ["1 hour 30min", 5_400_000],
+  ["1 month", NaN],
   ["1.5d", 129_600_000],
   [7, 604_800_000],
   ["1h30", NaN],
@@ -84,6 +103,16 @@ describe("a config file", () => {
     const text = '{ hooks: { token: "${TOKEN}-$${KEPT}" } }';
     expect(load(text, { TOKEN: "t" }).hooks.token).toBe("t-${KEPT}");
     expect(() => load(text)).toThrow("hooks.token needs the environment variable TOKEN");
+  });
+
+  test("takes numbers, booleans and a room's id from the environment", () => {
+    const text =
+      '{ gateway: { port: "${PORT}" }, channels: { slack: { enabled: "${on}", groups: { "${ROOM}": {} } } } }';
+    expect(load(text, { PORT: "8080", on: "False", ROOM: "C1" })).toMatchObject({
+      gateway: { port: 8080 },
+      channels: { slack: { enabled: false, groups: { C1: {} } } },
+    });
+    expect(() => load(text, { PORT: "80a", on: "true", ROOM: "C1" })).toThrow("gateway.port: expected number");
   });
 
   test("with a byte-order mark, CRLF, comments and other scripts reads like a clean one", () => {

@@ -57,7 +57,7 @@ describe("the audit", () => {
     [{ owner, session: { dmScope: "per-peer" } }, ["warn session.dm_scope_per_peer"]],
     [{ owner, channels: { slack: { groups: { "*": {} } } } }, ["warn channels.slack.groups_open"]],
     [{ owner, session: { identityLinks: { ann: ["discord:2", "discord:3"] } } }, ["warn links.same_channel"]],
-    [{ owner: ["telegram:@ann"] }, ["warn links.not_an_id"]],
+    [{ owner: ["telegram:ann"] }, ["warn links.not_an_id"]],
     [{ owner, hooks: { token: "a".repeat(40) } }, ["warn secrets.weak"]],
     [
       { owner, hooks: { token: "short" }, gateway: { host: "0.0.0.0" } },
