@@ -6,7 +6,7 @@ import type { Settings } from "../sessions/row.ts";
 import type { Agent, Model } from "./agent.ts";
 import { CLI_PRESETS } from "./cli/presets.ts";
 import { ECHO_MODEL, echoAgent } from "./echo.ts";
-import { type Provider, providersOf } from "./providers.ts";
+import { knownWindow, type Provider, providersOf } from "./providers.ts";
 
 const DEFAULT_WINDOW = 128_000;
 const HOST_MODEL = "host/agent";
@@ -118,7 +118,7 @@ export class Models {
       ref: name,
       provider: providerName,
       id,
-      contextWindow: listed?.contextWindow ?? provider?.contextWindow ?? DEFAULT_WINDOW,
+      contextWindow: listed?.contextWindow ?? knownWindow(id) ?? DEFAULT_WINDOW,
       maxTokens: listed?.maxTokens,
       takesImages: listed?.input?.includes("image") ?? provider?.takesImages ?? false,
     };

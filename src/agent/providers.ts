@@ -8,7 +8,6 @@ export interface Provider extends ProviderConfig {
   keyVariable?: string;
   /** Used when only the key is given. */
   defaultModel?: string;
-  contextWindow?: number;
   takesImages?: boolean;
 }
 
@@ -18,7 +17,6 @@ const WELL_KNOWN: Record<string, Omit<Provider, "name" | "models">> = {
     api: "anthropic-messages",
     keyVariable: "ANTHROPIC_API_KEY",
     defaultModel: "claude-sonnet-5",
-    contextWindow: 200_000,
     takesImages: true,
   },
   openai: { api: "openai-responses", keyVariable: "OPENAI_API_KEY", defaultModel: "gpt-5.5", takesImages: true },
@@ -42,6 +40,7 @@ export function providersOf(config: Config, env: NodeJS.ProcessEnv): Map<string,
 
 /** The servers whose habits we know, each with a pattern for its address. */
 const VENDORS = {
+  cerebras: /api\.cerebras\.ai/,
   dashscope: /dashscope[\w-]*\.aliyuncs\.com/,
   deepseek: /api\.deepseek\.com/,
   gemini: /generativelanguage\.googleapis\.com/,
@@ -58,4 +57,17 @@ export type Vendor = keyof typeof VENDORS;
 export function vendorOf({ name, baseUrl = "" }: Provider): Vendor | undefined {
   const vendors = Object.keys(VENDORS) as Vendor[];
   return vendors.find((vendor) => VENDORS[vendor].test(baseUrl)) ?? vendors.find((vendor) => vendor === name);
+}
+
+/** In tokens. OpenAI's figures are the part of the window that a request may fill. The first match counts. */
+const WINDOWS: [RegExp, number][] = [
+  [/^claude-(fable|(sonnet|opus)-(4-[6-9]|[5-9]))/, 1_000_000],
+  [/^claude-/, 200_000],
+  [/^gpt-5\.[45](-pro)?(-\d|$)/, 922_000],
+  [/^gpt-[56](?!.*-chat)/, 272_000],
+];
+
+/** The window of a model that the config gives none, if it is a well-known one. */
+export function knownWindow(id: string): number | undefined {
+  return WINDOWS.find(([pattern]) => pattern.test(id))?.[1];
 }

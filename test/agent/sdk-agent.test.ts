@@ -185,7 +185,7 @@ describe("a key in the environment is enough", () => {
     expect(requests).toMatchObject([
       { path: "/v1/messages", headers: { "x-api-key": "anthropic-key" }, body: { output_config: { effort: "low" } } },
     ]);
-    expect(await alice.says("/status")).toMatch(/Model: anthropic\/claude.*\nContext: 109 of 200,000/);
+    expect(await alice.says("/status")).toMatch(/Model: anthropic\/claude.*\nContext: 109 of 1,000,000/);
   });
 
   test("for OpenAI", async () => {

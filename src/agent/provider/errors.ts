@@ -10,6 +10,7 @@ interface Failure {
   code?: unknown;
   statusCode?: unknown;
   responseBody?: unknown;
+  data?: unknown;
   responseHeaders?: Record<string, string | undefined>;
   error?: unknown;
   lastError?: unknown;
@@ -61,7 +62,8 @@ export function asModelError(error: unknown, modelRef: string): ModelError | und
 /** The SDK passes on an error inside a stream as the provider's own JSON. */
 function isStreamEvent(failure: Failure): boolean {
   if (failure instanceof Error) return false;
-  return typeof ((failure.error ?? failure) as Failure).message === "string";
+  const event = innerOf(failure) ?? failure;
+  return typeof event.message === "string" && ("type" in event || "code" in event);
 }
 
 /** Explains whatever a request to a provider failed with. */
@@ -80,11 +82,9 @@ export function providerFailure(error: unknown, modelRef: string): ModelError {
 
   const tooLong = TOO_LONG.map((pattern) => pattern.exec(words)).find(Boolean);
   const fault = FAULTS_BY_NAME[String(failure.name)] ?? (tooLong ? "too-long" : faultOf(status, words));
-  // The SDK has only "Bad Request" to say when it does not know the body's shape.
-  const cause = status || !(failure.cause instanceof Error) ? "" : failure.cause.message;
-  const isBodyBetter =
-    body !== "" && !(said !== "" && body.includes(JSON.stringify(said).slice(1, 30).replace(/"$/, "")));
-  const detail = excerpt(isBodyBetter ? body : said.includes(cause) ? said : `${said}: ${cause}`, 300);
+  const cause = !status && failure.cause instanceof Error ? failure.cause.message : "";
+  // The SDK keeps a body that it understood as `data`. Of any other it says only "Bad Request" or the like.
+  const detail = excerpt(body && !failure.data ? body : said.includes(cause) ? said : `${said}: ${cause}`, 300);
   const what = status ? `answered with HTTP ${status}` : "failed";
   const hint = status === 401 || status === 403 ? " Check the provider's API key." : "";
   const text = `${modelRef} ${what}${detail && `: ${detail.replace(/\.$/, "")}`}.${hint}`;
@@ -97,7 +97,9 @@ function innerOf({ error }: Failure): Failure | undefined {
 
 function faultOf(status: number | undefined, words: string): ModelFault {
   if (ACCOUNT.test(words)) return "account";
-  if (status === undefined) return /invalid_request_error|invalid_prompt/.test(words) ? "rejected" : "outage";
+  // OpenRouter's moderation answers with 403, which otherwise means a fault of the key.
+  if (/was flagged/.test(words)) return "rejected";
+  if (status === undefined) return /invalid_request_error/.test(words) ? "rejected" : "outage";
   if (status === 413) return "too-long";
   if (status >= 401 && status <= 405) return "account";
   return status >= 498 || [408, 409, 429].includes(status) ? "outage" : "rejected";

@@ -1,6 +1,8 @@
 // The `fetch` that the AI SDK is given. It bounds what a server may send, and costs less CPU than the global one.
 import { STATUS_CODES } from "node:http";
+import { Readable } from "node:stream";
 import { request } from "undici";
+import { joinTextEvents } from "./join-events.ts";
 
 const MEGABYTE = 1024 * 1024;
 /** A stream wraps each token in some 250 bytes, and a model may write 128,000 tokens. */
@@ -13,40 +15,46 @@ export class TooLargeError extends Error {
   override readonly name = "TooLargeError";
 }
 
+/** All that is read of an answer's headers. Providers send dozens, and each costs time in a `Response`. */
+const KEPT_HEADERS = ["content-type", "retry-after", "retry-after-ms"];
+
 interface Answer {
-  status: number;
-  headers: Record<string, string>;
-  body: AsyncIterable<Uint8Array>;
+  statusCode: number;
+  headers: Record<string, string | string[] | undefined>;
+  body: Readable;
 }
 
 export async function boundedFetch(url: string | URL | Request, init: RequestInit = {}): Promise<Response> {
-  const { status, headers, body } = await send(url as string, init);
-  const head = { status, statusText: STATUS_CODES[status], headers };
+  const { statusCode: status, headers, body } = await send(url as string, init);
+  const kept = KEPT_HEADERS.filter((name) => headers[name]).map((name): [string, string] => [
+    name,
+    String(headers[name]),
+  ]);
+  const head = { status, statusText: STATUS_CODES[status], headers: kept };
   if (status >= 300) return new Response(await beginningOf(body), head);
-  const isStream = headers["content-type"]?.includes("json") !== true;
-  return new Response(bounded(body, isStream ? MAX_STREAM_BYTES : MAX_JSON_BYTES), head);
+  return new Response(bounded(body, !String(headers["content-type"]).includes("json")), head);
 }
 
 /** `request` goes through undici's global dispatcher, as `fetch` does, so a host's proxy applies. */
 async function send(url: string, init: RequestInit): Promise<Answer> {
-  const { statusCode, headers, body } = await request(url, {
+  const answer = await request(url, {
     method: init.method,
-    headers: init.headers as Record<string, string>,
+    headers: { ...(init.headers as Record<string, string>), "accept-encoding": "identity" },
     body: init.body as string,
     signal: init.signal,
     // The turn's own time-out applies, which may be longer than undici's five minutes.
     headersTimeout: 0,
     bodyTimeout: 0,
   });
-  if (statusCode < 300 || statusCode >= 400) return { status: statusCode, headers: headers as Answer["headers"], body };
+  if (answer.statusCode < 300 || answer.statusCode >= 400) return answer;
   // Redirects are rare, and `fetch` knows their rules.
-  await body.dump();
-  const moved = await fetch(url, init);
-  return { status: moved.status, headers: Object.fromEntries(moved.headers), body: moved.body ?? body };
+  await answer.body.dump();
+  const { status, headers, body } = await fetch(url, init);
+  return { statusCode: status, headers: Object.fromEntries(headers), body: Readable.from(body ?? []) };
 }
 
-async function beginningOf(body: AsyncIterable<Uint8Array>): Promise<Uint8Array<ArrayBuffer>> {
-  const chunks = [];
+async function beginningOf(body: Readable): Promise<Uint8Array<ArrayBuffer>> {
+  const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of body) {
     chunks.push(chunk);
@@ -55,17 +63,18 @@ async function beginningOf(body: AsyncIterable<Uint8Array>): Promise<Uint8Array<
   return Buffer.concat(chunks);
 }
 
-function bounded(body: AsyncIterable<Uint8Array>, limit: number): ReadableStream<Uint8Array> {
-  const chunks = body[Symbol.asyncIterator]();
+function bounded(body: Readable, isStream: boolean): ReadableStream<Uint8Array> {
+  const limit = isStream ? MAX_STREAM_BYTES : MAX_JSON_BYTES;
+  const chunks: AsyncIterator<Uint8Array> = body[Symbol.asyncIterator]();
   let bytes = 0;
   return new ReadableStream({
     async pull(controller) {
       const { done, value } = await chunks.next();
       if (done) return controller.close();
-      if ((bytes += value.length) <= limit) return controller.enqueue(value);
-      await chunks.return?.();
+      if ((bytes += value.length) <= limit) return controller.enqueue(isStream ? joinTextEvents(value) : value);
+      body.destroy();
       throw new TooLargeError(`its answer is larger than ${limit / MEGABYTE} MB`);
     },
-    cancel: () => void chunks.return?.(),
+    cancel: () => void body.destroy(),
   });
 }

@@ -7,6 +7,7 @@ import type { ModelMessage, ToolOutput } from "../model-messages.ts";
 import { type Provider, vendorOf } from "../providers.ts";
 
 type MessageOf<Role> = Extract<ModelMessage, { role: Role }>;
+type AnswerPart = MessageOf<"assistant">["content"][number];
 
 /** Ids that Anthropic and OpenAI both take. */
 const USUAL_ID = /^[\w-]{1,40}$/;
@@ -15,6 +16,8 @@ const MISTRAL_ID = /^[a-z\d]{9}$/i;
 const UNSIGNED_CALL = { google: { thoughtSignature: "skip_thought_signature_validator" } };
 /** DeepSeek and Moonshot refuse a call that has no reasoning, as another model's has none. */
 const BLANK_REASONING = { type: "reasoning", text: " " } as const;
+/** Providers refuse an empty message, which is what remains of one that held only reasoning. */
+const NO_ANSWER = { type: "text", text: "[No answer]" } as const;
 
 export class PromptWriter {
   readonly #isMistral: boolean;
@@ -28,12 +31,12 @@ export class PromptWriter {
     private readonly model: Model,
   ) {
     const vendor = vendorOf(provider) ?? "";
-    this.#isMistral = vendor === "mistral" || /(mi[sx]|code|dev|magi|mini|pix)s?tral/i.test(model.id);
+    this.#isMistral = vendor === "mistral" || /[sx]tral/i.test(model.id);
     // Kimi reads the tool's name from its own ids, such as `functions.search:0`.
     this.#validId = this.#isMistral ? MISTRAL_ID : /kimi/i.test(model.id) ? /./ : USUAL_ID;
     this.#needsSignatures = vendor === "gemini";
     this.#needsReasoning = provider.api === "openai-completions" && ["deepseek", "moonshot"].includes(vendor);
-    this.#refusesReasoning = ["groq", "mistral"].includes(vendor);
+    this.#refusesReasoning = ["cerebras", "groq", "mistral"].includes(vendor);
   }
 
   write({ system, messages }: ModelRequest, withReasoning: boolean): LanguageModelV3Prompt {
@@ -49,7 +52,7 @@ export class PromptWriter {
   #answer(message: MessageOf<"assistant">, withReasoning: boolean): LanguageModelV3Message {
     const kept = withReasoning ? message.content : message.content.filter(({ type }) => type !== "reasoning");
     let calls = 0;
-    const content = kept.map((part) => {
+    const content = kept.map((part): AnswerPart => {
       if (part.type !== "tool-call") return part;
       const isFirst = ++calls === 1;
       const lacksSignature = this.#needsSignatures && isFirst && !part.providerOptions?.google;
@@ -64,7 +67,12 @@ export class PromptWriter {
     });
     if (this.#needsReasoning && calls > 0 && !content.some(({ type }) => type === "reasoning"))
       content.unshift(BLANK_REASONING);
-    return { role: "assistant", content };
+    const details = content[0]?.providerOptions?.openrouter?.details;
+    return {
+      role: "assistant",
+      content: content.length > 0 ? content : [NO_ANSWER],
+      providerOptions: details ? { openaiCompatible: { reasoning_details: details } } : undefined,
+    };
   }
 
   /** On `openai-completions` a result is only text, so its pictures follow in a message from the user. */

@@ -75,6 +75,10 @@ export async function readStream(
       case "finish":
         generated.finishReason = event.finishReason;
         generated.usage = event.usage;
+        if (event.providerMetadata?.openrouter && generated.content.some(({ type }) => type === "tool-call")) {
+          const providerMetadata = { openrouter: event.providerMetadata.openrouter };
+          generated.content.unshift({ type: "reasoning", text: "", providerMetadata });
+        }
         break;
       case "error":
         // `replyOf` judges a missing finish reason, in the same way for every API.

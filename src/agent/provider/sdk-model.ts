@@ -4,6 +4,7 @@ import type { ProviderOptions } from "../../base/parts.ts";
 import type { Model } from "../agent.ts";
 import type { Provider } from "../providers.ts";
 import { boundedFetch } from "./http.ts";
+import { reasoningDetails } from "./openrouter.ts";
 import { isOpenAiReasoner, type ThinkingPlan } from "./thinking.ts";
 
 export async function sdkModel(
@@ -25,6 +26,7 @@ export async function sdkModel(
         apiKey,
         fetch: boundedFetch,
         includeUsage: true,
+        metadataExtractor: reasoningDetails,
         transformRequestBody: isOpenAiReasoner(id)
           ? ({ max_tokens, ...body }) => ({ ...body, max_completion_tokens: max_tokens })
           : undefined,
