@@ -9,8 +9,11 @@ import type { Setup } from "./setup.ts";
 
 export type Call = <Name extends Method>(method: Name, input: Input<Name>) => Promise<Output<Name>>;
 
-export async function gatewayFor({ stateDir, isOtherAgent }: Setup): Promise<GatewayClient | undefined> {
-  return isOtherAgent ? undefined : findGateway(stateDir);
+export async function gatewayFor(
+  { stateDir, isOtherAgent }: Setup,
+  onSilent?: (pid: number) => void,
+): Promise<GatewayClient | undefined> {
+  return isOtherAgent ? undefined : findGateway(stateDir, onSilent);
 }
 
 /** `read` takes no lock and creates nothing. */
@@ -18,8 +21,9 @@ export async function operate<Result>(
   setup: Setup,
   access: "read" | "write",
   work: (call: Call, isRunning: boolean) => Promise<Result>,
+  onSilent?: (pid: number) => void,
 ): Promise<Result> {
-  const client = await gatewayFor(setup);
+  const client = await gatewayFor(setup, onSilent);
   if (client) return work((method, input) => client.call(method, input), true);
   const { operateOffline } = await import("./offline.ts");
   return operateOffline(setup, access, (call) => work(call, false));

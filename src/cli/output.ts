@@ -22,12 +22,17 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2).replace(UNSAFE, escape)}\n`);
 }
 
+/** Every line but the first is indented, so that text from a chat cannot pass for an entry of its own. */
+function logEntry(message: string): string {
+  return printable(message).replace(/\n(?=\S)/g, "\n  ");
+}
+
 let lastError: string | undefined;
 
 export const logger: Logger = {
-  info: (message) => stderrLogger.info(printable(message)),
-  warn: (message) => stderrLogger.warn(printable(message)),
-  error: (message) => stderrLogger.error(printable((lastError = message))),
+  info: (message) => stderrLogger.info(logEntry(message)),
+  warn: (message) => stderrLogger.warn(logEntry(message)),
+  error: (message) => stderrLogger.error(logEntry((lastError = message))),
 };
 
 /** Only a fault in Hawser itself is shown with its stack. */

@@ -62,7 +62,7 @@ program
   .action(lazily(async () => (await import("./commands/page.ts")).page));
 program
   .command("status")
-  .description("show the store, channels, recent activity and failures")
+  .description("show the store, channels, recent activity and failures; exits 1 while a bot or the store fails")
   .action(lazily(async () => (await import("./commands/status.ts")).status));
 
 const KEY = "as listed by `hawser sessions`; agent:<id>: may be left off";

@@ -4,7 +4,7 @@ import type { Config } from "../config/schema.ts";
 import { personKey, resolveKey } from "./keys.ts";
 import type { FormerPerson } from "./former-people.ts";
 import type { Link } from "./links.ts";
-import { People } from "./people.ts";
+import { People, type Person } from "./people.ts";
 import type { Store } from "../store/port.ts";
 import { Table } from "../store/table.ts";
 import type { Policy, Room } from "./policy.ts";
@@ -100,7 +100,11 @@ export class Directory {
   /** Where this account's person has docked, as long as the target is still theirs. */
   dockOf(account: string): (Address & { peerId: string }) | undefined {
     const person = this.people.of(account);
-    const dock = person && this.docks.get(person.id);
+    return person && this.dockOfPerson(person);
+  }
+
+  dockOfPerson(person: Person): (Address & { peerId: string }) | undefined {
+    const dock = this.docks.get(person.id);
     return dock && this.people.of(accountOf(dock)) === person ? dock : undefined;
   }
 

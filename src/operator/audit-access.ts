@@ -1,19 +1,18 @@
 // Who can reach the bot, and who is taken for whom.
 import { plural } from "../base/text.ts";
 import { accountOf, foldAccount, splitAccount } from "../config/account.ts";
-
 import type { Policy } from "../identity/policy.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 import { botLabel } from "./bot-label.ts";
 import { botsOf } from "./bots.ts";
 import type { Finding } from "./finding.ts";
 
-export function auditAccess(services: Services): Finding[] {
+export function auditAccess(services: Needs<"config" | "directory" | "channels">): Finding[] {
   const policies = botsOf(services).map(({ policy }) => policy);
   return [...sharedSessions(services, policies), ...policies.flatMap(openDoors), ...doubtfulLinks(services, policies)];
 }
 
-function* sharedSessions(services: Services, policies: Policy[]): Iterable<Finding> {
+function* sharedSessions(services: Needs<"config" | "directory">, policies: Policy[]): Iterable<Finding> {
   const { dmScope } = services.config.session;
   const isOpen = policies.some(({ dmPolicy }) => dmPolicy === "open");
   const people = admittedPeople(services, policies);
@@ -39,7 +38,7 @@ function* sharedSessions(services: Services, policies: Policy[]): Iterable<Findi
 }
 
 /** One account for each person who can send a DM, counted across channels. */
-function admittedPeople({ directory }: Services, policies: Policy[]): string[] {
+function admittedPeople({ directory }: Needs<"directory">, policies: Policy[]): string[] {
   const { people, pairings } = directory;
   const named = policies.flatMap(({ channel, named }) => [...named].map((peerId) => accountOf({ channel, peerId })));
   // A pairing on a bot that is not known here still counts: a host may mount that bot.
@@ -80,7 +79,7 @@ function openDoors(policy: Policy): Finding[] {
   return findings;
 }
 
-function* doubtfulLinks({ config, directory }: Services, policies: Policy[]): Iterable<Finding> {
+function* doubtfulLinks({ config, directory }: Needs<"config" | "directory">, policies: Policy[]): Iterable<Finding> {
   const { people } = directory;
   for (const { name, accounts } of people.all()) {
     const channelOf = (account: string): string => splitAccount(account).channel;

@@ -4,7 +4,7 @@ import { type CleanupAction, CleanupPlanner, type CleanupStep, highWater } from 
 import { archiveName, transcriptName } from "../sessions/transcript.ts";
 import type { SessionChange } from "../store/port.ts";
 import { INBOX_PREFIX, inboxLane } from "../inbox/job.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 import { inBatches, type Pace } from "./batches.ts";
 import type { Input } from "./inputs.ts";
 import { fullKey } from "./lookup.ts";
@@ -46,9 +46,11 @@ export interface CleanupRun extends Input<"cleanup"> {
   onProgress?: (progress: string) => void;
 }
 
+export type CleanupNeeds = Needs<"config" | "store" | "directory" | "clock" | "closing">;
+
 const MAX_STEPS_REPORTED = 1000;
 
-export async function cleanUp(services: Services, run: CleanupRun): Promise<CleanupReport> {
+export async function cleanUp(services: CleanupNeeds, run: CleanupRun): Promise<CleanupReport> {
   const { config, store, closing } = services;
   const { maxEntries, mode: configuredMode } = config.session.maintenance;
   const { dryRun = false } = run;
@@ -91,7 +93,7 @@ interface PlannedRow {
 }
 
 async function readRows(
-  { config, store, directory, clock }: Services,
+  { config, store, directory, clock }: CleanupNeeds,
   { fixDmScope, activeKeys = [] }: CleanupRun,
 ): Promise<{ planner: CleanupPlanner; rows: Map<string, PlannedRow> }> {
   const busy = (await store.lanes()).filter((lane) => lane.startsWith(INBOX_PREFIX));
@@ -123,7 +125,7 @@ function withoutEarlyCap(steps: CleanupStep[], rowCount: number, maxEntries: num
 
 /** A row stays if it was written to after the plan, or has work in its lane. Returns the steps taken. */
 async function removeRows(
-  { store, clock }: Services,
+  { store, clock }: Needs<"store" | "clock">,
   steps: CleanupStep[],
   rows: Map<string, PlannedRow>,
   pace: Pace,

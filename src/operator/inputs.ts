@@ -28,7 +28,11 @@ export const OPERATOR_INPUTS = {
     before: z.string().optional(),
     limit: z.int().min(1).max(500).optional(),
   }),
-  export: z.strictObject(sessionRef),
+  export: z.strictObject({
+    ...sessionRef,
+    /** Asks for the export in parts: 0 for the first, and then the `next` of the part before. */
+    skip: amount.optional(),
+  }),
   reset: z.strictObject({ key }),
   delete: z.strictObject({ key }),
   cleanup: z.strictObject({

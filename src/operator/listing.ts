@@ -1,7 +1,7 @@
 import { MINUTE } from "../base/clock.ts";
 import { type SessionKind, sessionKind } from "../identity/key-parts.ts";
 import type { Row } from "../sessions/row.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 import type { Input } from "./inputs.ts";
 
 export interface SessionSummary {
@@ -38,7 +38,7 @@ type Keyed = [key: string, row: Row];
 
 /** Newest first. Only the page itself is sorted and summarised, so that a large store does not hold up turns. */
 export async function listSessions(
-  { store, clock }: Pick<Services, "store" | "clock">,
+  { store, clock }: Needs<"store" | "clock">,
   query: Input<"sessions">,
 ): Promise<SessionList> {
   const { offset = 0, limit = Infinity } = query;

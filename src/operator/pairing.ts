@@ -66,11 +66,17 @@ export async function approvePairing(
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const request = findRequest(pairingRequests.pending(), code);
     const { account, accountId, name } = request;
+    const to = { ...splitAccount(account), accountId, chatType: "direct" as const };
+    const dmPolicy = channels.get(to)?.policy.dmPolicy;
+    if (!owner && (dmPolicy === "allowlist" || dmPolicy === "disabled"))
+      throw new HawserError(
+        "bad-input",
+        `That bot's dmPolicy is now "${dmPolicy}", so an approval would admit nobody.`,
+      );
     const joins = owner && !directory.isOwner(account);
     const madeOwner = joins ? accountsOf(directory.people, account) : undefined;
     const joining = joins ? await joinOwner(services, account) : {};
     const approval: Pairing = { account, accountId, name, approvedAt: clock.now(), madeOwner };
-    const to = { ...splitAccount(account), accountId, chatType: "direct" as const };
     const text = `You are approved${owner ? ", as the owner" : ""}. I kept nothing that you wrote before, so please send it again.`;
     const outcome: Outcome = await lanes.commit({
       ...joining,

@@ -2,11 +2,15 @@ import { durationMs } from "../config/duration.ts";
 import { parseArchiveName } from "../sessions/transcript.ts";
 import type { TranscriptChange } from "../store/port.ts";
 import { inboxLane } from "../inbox/job.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 import { inBatches, type Pace } from "./batches.ts";
 
 /** The names of the archives that are past their retention. */
-export async function expiredArchives({ config, store, clock }: Services): Promise<string[]> {
+export async function expiredArchives({
+  config,
+  store,
+  clock,
+}: Needs<"config" | "store" | "clock">): Promise<string[]> {
   const { pruneAfter, resetArchiveRetention = pruneAfter } = config.session.maintenance;
   if (resetArchiveRetention === false) return [];
   const keptSince = clock.now() - durationMs(resetArchiveRetention);
@@ -18,7 +22,7 @@ export async function expiredArchives({ config, store, clock }: Services): Promi
 }
 
 /** Also takes them off the lists that `/resume` offers. Returns how many were erased. */
-export async function eraseArchives({ store }: Services, names: string[], pace: Pace): Promise<number> {
+export async function eraseArchives({ store }: Needs<"store">, names: string[], pace: Pace): Promise<number> {
   if (names.length === 0) return 0;
   const expired = new Set(names);
   const unlisted = new Set(names);

@@ -8,7 +8,7 @@ import { entryMarkdown } from "../sessions/markdown.ts";
 import type { Archive, Row } from "../sessions/row.ts";
 import { type Entry, textOf, transcriptName } from "../sessions/transcript.ts";
 import { inboxLane } from "../inbox/job.ts";
-import type { Services } from "../services.ts";
+import type { Needs, Services } from "../services.ts";
 import { Session } from "../turn/session.ts";
 import type { Input } from "./inputs.ts";
 import { type SessionSummary, summarise } from "./listing.ts";
@@ -46,11 +46,12 @@ export interface SessionDetail extends SessionSummary {
 
 const PAGE_MESSAGES = 50;
 const PAGE_CHARACTERS = 1_000_000;
+const EXPORT_CHARACTERS = 16_000_000;
 
 export async function describeSession(services: Services, written: string): Promise<SessionDetail> {
   const { store, clock, models } = services;
   const { key, row } = await findSession(services, written);
-  // Never committed. It knows when a session from before `sessionStartedAt` began.
+  // This copy is never committed. It works out when a session began if the row does not say.
   const session = await Session.open(services, key);
   const model = models.of(row);
   return {
@@ -71,18 +72,18 @@ export async function describeSession(services: Services, written: string): Prom
   };
 }
 
-function dockOf({ config, directory }: Services, key: string, row: Row): string | null {
+function dockOf({ config, directory }: Needs<"config" | "directory">, key: string, row: Row): string | null {
   const { people } = directory;
   // Where everyone shares a session, the dock that counts is that of whoever wrote last.
   const person =
     config.session.dmScope === "main" && key === directory.mainKey
       ? people.of(row.origin?.from ?? "")
       : people.all().find((candidate) => personKey(config, candidate) === key);
-  const dock = person && directory.docks.get(person.id);
+  const dock = person && directory.dockOfPerson(person);
   return dock ? describeAddress(dock) : null;
 }
 
-function nextReset({ config }: Services, key: string, row: Row): SessionDetail["nextReset"] {
+function nextReset({ config }: Needs<"config">, key: string, row: Row): SessionDetail["nextReset"] {
   const kind = sessionKind(key, row);
   // Only a person's message rolls a session over.
   if (kind === "synthetic") return null;
@@ -94,7 +95,10 @@ function nextReset({ config }: Services, key: string, row: Row): SessionDetail["
   return nextExpiry(config, row, place) ?? null;
 }
 
-export async function readTranscript(services: Services, input: Input<"transcript">): Promise<TranscriptPage> {
+export async function readTranscript(
+  services: Needs<"config" | "store">,
+  input: Input<"transcript">,
+): Promise<TranscriptPage> {
   const { before, limit = PAGE_MESSAGES } = input;
   const { name } = await findTranscript(services, input);
   const messages: TranscriptLine[] = [];
@@ -122,17 +126,33 @@ export interface ExportedSession {
   key: string;
   sessionId: string;
   markdown: string;
+  /** Pass it as `skip` for the next part. Absent from the last. */
+  next?: number;
 }
 
-export async function exportSession(services: Services, input: Input<"export">): Promise<ExportedSession> {
+/** A transcript has no limit of its own, so a large one comes in parts, or it could use up the gateway's memory. */
+export async function exportSession(
+  services: Needs<"config" | "store">,
+  input: Input<"export">,
+): Promise<ExportedSession> {
   const { key, sessionId, label, name } = await findTranscript(services, input);
-  let markdown = `# ${label ?? key}\n\n`;
-  for await (const entry of services.store.entries(name, "oldest-first")) markdown += entryMarkdown(entry);
+  let markdown = input.skip ? "" : `# ${label ?? key}\n\n`;
+  let entries = 0;
+  for await (const entry of services.store.entries(name, "oldest-first")) {
+    if (markdown.length > EXPORT_CHARACTERS) {
+      if (input.skip !== undefined) return { key, sessionId, markdown, next: entries };
+      throw new HawserError(
+        "bad-input",
+        `${key} is too large for one answer. Pass skip: 0, and then each answer's next.`,
+      );
+    }
+    if (++entries > (input.skip ?? 0)) markdown += entryMarkdown(entry);
+  }
   return { key, sessionId, markdown };
 }
 
 async function findTranscript(
-  services: Services,
+  services: Needs<"config" | "store">,
   { key: written, sessionId }: Input<"export">,
 ): Promise<{ key: string; sessionId: string; label: string | undefined; name: string }> {
   const { key, row } = await findSession(services, written);

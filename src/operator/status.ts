@@ -1,9 +1,12 @@
-import { HOUR, MINUTE } from "../base/clock.ts";
+import { HOUR, MINUTE, SECOND, systemClock } from "../base/clock.ts";
+import { within } from "../base/deadline.ts";
+import { HawserError, messageOf } from "../base/errors.ts";
 import { botOfLane, OUTBOX_PREFIX } from "../delivery/delivery.ts";
 import type { Failure } from "../delivery/failures.ts";
-import { isFromChat, type Job } from "../inbox/job.ts";
-import type { Services } from "../services.ts";
+import { INBOX_PREFIX, isFromChat, type Job } from "../inbox/job.ts";
+import type { Needs } from "../services.ts";
 import { type Bot, botsOf } from "./bots.ts";
+import { currentFaults } from "./health.ts";
 import { listSessions, type SessionSummary } from "./listing.ts";
 
 export interface ChannelStatus extends Pick<Bot, "state" | "error"> {
@@ -23,6 +26,8 @@ export interface Stranded {
 }
 
 export interface Status {
+  /** Why a bot or the store is failing now. Empty when all is well. */
+  faults: string[];
   agentId: string;
   path: string;
   model: string;
@@ -38,11 +43,29 @@ export interface Status {
   failures: Failure[];
 }
 
-export async function readStatus(services: Services): Promise<Status> {
+type StatusNeeds = Needs<
+  "config" | "store" | "clock" | "channels" | "secrets" | "models" | "pairingRequests" | "failures"
+>;
+
+const FAILING_STORE_WAIT_MS = 5 * SECOND;
+
+export async function readStatus(services: StatusNeeds): Promise<Status> {
+  if (!services.store.fault) return gatherStatus(services);
+  // A failing store may not answer reads either, and the operator must still learn the cause.
+  const giveUp = (cause: unknown): never => {
+    throw new HawserError("store-failed", currentFaults(services).join("\n") || messageOf(cause));
+  };
+  return within(systemClock, FAILING_STORE_WAIT_MS, gatherStatus(services).catch(giveUp), () =>
+    giveUp("The store is slow to answer. Try again."),
+  );
+}
+
+async function gatherStatus(services: StatusNeeds): Promise<Status> {
   const { config, store, models, pairingRequests, failures } = services;
   const all = await listSessions(services, { limit: 5 });
   const active = await listSessions(services, { activeMinutes: HOUR / MINUTE, limit: 1 });
   return {
+    faults: currentFaults(services),
     agentId: config.agentId,
     path: store.location,
     model: models.primary.ref,
@@ -63,7 +86,10 @@ export async function readStatus(services: Services): Promise<Status> {
   };
 }
 
-async function queuedWork({ store, channels }: Services): Promise<Pick<Status, "queued" | "stranded">> {
+async function queuedWork({
+  store,
+  channels,
+}: Needs<"store" | "channels">): Promise<Pick<Status, "queued" | "stranded">> {
   const queued = { messages: 0, replies: 0 };
   const stranded = new Map<string, Stranded>();
   const note = (what: keyof typeof queued, bot?: { channel: string; accountId: string }, botId?: string): void => {
@@ -76,6 +102,7 @@ async function queuedWork({ store, channels }: Services): Promise<Pick<Status, "
   };
   for (const lane of await store.lanes()) {
     const sender = lane.startsWith(OUTBOX_PREFIX) && botOfLane(lane);
+    if (!sender && !lane.startsWith(INBOX_PREFIX)) continue;
     for (const item of await store.queue(lane)) {
       const job = item.body as Job;
       if (sender) note("replies", sender, sender.botId);

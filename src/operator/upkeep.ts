@@ -3,14 +3,14 @@ import { type Clock, DAY, HOUR, MINUTE, pause } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import { count, plural } from "../base/text.ts";
 import { runExclusively } from "../store/exclusive.ts";
-import type { Services } from "../services.ts";
-import { cleanUp, type CleanupReport } from "./cleanup.ts";
+import type { Needs } from "../services.ts";
+import { cleanUp, type CleanupNeeds, type CleanupReport } from "./cleanup.ts";
 
 /** The rest after a pass, as a multiple of its duration, so that a large store is looked at less often. */
 const REST_FACTOR = 100;
 
 /** Resolves once the gateway is closing. Of several gateways on one store, one does the work. */
-export function runUpkeep(services: Services): Promise<void> {
+export function runUpkeep(services: CleanupNeeds & Needs<"log">): Promise<void> {
   const { config, clock, log, closing } = services;
   const enforces = config.session.maintenance.mode === "enforce";
   const shortestRest = enforces ? MINUTE : HOUR;
@@ -19,9 +19,10 @@ export function runUpkeep(services: Services): Promise<void> {
 
   async function pass(): Promise<void> {
     const now = clock.now();
-    const mayWarn = now - warnedAt >= DAY;
+    // The distance counts either way, so that a clock which is set back does not suspend the work.
+    const mayWarn = Math.abs(now - warnedAt) >= DAY;
     if (!enforces && !mayWarn) return;
-    const rowsOnly = !enforces || now - archivesCheckedAt < HOUR;
+    const rowsOnly = !enforces || Math.abs(now - archivesCheckedAt) < HOUR;
     const report = await cleanUp(services, { atHighWater: enforces, rowsOnly });
     if (!rowsOnly) archivesCheckedAt = now;
     const { pruned, capped, archivesErased } = report;

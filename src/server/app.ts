@@ -8,6 +8,7 @@ import { getMimeType } from "hono/utils/mime";
 import { z } from "zod";
 import type { LocalChannel } from "../../adapters/local/index.ts";
 import type { Runtime } from "../gateway/runtime.ts";
+import { currentFaults } from "../operator/health.ts";
 import { Operator } from "../operator/operator.ts";
 import { type ApiAddress, proofOf } from "./address.ts";
 import { chatRoutes } from "./chat-routes.ts";
@@ -53,8 +54,11 @@ export function createApp(parts: AppParts): (request: IncomingMessage, response:
       return c.text(await registry.metrics(), 200, { "content-type": registry.contentType });
     })
 
-    // Open to anyone on this machine, so these tell nothing of the state.
-    .get("/health", (c) => (services.closing.aborted ? c.json({ ok: false }, 503) : c.json({ ok: true })))
+    // Open to anyone on this machine, so these give no detail of the state.
+    .get("/health", (c) => {
+      const ok = !services.closing.aborted && currentFaults(services).length === 0;
+      return c.json({ ok }, ok ? 200 : 503);
+    })
     .get("/proof", (c) => c.body(null, 204, { proof: proofOf(address, c.req.header("challenge") ?? "") }))
     .post("/enter", async (c) => {
       const token = tokens.enter((await bodyOf(c, z.object({ code: z.string() }))).code);

@@ -3,16 +3,16 @@ import { Hono } from "hono";
 import { z } from "zod";
 import type { LocalChannel } from "../../adapters/local/index.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 import { LineStream } from "./line-stream.ts";
 import type { ChatLine } from "./protocol.ts";
 import { bodyOf } from "./requests.ts";
-import { untilAnswered } from "./until-answered.ts";
+import { type ChatNeeds, untilAnswered } from "./until-answered.ts";
 
 const typedMessage = z.strictObject({ viewer: z.string(), id: z.string().min(1).max(64), text: z.string() });
 
 /** `POST /attach` opens a viewer's stream, and `POST /say` takes what is typed there. */
-export function chatRoutes(services: Services, channel: LocalChannel): Hono {
+export function chatRoutes(services: ChatNeeds & Needs<"log" | "closing">, channel: LocalChannel): Hono {
   const streams = new Map<string, LineStream<ChatLine>>();
 
   const reportDone = (stream: LineStream<ChatLine>, id?: string): Promise<void> =>

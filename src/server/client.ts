@@ -8,7 +8,7 @@ import { HawserError, messageOf } from "../base/errors.ts";
 import { type ApiAddress, apiFolder, LOOPBACK, proofOf } from "./address.ts";
 import type { Fault } from "./protocol.ts";
 
-// Only a stranger that took both a dead gateway's port and its process id can make us wait this long.
+// Only a frozen gateway takes this long, or a program that has both a dead gateway's port and its process id.
 const PROOF_TIMEOUT_MS = 5000;
 
 export class GatewayClient {
@@ -34,8 +34,10 @@ export class GatewayClient {
   }
 
   async #open(path: string, body: object, signal?: AbortSignal): Promise<IncomingMessage> {
-    // Each time, since the port may have changed hands while a chat stood open.
-    if (!(await isAlive(this.address))) throw new HawserError("closed", "The gateway has stopped.");
+    // The proof is asked for each time, since the port may have changed hands while a chat stood open.
+    const state = await stateAt(this.address);
+    if (state !== "running")
+      throw new HawserError("closed", state === "silent" ? "The gateway does not answer." : "The gateway has stopped.");
     const { port, secret } = this.address;
     const headers = { authorization: `Bearer ${secret}`, "content-type": "application/json" };
     const response = await send({ port, path, method: "POST", headers, signal }, JSON.stringify(body)).catch(
@@ -49,30 +51,39 @@ export class GatewayClient {
   }
 }
 
-/** A gateway that is running on this state folder, if there is one. */
-export async function findGateway(stateDir: string): Promise<GatewayClient | undefined> {
+/**
+ * A gateway that is running on this state folder, if there is one. `onSilent` is told of each whose process is alive
+ * but does not answer in time.
+ */
+export async function findGateway(
+  stateDir: string,
+  onSilent?: (pid: number) => void,
+): Promise<GatewayClient | undefined> {
   const folder = apiFolder(stateDir);
   const names = await readdir(folder).catch(() => []);
   for (const name of names.filter((file) => file.endsWith(".json")).sort()) {
     const address = await readFile(join(folder, name), "utf8")
       .then((text) => JSON.parse(text) as ApiAddress)
       .catch(() => undefined);
-    if (address && (await isAlive(address))) return new GatewayClient(address);
+    if (!address) continue;
+    const state = await stateAt(address);
+    if (state === "running") return new GatewayClient(address);
+    if (state === "silent") onSilent?.(address.pid);
   }
   return undefined;
 }
 
 /** A crash leaves the address behind, so whatever has the port must prove itself before it is told anything. */
-async function isAlive(address: ApiAddress): Promise<boolean> {
+async function stateAt(address: ApiAddress): Promise<"running" | "silent" | "stopped"> {
   const challenge = randomUUID();
+  const signal = AbortSignal.timeout(PROOF_TIMEOUT_MS);
   try {
     process.kill(address.pid, 0);
-    const signal = AbortSignal.timeout(PROOF_TIMEOUT_MS);
     const response = await send({ port: address.port, path: "/proof", headers: { challenge }, signal });
     response.destroy();
-    return response.headers.proof === proofOf(address, challenge);
+    return response.headers.proof === proofOf(address, challenge) ? "running" : "stopped";
   } catch {
-    return false;
+    return signal.aborted ? "silent" : "stopped";
   }
 }
 

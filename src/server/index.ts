@@ -2,6 +2,8 @@ import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { LocalChannel } from "../../adapters/local/index.ts";
+import { systemClock } from "../base/clock.ts";
+import { within } from "../base/deadline.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import type { Runtime } from "../gateway/runtime.ts";
 import { type ApiAddress, LOOPBACK } from "./address.ts";
@@ -77,7 +79,7 @@ async function listen(server: Server, port: number): Promise<number> {
 }
 
 async function stop(server: Server): Promise<void> {
-  const deadline = setTimeout(() => server.closeAllConnections(), FINISH_REQUESTS_MS);
-  await new Promise((resolve) => server.close(resolve));
-  clearTimeout(deadline);
+  const closed = new Promise((resolve) => server.close(resolve));
+  await within(systemClock, FINISH_REQUESTS_MS, closed, () => server.closeAllConnections());
+  await closed;
 }

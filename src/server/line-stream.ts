@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 
 // A reader this far behind, such as a suspended terminal, counts as gone.
-const MAX_UNREAD_LINES = 1000;
+const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
 
 /** A response that is written as things happen, one JSON value a line. */
 export class LineStream<Line> {
@@ -13,7 +13,7 @@ export class LineStream<Line> {
     setMaxListeners(0, this.ended);
     const body = new ReadableStream<Uint8Array>(
       { start: (controller) => void (this.#controller = controller), cancel: () => this.#ended.abort() },
-      { highWaterMark: MAX_UNREAD_LINES },
+      new ByteLengthQueuingStrategy({ highWaterMark: MAX_UNREAD_BYTES }),
     );
     this.response = new Response(body, { headers: { "content-type": "application/x-ndjson", connection: "close" } });
   }
@@ -25,8 +25,8 @@ export class LineStream<Line> {
 
   write(line: Line): void {
     if (this.ended.aborted) return;
+    if (this.#controller.desiredSize! <= 0) return this.end();
     this.#controller.enqueue(Buffer.from(`${JSON.stringify(line)}\n`));
-    if (this.#controller.desiredSize === 0) this.end();
   }
 
   end(): void {

@@ -2,7 +2,7 @@ import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { type ErrorCode, HawserError, messageOf } from "../base/errors.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 import type { Fault } from "./protocol.ts";
 
 type Status = HTTPException["status"];
@@ -34,7 +34,7 @@ export function statusOf(error: unknown): Status {
 }
 
 /** What the caller is told. An error that nobody foresaw is also logged. */
-export function faultOf({ secrets, log }: Services, error: unknown): Fault {
+export function faultOf({ secrets, log }: Needs<"secrets" | "log">, error: unknown): Fault {
   const message = secrets.redact(messageOf(error));
   if (error instanceof HawserError) return { code: error.code, message };
   if (error instanceof HTTPException) return { code: error.status === 404 ? "not-found" : "bad-input", message };

@@ -5,7 +5,9 @@ import { type Delivery, outboxLane } from "../delivery/delivery.ts";
 import { followDock } from "../delivery/routes.ts";
 import type { QueueItem } from "../store/port.ts";
 import { inboxLane, type Job } from "../inbox/job.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
+
+export type ChatNeeds = Needs<"store" | "directory" | "channels">;
 
 const SLOWEST_POLL_MS = 100;
 // A dock that refuses a reply sends it back here. One that is only slow must not hold up the chat.
@@ -16,7 +18,7 @@ const DOCK_PATIENCE_MS = 10 * SECOND;
  * its replies have gone out. It watches the store, since on PostgreSQL another gateway may be doing the work.
  */
 export async function untilAnswered(
-  { store, directory, channels }: Services,
+  { store, directory, channels }: ChatNeeds,
   { channel, botId }: LocalChannel,
   messageId: string | undefined,
   signal: AbortSignal,

@@ -165,7 +165,9 @@ test("a channel that fails leaves the others running, and status says why", asyn
   const gateway = await home.start();
   await eventually(() => expect(gateway.stderr).toContain("telegram (spare) is not connected"));
   await home.turn(1, "m1");
-  expect((await home.json("status")).channels).toMatchObject([
+  const status = await home.run("status", "--json");
+  expect(status.code).toBe(1);
+  expect(JSON.parse(status.stdout).channels).toMatchObject([
     { accountId: "default", state: "ready" },
     { accountId: "spare", state: "failed", error: expect.stringContaining("401") },
   ]);

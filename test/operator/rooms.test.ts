@@ -13,7 +13,7 @@ const listed = { allowFrom: ["111"] };
 
 test.each([
   [{ groups: { "-1005": listed } }, ["1", "111"]],
-  [{ groups: { "-1005": { allowFrom: ["telegram:111"] } }, groupPolicy: "open" }, ["1", "111"]],
+  [{ groups: { "-1005": listed }, groupPolicy: "open" }, ["1", "111"]],
   [{ groups: { "-1005": listed }, groupPolicy: "disabled" }, []],
   [{ groups: { "-1005": { allowFrom: [] } } }, ["1"]],
   [{ groups: { "*": listed, "-1005": { requireMention: false } } }, ["1", "111"]],

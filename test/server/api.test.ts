@@ -6,7 +6,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { takeBerth } from "../../src/server/berth.ts";
+import { reserveAddressFile } from "../../src/server/address-file.ts";
 import { findGateway } from "../../src/server/client.ts";
 import { memoryStore } from "../../src/store/memory.ts";
 import { FakeChannel, FakeClock } from "../../src/testing/index.ts";
@@ -69,12 +69,12 @@ describe("finding a gateway", () => {
 
   it("gives gateways in one folder bot ids that differ, and that last", () => {
     const stateDir = newFolder();
-    const berths = [takeBerth(stateDir), takeBerth(stateDir), takeBerth(newFolder())];
-    expect(new Set(berths.map(({ id }) => id)).size).toBe(3);
-    for (const berth of berths) berth.leave();
-    const again = takeBerth(stateDir);
-    again.leave();
-    expect(again.id).toBe(berths[0]!.id);
+    const files = [reserveAddressFile(stateDir), reserveAddressFile(stateDir), reserveAddressFile(newFolder())];
+    expect(new Set(files.map(({ id }) => id)).size).toBe(3);
+    for (const file of files) file.release();
+    const again = reserveAddressFile(stateDir);
+    again.release();
+    expect(again.id).toBe(files[0]!.id);
   });
 });
 
@@ -111,7 +111,7 @@ describe("who gets in", () => {
       for (const token of ["", "wrong"]) expect((await ask(route, { token })).status, route).toBe(401);
     expect((await ask("GET /health")).text).toBe('{"ok":true}');
     expect((await ask("GET /")).headers["content-security-policy"]).toContain("default-src 'none'");
-    expect((await ask("GET /..%2Fkeys.js")).status).toBe(404);
+    expect((await ask("GET /..%2Ftokens.js")).status).toBe(404);
   });
 
   it("refuses a foreign Host or Origin, even with the secret", async () => {

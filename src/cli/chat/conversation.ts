@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { HawserError } from "../../base/errors.ts";
 import { newId } from "../../base/ids.ts";
 import type { GatewayClient } from "../../server/client.ts";
@@ -10,7 +11,7 @@ export class Conversation {
   readonly #viewer: Promise<string>;
   readonly #unanswered = new Map<string, () => void>();
   readonly #left = new AbortController();
-  #posting: Promise<unknown> = Promise.resolve();
+  readonly #oneAtATime = pLimit(1);
 
   constructor(
     private readonly client: GatewayClient,
@@ -44,8 +45,7 @@ export class Conversation {
     const answered = new Promise<void>((resolve) => this.#unanswered.set(id, resolve));
     const post = async (): Promise<unknown> =>
       this.client.post("/chat/terminal/say", { viewer: await this.#viewer, id, text });
-    this.#posting = this.#posting.then(post, post);
-    await this.whileOpen(this.#posting.then(() => answered)).finally(() => this.#unanswered.delete(id));
+    await this.whileOpen(this.#oneAtATime(post).then(() => answered)).finally(() => this.#unanswered.delete(id));
   }
 
   /** Waits for `work`, but throws if the gateway goes first. */

@@ -53,6 +53,7 @@ export async function approve(
     if (options.json) return printJson(approval);
     print(
       `Approved ${who(approval)}${owner ? ", and joined it to the owner's conversation" : ""}.`,
+      (approval.madeOwner?.length ?? 0) > 1 && oneLine(`Now the owner's: ${approval.madeOwner!.join(", ")}.`),
       !isRunning && "They will be told when the gateway starts.",
     );
   });

@@ -1,7 +1,7 @@
 // Commands on one session.
 import { excerpt, plural } from "../../base/text.ts";
 import { formatDuration, formatTime } from "../../base/times.ts";
-import { ask } from "../operate.ts";
+import { ask, operate } from "../operate.ts";
 import { print, printJson } from "../output.ts";
 import { contextUse } from "../session-table.ts";
 import { type CommonOptions, loadSetup } from "../setup.ts";
@@ -59,7 +59,17 @@ export async function remove(key: string, options: CommonOptions): Promise<void>
 }
 
 export async function exportOne(key: string, options: CommonOptions & { session?: string }): Promise<void> {
-  const result = await ask(loadSetup(options), "read", "export", { key, sessionId: options.session });
-  if (options.json) printJson(result);
-  else print(result.markdown.trimEnd());
+  await operate(loadSetup(options), "read", async (call) => {
+    const parts: string[] = [];
+    let part = await call("export", { key, sessionId: options.session, skip: 0 });
+    while (part.next !== undefined) {
+      // `print` ends each part with the line break that is cut here.
+      if (options.json) parts.push(part.markdown);
+      else print(part.markdown.slice(0, -1));
+      // The id keeps the parts in one session, even if it is reset meanwhile.
+      part = await call("export", { key, sessionId: part.sessionId, skip: part.next });
+    }
+    if (options.json) printJson({ ...part, markdown: parts.join("") + part.markdown });
+    else print(part.markdown.trimEnd());
+  });
 }
