@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { HawserError } from "../../base/errors.ts";
 import type { Entry } from "../../sessions/transcript.ts";
 import { LocalStore } from "../local-store.ts";
@@ -25,8 +26,8 @@ class FileStore extends LocalStore {
   readonly #readOnly: boolean;
   #contents: Contents;
   #writer: Writer | undefined;
-  /** The last `open` or `close`, so that each waits for the one before. */
-  #transition: Promise<unknown> = Promise.resolve();
+  /** Each `open` or `close` waits for the one before. */
+  readonly #lock = pLimit(1);
 
   readonly files: StoredFiles = {
     put: async (transcript, fileId, bytes) => {
@@ -52,7 +53,7 @@ class FileStore extends LocalStore {
   }
 
   open(host: StoreHost): Promise<void> {
-    return this.#next("open the state", async () => {
+    return this.#inTurn("open the state", async () => {
       const writer = this.#readOnly ? undefined : await Writer.open(this.#folder, host);
       const contents = writer?.contents ?? (await Contents.readUnlocked(this.#folder));
       this.#writer = writer;
@@ -62,7 +63,7 @@ class FileStore extends LocalStore {
   }
 
   close(): Promise<void> {
-    return this.#next("close the state", async () => {
+    return this.#inTurn("close the state", async () => {
       const writer = this.#writer;
       this.#writer = undefined;
       this.claims.releaseAll();
@@ -88,9 +89,7 @@ class FileStore extends LocalStore {
     return new HawserError("store-failed", `${this.location} is open for reading only.`);
   }
 
-  async #next(action: string, step: () => Promise<void>): Promise<void> {
-    const done = this.#transition.then(step);
-    this.#transition = Promise.allSettled([done]);
-    await done.catch((cause: unknown) => Promise.reject(this.#folder.failure(action, cause)));
+  async #inTurn(action: string, step: () => Promise<void>): Promise<void> {
+    await this.#lock(step).catch((cause: unknown) => Promise.reject(this.#folder.failure(action, cause)));
   }
 }

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { MINUTE, SECOND } from "../../base/clock.ts";
 import type { Change, Outcome, StoreHost } from "../port.ts";
 import { beginCheckpoint } from "./checkpoint.ts";
@@ -27,8 +28,8 @@ export class Writer {
   readonly #unlock: () => void;
   readonly #committer: Committer;
   /** Flushes and checkpoints, one at a time. */
-  #chores = Promise.resolve();
-  /** The chores whose last try failed. Each is logged once, so that a full disk does not also flood the log. */
+  readonly #backgroundLock = pLimit(1);
+  /** The background writes whose last try failed. Each is logged once, so that a full disk does not also flood the log. */
   readonly #failing = new Set<string>();
   #cancelFlush: (() => void) | undefined;
   #cancelCheckpoint: (() => void) | undefined;
@@ -93,7 +94,7 @@ export class Writer {
     this.#cancelRetry?.();
     await this.#committer.idle();
     await this.contents.attachments.idle();
-    await this.#chore("make a checkpoint", () => this.#checkpoint());
+    await this.#writeInBackground("make a checkpoint", () => this.#checkpoint());
     try {
       this.#journal.close();
     } finally {
@@ -154,14 +155,14 @@ export class Writer {
 
   #flush(): void {
     this.#cancelFlush = undefined;
-    void this.#chore("write a transcript", () => this.contents.transcripts.flush());
+    void this.#writeInBackground("write a transcript", () => this.contents.transcripts.flush());
   }
 
   #checkpointNow(): void {
     this.#cancelCheckpoint?.();
     this.#cancelCheckpoint = undefined;
     this.#checkpointing = true;
-    void this.#chore("make a checkpoint", () => this.#checkpoint()).then(() => {
+    void this.#writeInBackground("make a checkpoint", () => this.#checkpoint()).then(() => {
       this.#checkpointing = false;
       this.#schedule();
     });
@@ -182,15 +183,15 @@ export class Writer {
     }
   }
 
-  #chore(action: string, work: () => Promise<void>): Promise<void> {
-    return (this.#chores = this.#chores.then(work).then(
-      () => void this.#failing.delete(action),
-      (cause: unknown) => {
-        if (this.#failing.has(action)) return;
-        this.#failing.add(action);
-        const { message } = this.contents.folder.failure(action, cause);
-        this.#host.log.warn(`${message}. Nothing is lost: the journal holds it until a later try succeeds.`);
-      },
-    ));
+  async #writeInBackground(action: string, write: () => Promise<void>): Promise<void> {
+    try {
+      await this.#backgroundLock(write);
+      this.#failing.delete(action);
+    } catch (cause) {
+      if (this.#failing.has(action)) return;
+      this.#failing.add(action);
+      const { message } = this.contents.folder.failure(action, cause);
+      this.#host.log.warn(`${message}. Nothing is lost: the journal holds it until a later try succeeds.`);
+    }
   }
 }

@@ -1,5 +1,5 @@
 import type { Claim } from "../port.ts";
-import type { Link } from "./link.ts";
+import type { CallQueue } from "./call-queue.ts";
 
 // Until the server has been asked: its default lock table, shared by eight gateways.
 const FIRST_LIMIT = 200;
@@ -15,7 +15,7 @@ interface Kind {
  * (`in:`, `out:`, `listen:`…) is limited, and on its own: a flood of messages must not crowd out their replies.
  */
 export class Claims {
-  readonly #link: Link;
+  readonly #calls: CallQueue;
   readonly #onRoom: () => void;
   readonly #kinds = new Map<string, Kind>();
   readonly #names = new WeakMap<Claim, string>();
@@ -23,8 +23,8 @@ export class Claims {
   #limit = FIRST_LIMIT;
 
   /** `onRoom` is called when claims were refused for the limit and now fit. */
-  constructor(link: Link, onRoom: () => void) {
-    this.#link = link;
+  constructor(calls: CallQueue, onRoom: () => void) {
+    this.#calls = calls;
     this.#onRoom = onRoom;
   }
 
@@ -39,7 +39,7 @@ export class Claims {
   }
 
   async take(name: string): Promise<Claim | undefined> {
-    const signal = this.#link.session;
+    const signal = this.#calls.session;
     const kind = this.#kindOf(name);
     if (kind.names.has(name)) return undefined;
     if (kind.names.size >= this.#limit) {
@@ -50,7 +50,7 @@ export class Claims {
     kind.names.add(name);
     let granted: boolean | undefined;
     try {
-      granted = await this.#link.call<boolean>({ do: "claim", name }, signal);
+      granted = await this.#calls.call<boolean>({ do: "claim", name }, signal);
     } finally {
       if (!granted) this.#forget(kind, name);
     }
@@ -60,7 +60,7 @@ export class Claims {
       signal,
       release: async () => {
         if (!this.#names.delete(claim)) return;
-        const released = this.#link.call({ do: "release", name }, signal);
+        const released = this.#calls.call({ do: "release", name }, signal);
         this.#forget(kind, name);
         await released;
       },
@@ -70,8 +70,8 @@ export class Claims {
   }
 
   #kindOf(name: string): Kind {
-    if (this.#session !== this.#link.session) {
-      this.#session = this.#link.session;
+    if (this.#session !== this.#calls.session) {
+      this.#session = this.#calls.session;
       this.#kinds.clear();
     }
     const prefix = name.slice(0, name.indexOf(":") + 1);

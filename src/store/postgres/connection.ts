@@ -37,13 +37,13 @@ export interface Login {
   gatewayId: string;
 }
 
-export interface Receipt {
+export interface LastStoredBatch {
   batch: number;
   outcomes: Outcome[];
 }
 
 /** `refused`: the database raised an error, and nothing in the batch happened. */
-export type Answer = { results: unknown[]; records: RecordWrite[] } | { refused: string; sqlState: string };
+export type BatchResult = { results: unknown[]; records: RecordWrite[] } | { refused: string; sqlState: string };
 
 /** One database session. It holds a gateway's locks and carries its commits, so the two can only end together. */
 export class Connection {
@@ -80,8 +80,8 @@ export class Connection {
     return this.#ended.signal;
   }
 
-  /** Runs encoded requests. If this rejects the session is over, and only the receipt tells whether they happened. */
-  run(batch: number, requests: string[], knownRecords: number): Promise<Answer> {
+  /** Runs encoded requests. If this rejects the session is over, and only `lastStoredBatch` tells whether they happened. */
+  run(batch: number, requests: string[], knownRecords: number): Promise<BatchResult> {
     const { agentId, gatewayId } = this.#login;
     // Loading every record may take longer than a batch does.
     return this.#within(requests.length > 0 ? SILENCE_MS : SET_UP_MS, async () => {
@@ -90,14 +90,14 @@ export class Connection {
         text: `call ${ROUTINES_SCHEMA}.run($1, $2, $3, $4, $5, null)`,
         values: [agentId, gatewayId, batch, knownRecords, `[${requests.join(",")}]`],
       });
-      return decode<Answer>(rows[0]!.answer);
+      return decode<BatchResult>(rows[0]!.answer);
     });
   }
 
   /** The last batch with commits that this gateway's earlier sessions stored. */
-  receipt(): Promise<Receipt | undefined> {
+  lastStoredBatch(): Promise<LastStoredBatch | undefined> {
     return this.#within(SILENCE_MS, async () => {
-      const { rows } = await this.#client.query<Receipt>(
+      const { rows } = await this.#client.query<LastStoredBatch>(
         "select batch::float8, outcomes from hawser.receipts where gateway = $1",
         [this.#login.gatewayId],
       );
@@ -125,7 +125,7 @@ export class Connection {
   }
 
   async #listen(onNotice: (notice: string) => void): Promise<void> {
-    // Our previous session holds this lock for as long as it could still commit, so its receipt is final once we have it.
+    // Our previous session holds this lock for as long as it could still commit, so its last batch is final once we have it.
     const { rows } = await this.#client.query<{ alone: boolean; pid: number; channel: string }>(
       `select pg_try_advisory_lock(hashtext('hawser.gateways'), hashtext($1)) as alone,
               pg_backend_pid() as pid, ${ROUTINES_SCHEMA}.channel($2) as channel`,

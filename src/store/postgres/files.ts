@@ -1,5 +1,5 @@
 import type { StoredFiles } from "../port.ts";
-import type { Request } from "./link.ts";
+import type { Request } from "./call-queue.ts";
 
 const PART_BYTES = 512 * 1024;
 

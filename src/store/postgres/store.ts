@@ -15,7 +15,7 @@ import {
 import { publicAddress } from "./address.ts";
 import { Claims } from "./claims.ts";
 import { filesInParts } from "./files.ts";
-import { Link, type Request } from "./link.ts";
+import { CallQueue, type Request } from "./call-queue.ts";
 import { RecordMirror } from "./record-mirror.ts";
 import { Upkeep } from "./upkeep.ts";
 import { wireChange } from "./wire.ts";
@@ -27,7 +27,7 @@ const LARGEST_PAGE = 1024;
 
 interface Opened {
   host: StoreHost;
-  link: Link;
+  calls: CallQueue;
   claims: Claims;
   upkeep: Upkeep;
 }
@@ -52,13 +52,13 @@ export class PostgresStore implements Store {
   }
 
   get fault(): string | undefined {
-    return this.#opened?.link.fault;
+    return this.#opened?.calls.fault;
   }
 
   async open(host: StoreHost): Promise<void> {
     if (this.#opened) throw new HawserError("state-locked", "This store is open already. Give each gateway its own.");
     await this.#closed;
-    const link: Link = new Link({
+    const calls: CallQueue = new CallQueue({
       login: { url: this.#url, agentId: this.#agentId, gatewayId: randomUUID() },
       location: this.location,
       log: host.log,
@@ -69,30 +69,30 @@ export class PostgresStore implements Store {
       onNotice: (notice) => opened && upkeep.notice(notice),
       onReconnect: () => upkeep.sweep(),
     });
-    const claims: Claims = new Claims(link, () => upkeep.sweep());
-    const upkeep = new Upkeep(link, claims, host);
+    const claims: Claims = new Claims(calls, () => upkeep.sweep());
+    const upkeep = new Upkeep(calls, claims, host);
     let opened = false;
-    await link.open();
+    await calls.open();
     opened = true;
-    this.#opened = { host, link, claims, upkeep };
+    this.#opened = { host, calls, claims, upkeep };
     upkeep.start();
   }
 
   async close(): Promise<void> {
     if (this.#opened) {
       this.#opened.upkeep.stop();
-      this.#closed = this.#opened.link.close();
+      this.#closed = this.#opened.calls.close();
       this.#opened = undefined;
     }
     await this.#closed;
   }
 
   async commit(change: Change, claim?: Claim): Promise<Outcome> {
-    const { link, claims } = this.#use();
+    const { calls, claims } = this.#use();
     const name = claim && claims.nameOf(claim);
     if (claim && name === undefined) return "claim-lost";
     const request = { do: "commit", change: wireChange(change), claim: name, seenFor: change.once && SEEN_FOR_MS };
-    return (await link.call<Outcome>(request, claim?.signal)) ?? "claim-lost";
+    return (await calls.call<Outcome>(request, claim?.signal)) ?? "claim-lost";
   }
 
   async claim(name: string): Promise<Claim | undefined> {
@@ -152,7 +152,7 @@ export class PostgresStore implements Store {
   }
 
   async #call<Result>(request: Request): Promise<Result> {
-    return this.#use().link.call<Result>(request);
+    return this.#use().calls.call<Result>(request);
   }
 
   async *#pages<Item>(request: Request): AsyncIterable<Item[]> {

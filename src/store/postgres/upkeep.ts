@@ -2,7 +2,7 @@ import { MINUTE, SECOND, systemClock } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { SEEN_FOR_MS, type StoreHost } from "../port.ts";
 import type { Claims } from "./claims.ts";
-import type { Link } from "./link.ts";
+import type { CallQueue } from "./call-queue.ts";
 
 interface Sweep {
   unclaimed: string[];
@@ -12,14 +12,14 @@ interface Sweep {
 
 /** What a store does unasked: it finds work for its gateway, forgets what has expired, and so keeps its session alive. */
 export class Upkeep {
-  readonly #link: Link;
+  readonly #calls: CallQueue;
   readonly #claims: Claims;
   readonly #host: StoreHost;
   #tidyAt = 0;
   #cancel = (): void => {};
 
-  constructor(link: Link, claims: Claims, host: StoreHost) {
-    this.#link = link;
+  constructor(calls: CallQueue, claims: Claims, host: StoreHost) {
+    this.#calls = calls;
     this.#claims = claims;
     this.#host = host;
   }
@@ -29,7 +29,7 @@ export class Upkeep {
     this.#cancel = systemClock.after(SECOND, () => {
       this.start();
       this.sweep();
-      this.#attend(this.#link.rehearseFailedCommit());
+      this.#attend(this.#calls.rehearseFailedCommit());
       if (performance.now() >= this.#tidyAt) this.#attend(this.#tidy());
     });
   }
@@ -45,27 +45,27 @@ export class Upkeep {
 
   /** Acts on a notification from the routine `apply`. */
   notice(notice: string): void {
-    if (notice === "records") this.#attend(this.#link.call({ do: "records" }, this.#link.session));
+    if (notice === "records") this.#attend(this.#calls.call({ do: "records" }, this.#calls.session));
     else if (notice === "lanes") this.#attend(this.#wakeAll());
     else this.#host.laneChanged(notice.slice("lane:".length));
   }
 
   async #sweep(): Promise<void> {
-    const sweep = await this.#link.call<Sweep>({ do: "sweep" }, this.#link.session);
+    const sweep = await this.#calls.call<Sweep>({ do: "sweep" }, this.#calls.session);
     if (!sweep) return;
     this.#claims.share(sweep.lockTable, sweep.gateways);
     for (const lane of sweep.unclaimed) this.#host.laneChanged(lane);
   }
 
   async #wakeAll(): Promise<void> {
-    const lanes = await this.#link.call<string[]>({ do: "lanes" }, this.#link.session);
+    const lanes = await this.#calls.call<string[]>({ do: "lanes" }, this.#calls.session);
     for (const lane of lanes ?? []) this.#host.laneChanged(lane);
   }
 
   async #tidy(): Promise<void> {
     this.#tidyAt = performance.now() + MINUTE;
     const seenUntil = this.#host.clock.now() - SEEN_FOR_MS;
-    const more = await this.#link.call<boolean>({ do: "tidy", seenUntil }, this.#link.session);
+    const more = await this.#calls.call<boolean>({ do: "tidy", seenUntil }, this.#calls.session);
     if (more) this.#tidyAt = 0;
   }
 

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { backoffMs, pause, SECOND, systemClock } from "../../base/clock.ts";
 import { HawserError, messageOf } from "../../base/errors.ts";
 import type { Logger } from "../../base/log.ts";
-import { Connection, type Login, type Receipt } from "./connection.ts";
+import { Connection, type Login, type LastStoredBatch } from "./connection.ts";
 import type { RecordMirror } from "./record-mirror.ts";
 import { decode, encode } from "./wire.ts";
 
@@ -34,7 +34,7 @@ interface Call {
   reject(error: Error): void;
 }
 
-export interface LinkOptions {
+export interface CallQueueOptions {
   login: Login;
   location: string;
   log: Logger;
@@ -47,8 +47,8 @@ export interface LinkOptions {
 }
 
 /** Carries calls to the database in order, a batch at a time, across as many connections as it takes. */
-export class Link {
-  readonly #options: LinkOptions;
+export class CallQueue {
+  readonly #options: CallQueueOptions;
   #connection!: Connection;
   #waiting: Call[] = [];
   #batches = 0;
@@ -60,7 +60,7 @@ export class Link {
   /** The last commit, if the database could not store it. */
   #failedCommit?: { request: string; cause: string };
 
-  constructor(options: LinkOptions) {
+  constructor(options: CallQueueOptions) {
     this.#options = options;
   }
 
@@ -169,7 +169,7 @@ export class Link {
   async #connect(): Promise<void> {
     const { login, records } = this.#options;
     const connection = await Connection.open(login, (notice) => this.#options.onNotice(notice));
-    const receipt = await connection.receipt();
+    const lastBatch = await connection.lastStoredBatch();
     const answer = await connection.run(0, [], 0);
     if ("refused" in answer) {
       await connection.close();
@@ -181,15 +181,15 @@ export class Link {
       this.#wake();
     });
     this.#options.onRecords(records.replace(answer.records));
-    this.#settleDoubts(receipt);
+    this.#settleDoubts(lastBatch);
   }
 
-  /** A commit that the receipt does not show never happened, so it is safe to send again. */
-  #settleDoubts(receipt: Receipt | undefined): void {
+  /** A commit that the last stored batch does not show never happened, so it is safe to send again. */
+  #settleDoubts(lastBatch: LastStoredBatch | undefined): void {
     this.#waiting = this.#waiting.filter((call) => {
       const { inDoubt } = call;
       call.inDoubt = undefined;
-      if (inDoubt && inDoubt.batch === receipt?.batch) call.resolve(receipt.outcomes[inDoubt.index]);
+      if (inDoubt && inDoubt.batch === lastBatch?.batch) call.resolve(lastBatch.outcomes[inDoubt.index]);
       else if (call.session?.aborted) call.resolve(undefined);
       else return true;
       return false;
