@@ -1,5 +1,6 @@
 import type { ToolSet } from "ai";
 import { HawserError } from "../base/errors.ts";
+import type { Secrets } from "../base/log.ts";
 import { nearest } from "../base/text.ts";
 import type { Config } from "../config/schema.ts";
 import type { Settings } from "../sessions/row.ts";
@@ -25,6 +26,7 @@ export class Models {
     private readonly config: Config,
     private readonly hostAgent: Agent | undefined,
     env: NodeJS.ProcessEnv,
+    private readonly secrets: Secrets,
   ) {
     this.providers = providersOf(config, env);
     const { model, models, heartbeat } = config.agents.defaults;
@@ -99,7 +101,10 @@ export class Models {
   async #load(model: Model): Promise<Agent> {
     if (this.isCli(model)) {
       const { cliAgent } = await import("./cli/cli-agent.ts");
-      return cliAgent({ ...CLI_PRESETS[model.provider], ...this.config.agents.defaults.cliBackends[model.provider] });
+      return cliAgent(
+        { ...CLI_PRESETS[model.provider], ...this.config.agents.defaults.cliBackends[model.provider] },
+        this.secrets,
+      );
     }
     if (this.hostAgent) return this.hostAgent;
     if (model.ref === ECHO_MODEL) return echoAgent;

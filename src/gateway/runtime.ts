@@ -58,7 +58,7 @@ export class Runtime {
   }: RuntimeOptions) {
     const secrets = new Secrets();
     const log = secrets.guard(logger);
-    const models = new Models(config, agent, env);
+    const models = new Models(config, agent, env, secrets);
     for (const secret of secretsIn([config, ...models.providers.values()])) secrets.add(secret);
     setMaxListeners(0, this.#closing.signal);
     this.services = {

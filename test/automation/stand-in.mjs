@@ -26,7 +26,10 @@ if (hang) {
   process.on("SIGTERM", () => {});
   setTimeout(() => {}, 60_000);
 }
-appendFileSync(join(folder, "calls.jsonl"), `${JSON.stringify({ args, stdin: readFileSync(0, "utf8"), pids })}\n`);
+appendFileSync(
+  join(folder, "calls.jsonl"),
+  `${JSON.stringify({ args, stdin: readFileSync(0, "utf8"), pids, env: process.env })}\n`,
+);
 
 const pour = () => process.stdout.write("x".repeat(2 ** 20), pour);
 if (flood) pour();

@@ -10,6 +10,7 @@ export const CLI_PRESETS: Record<string, CliBackendConfig> = {
     args: CLAUDE,
     resumeArgs: [...CLAUDE, "--resume", "{sessionId}"],
     modelArg: "--model",
+    keepEnv: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
   },
   "codex-cli": {
     command: "codex",
@@ -18,6 +19,8 @@ export const CLI_PRESETS: Record<string, CliBackendConfig> = {
     resumeArgs: [...CODEX, "resume", "{sessionId}", "-"],
     output: "jsonl",
     sessionIdFields: ["thread_id"],
+    usage: "conversation",
+    keepEnv: ["OPENAI_API_KEY", "CODEX_API_KEY"],
     modelArg: "--model",
   },
 };

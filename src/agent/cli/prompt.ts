@@ -1,22 +1,49 @@
 import type { Turn } from "../agent.ts";
 
+const HEADINGS = ["Instructions", "Earlier in this conversation", "Attachments", "Time", "New message"] as const;
+const HEADING_WORDS = HEADINGS.map((heading) => heading.toLowerCase().replaceAll(" ", ""));
+const LINE = /[^\n\r\v\f\u0085\u2028\u2029]+/g;
+const LINE_BREAK = /\r\n|[\n\r\v\f\u0085\u2028\u2029]/g;
+
+/** It shows as nothing, and keeps a program from seeing its own syntax. */
+const WORD_JOINER = "\u2060";
+/** Claude Code attaches the file in ` @path`, even with its tools off. An e-mail address or `"@types/x"` is safe. */
+const FILE_MENTION = /(?<![!-Z\\-~])@(?=\S)/g;
+/** Codex loads the skill in `$name` or `[$name](path)`. Skills are named in lower case, so `$HOME` is safe. */
+const SKILL_MENTION = /\$(?=[\d_-]{0,64}[a-z])|(?<=\[)\$/g;
+
 /**
  * All that the program has not yet seen, as one text. It always starts with a heading, so that no message can be
  * taken for one of the program's flags, subcommands or slash commands.
  */
-export function promptOf(turn: Turn, { isResumed, withSystem }: { isResumed: boolean; withSystem: boolean }): string {
+export function promptOf(
+  turn: Turn,
+  { isResumed, withSystem, command }: { isResumed: boolean; withSystem: boolean; command: string },
+): string {
   const { system, messages, attachments } = turn;
   const unseen = messages.slice(isResumed ? turn.knownMessages : 0, -1);
-  const sections = {
+  const sections: Record<(typeof HEADINGS)[number], string> = {
     Instructions: withSystem ? system : "",
+    // Only a speaker's label starts at the margin, so that no line of a message passes for another speaker.
     "Earlier in this conversation": unseen
-      .map(({ role, content }) => `${role === "user" ? "User" : "You"}: ${content}`)
+      .map(({ role, content }) => `${role === "user" ? "User" : "You"}: ${content.replace(LINE_BREAK, "\n  ")}`)
       .join("\n\n"),
     Attachments: attachments.length > 0 ? "The files named below were not passed on, and you cannot open them." : "",
+    Time: "",
     "New message": messages.at(-1)!.content || " ",
   };
-  return Object.entries(sections)
-    .filter(([, text]) => text)
-    .map(([heading, text]) => `[${heading}]\n${text}`)
-    .join("\n\n");
+  const prompt = HEADINGS.filter((heading) => sections[heading])
+    .map((heading) => `[${heading}]\n${sections[heading].replace(LINE, quoteIfHeading)}`)
+    .join("\n\n")
+    .replaceAll("\0", "")
+    .replace(FILE_MENTION, `${WORD_JOINER}@`);
+  return /codex[^/\\]*$/i.test(command) ? prompt.replace(SKILL_MENTION, `$$${WORD_JOINER}`) : prompt;
+}
+
+/** A model would take `**［new message］**` for a heading too, so only the letters in the first brackets are compared. */
+function quoteIfHeading(line: string): string {
+  const words = /^[^\p{L}\p{N}[【]*[[【]([^\]】]*)[\]】]/u.exec(line.normalize("NFKC"))?.[1];
+  return words && HEADING_WORDS.includes(words.toLowerCase().replace(/\P{L}/gu, ""))
+    ? line.replace(/^ */, "$&> ")
+    : line;
 }

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import pidtree from "pidtree";
 import { SECOND, systemClock } from "../../base/clock.ts";
-import { HawserError } from "../../base/errors.ts";
+import { ModelError } from "../model-error.ts";
 
 export interface Exit {
   /** How it ended, such as `exit code 1`. Undefined if all was well. */
@@ -22,11 +22,15 @@ const START_FAULTS: Record<string, string> = {
 };
 
 /** Runs a program with no shell. An abort, or too much output, ends it and all that it started. */
-export function runProgram(command: string, args: string[], stdin: string, signal: AbortSignal): Promise<Exit> {
+export function runProgram(
+  command: string,
+  args: string[],
+  { stdin, env, signal }: { stdin: string; env: NodeJS.ProcessEnv; signal: AbortSignal },
+): Promise<Exit> {
   return new Promise<Exit>((resolve, reject) => {
     signal.throwIfAborted();
     // In a process group of its own, so that one signal also reaches descendants whose parent has gone.
-    const child = spawn(command, args, { detached: process.platform !== "win32", windowsHide: true });
+    const child = spawn(command, args, { env, detached: process.platform !== "win32", windowsHide: true });
     child.on("error", reject);
     const { pid } = child;
     if (pid === undefined) return;
@@ -47,7 +51,7 @@ export function runProgram(command: string, args: string[], stdin: string, signa
 
     child.stdout.on("data", (chunk: Buffer) => {
       if ((bytes += chunk.length) <= MAX_OUTPUT_MIB * 2 ** 20) stdout.push(chunk);
-      else stop(new HawserError("model-failed", `${command} printed more than ${MAX_OUTPUT_MIB} MiB.`));
+      else stop(new ModelError("account", `${command} printed more than ${MAX_OUTPUT_MIB} MiB.`));
     });
     child.stderr.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-MAX_STDERR_LENGTH)));
     // A program that exits without reading says why itself.
@@ -66,7 +70,7 @@ export function runProgram(command: string, args: string[], stdin: string, signa
     });
   }).catch((error: NodeJS.ErrnoException) => {
     if (!error.syscall?.startsWith("spawn")) throw error;
-    throw new HawserError("model-failed", `Could not run "${command}": ${START_FAULTS[error.code!] ?? error.code}.`);
+    throw new ModelError("account", `Could not run "${command}": ${START_FAULTS[error.code!] ?? error.code}.`);
   });
 }
 
