@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { effectiveThinking } from "../../src/agent/provider/thinking.ts";
 import type { ThinkingLevel } from "../../src/sessions/row.ts";
-import { type Api, json, says, SHIPPED, startProvider } from "./server.ts";
+import { type Api, chunk, json, says, SHIPPED, startProvider, stream } from "./server.ts";
 
 const FIELDS = /think|reasoning|output_config|chat_template/;
 const DEFAULT = "the model's default";
@@ -63,4 +63,11 @@ test("a refusal that only happens to mention thinking changes nothing", async ()
   const { ask, model, provider } = await startProvider({ name: "ollama" }, refusal('Bad message: "I think so"'));
   await expect(ask({ thinking: "high" })).rejects.toMatchObject({ fault: "rejected" });
   expect(effectiveThinking(provider, model, "high")).toBe("high");
+});
+
+test("a model that thinks although told not to is not reported as off", async () => {
+  const answer = stream([chunk({ reasoning: "Hm." }), chunk({ content: "Shipped." }, "stop")]);
+  const { ask, model, provider } = await startProvider({ name: "ollama" }, answer);
+  await ask({ thinking: "off" });
+  expect(effectiveThinking(provider, model, "off")).toBe(DEFAULT);
 });

@@ -66,6 +66,9 @@ export async function providerClient(
       try {
         const reply = await askOnce(request, plan, withReasoning);
         if (plansRefused > 0) rememberPlan(provider, model, thinking, plan);
+        // Some servers accept the setting and think all the same.
+        if (plan.effective === "off" && reply.content.some((part) => part.type === "thinking" && part.thinking.trim()))
+          rememberPlan(provider, model, thinking, { ...plan, effective: "the model's default" });
         return reply;
       } catch (error) {
         if (cancellation.reason) break;

@@ -18,7 +18,8 @@ interface Failure {
 }
 
 const WRAPPERS = /^AI_(Retry|NoOutputGenerated)Error$/;
-const PROVIDER_FAILURES = /^(AI_(APICall|StreamProvider|InvalidResponseData|EmptyResponseBody)|Gateway\w+)Error$/;
+const PROVIDER_FAILURES =
+  /^(AI_(APICall|StreamProvider|InvalidResponseData|EmptyResponseBody|NoOutputGenerated)|Gateway\w+)Error$/;
 const UNREADABLE_EVENTS = /^AI_(JSONParse|TypeValidation)Error$/;
 const FAULTS_BY_NAME: Record<string, ModelFault> = {
   AI_LoadAPIKeyError: "account",
@@ -38,10 +39,12 @@ const TOO_LONG = [
   /model with (\d+) maximum context length/i, // Mistral
   /maximum number of tokens allowed \(?(\d+)/i, // Gemini
   /model token limit: (\d+)/i, // Moonshot
+  /exceeds the (\d+)-token context window/i, // LM Studio
+  /input length should be \[1, (\d+)/i, // DashScope
   /request too large for .{0,200}\(TPM\): Limit (\d+)/i, // Groq and OpenAI, where no wait would help
   /context_length_exceeded|request_too_large|prompt (?:is )?too long|reduce the length of the messages/i,
-  /(?:exceeds?|greater than) the (?:available |maximum |model's )*context (?:window|size|length)/i,
-  /exceeds the maximum number of tokens|context size has been exceeded/i,
+  /(?:exceeds?|greater than|longer than) the (?:available |maximum |model's )*context (?:window|size|length)/i,
+  /exceeds the maximum number of tokens|context (?:size has been exceeded|window exceeds limit)|input is too long/i,
 ];
 
 /** Rate limits mention quotas and billing too, so these words are narrow. */
@@ -54,7 +57,8 @@ export function asModelError(error: unknown, modelRef: string): ModelError | und
   if (typeof error !== "object" || error === null) return undefined;
   const failure: Failure = error;
   const name = String(failure.name);
-  if (WRAPPERS.test(name)) return asModelError(failure.lastError ?? failure.cause, modelRef);
+  const wrapped = WRAPPERS.test(name) && (failure.lastError ?? failure.cause);
+  if (wrapped) return asModelError(wrapped, modelRef);
   const isKnown = name in FAULTS_BY_NAME || PROVIDER_FAILURES.test(name) || UNREADABLE_EVENTS.test(name);
   return isKnown || isStreamEvent(failure) ? providerFailure(error, modelRef) : undefined;
 }

@@ -14,7 +14,7 @@ const USUAL_ID = /^[\w-]{1,40}$/;
 const MISTRAL_ID = /^[a-z\d]{9}$/i;
 /** Gemini refuses a call that has no signature. Google documents this one for calls that another model made. */
 const UNSIGNED_CALL = { google: { thoughtSignature: "skip_thought_signature_validator" } };
-/** DeepSeek and Moonshot refuse a call that has no reasoning, as another model's has none. */
+/** DeepSeek and Moonshot may refuse an earlier answer that has no reasoning, such as another model's. */
 const BLANK_REASONING = { type: "reasoning", text: " " } as const;
 /** Providers refuse an empty message, which is what remains of one that held only reasoning. */
 const NO_ANSWER = { type: "text", text: "[No answer]" } as const;
@@ -65,8 +65,7 @@ export class PromptWriter {
         providerOptions: lacksSignature ? UNSIGNED_CALL : part.providerOptions,
       };
     });
-    if (this.#needsReasoning && calls > 0 && !content.some(({ type }) => type === "reasoning"))
-      content.unshift(BLANK_REASONING);
+    if (this.#needsReasoning && !content.some(({ type }) => type === "reasoning")) content.unshift(BLANK_REASONING);
     const details = content[0]?.providerOptions?.openrouter?.details;
     return {
       role: "assistant",

@@ -14,7 +14,7 @@ export interface ThinkingPlan {
 
 const LEFT_TO_MODEL: ThinkingPlan = { effective: "the model's default" };
 
-/** By `<level> <model id>`: the plan that worked after the provider refused the usual one. */
+/** By `<level> <model id>`: what we learned when the provider refused or ignored the usual plan. */
 const acceptedPlans = new WeakMap<Provider, Map<string, ThinkingPlan>>();
 
 /** What really happens when a session asks `model` for `level`. */
