@@ -35,4 +35,6 @@ await client.login(process.env.DISCORD_TOKEN);
 const result = await connecting;
 if (!result.ok) throw result.error;
 
-process.once("SIGINT", () => void gateway.close().then(() => client.destroy()));
+// The client stops first: Discord does not send again what a closed gateway could not store. Replies still go out.
+for (const signal of ["SIGINT", "SIGTERM"])
+  process.once(signal, () => void client.destroy().then(() => gateway.close()));

@@ -25,5 +25,4 @@ const result = await gateway.connect(slack(app, { dmPolicy: "open", when: ({ tex
 if (!result.ok) throw result.error;
 await app.start();
 
-// The app stops first: while it runs, Bolt acknowledges events that a closed gateway would not answer.
-process.once("SIGINT", () => void app.stop().then(() => gateway.close()));
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void app.stop().then(() => gateway.close()));

@@ -1,6 +1,6 @@
-import type { ChatInputCommandInteraction, Interaction, Message, REST } from "discord.js";
+import { type ChatInputCommandInteraction, type Interaction, type Message, MessageFlags, type REST } from "discord.js";
 import { type ChannelHost, type Incoming, messageOf, type Receipt } from "../../src/channel/index.ts";
-import { type DiscordEvent, fromCommand, fromMessage } from "./incoming.ts";
+import { type DiscordEvent, fromCommand, fromMessage, isWhereTheBotIs } from "./incoming.ts";
 import { Menu } from "./menu.ts";
 import { Placeholders } from "./placeholders.ts";
 import { Sender } from "./sender.ts";
@@ -12,9 +12,12 @@ export interface Login {
   applicationId: string;
 }
 
+const TYPED_COMMAND = /^[/!]([\w-]+)/;
+
 const NOTICES = {
   failed: "I could not store that, so it will not be answered. Please send it again.",
   ignored: "I do not answer you here.",
+  elsewhere: "I take commands only in your DM with me, and in servers that I have joined.",
   duplicate: "I already have that command.",
 };
 
@@ -31,7 +34,7 @@ export class Bot {
   ) {
     const { rest, token, applicationId } = login;
     this.#placeholders = new Placeholders(rest, applicationId, host.clock);
-    this.sender = new Sender(rest, token, this.#placeholders);
+    this.sender = new Sender(rest, token, this.#placeholders, host);
     this.menu = new Menu(rest, applicationId, host.log);
   }
 
@@ -40,18 +43,21 @@ export class Bot {
     if (!incoming || !this.when(message)) return;
     const receipt = await this.#store(incoming);
     // Discord delivers nothing twice, so only the sender can make up for the loss.
-    if (receipt === "failed" && (incoming.addressed || !message.inGuild())) await this.#tell(incoming, NOTICES.failed);
+    const isForUs = incoming.addressed || !message.inGuild() || this.menu.owns(TYPED_COMMAND.exec(incoming.text)?.[1]);
+    if (receipt === "failed" && isForUs) await this.#tell(incoming, NOTICES.failed);
   }
 
   async onInteraction(interaction: Interaction): Promise<void> {
     if (!interaction.isAutocomplete() && !interaction.isChatInputCommand()) return;
     // We register no guild commands: one of those is the host's, whatever its name.
     if (interaction.commandGuildId || !this.menu.owns(interaction.commandName)) return;
+    const isAllowed = isWhereTheBotIs(interaction);
     if (interaction.isAutocomplete()) {
-      const choices = this.menu.complete(interaction.commandName, interaction.options.getFocused());
+      const choices = isAllowed ? this.menu.complete(interaction.commandName, interaction.options.getFocused()) : [];
       await interaction.respond(choices.map((value) => ({ name: value, value })));
     } else if (this.when(interaction)) {
-      await this.#onCommand(interaction);
+      if (isAllowed) await this.#onCommand(interaction);
+      else await interaction.reply({ content: NOTICES.elsewhere, flags: MessageFlags.Ephemeral });
     }
   }
 

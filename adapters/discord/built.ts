@@ -3,7 +3,6 @@ import {
   type APIUser,
   Client,
   Events,
-  GatewayCloseCodes,
   GatewayIntentBits,
   Options,
   Partials,
@@ -13,17 +12,13 @@ import {
 } from "discord.js";
 import { type ChannelHost, type DiscordConfig, HawserError, messageOf, pause } from "../../src/channel/index.ts";
 import type { Bot } from "./bot.ts";
-import { type Connection, forwardEvents } from "./connection.ts";
-import { hasStatus, singleAttemptRest } from "./rest.ts";
+import { ClientEvents, closeReasonOf } from "./client-events.ts";
+import type { Connection } from "./connection.ts";
+import { LoginBudget } from "./login-budget.ts";
+import { hasStatus, singleAttemptRest, WRONG_TOKEN } from "./rest.ts";
 
 type Settings = Pick<DiscordConfig, "token" | "apiRoot" | "messageContent">;
 
-const WRONG_TOKEN = "Discord refused the token. Copy it afresh from the Bot page of the Developer Portal.";
-const CLOSE_REASONS: Record<number, string> = {
-  [GatewayCloseCodes.AuthenticationFailed]: WRONG_TOKEN,
-  [GatewayCloseCodes.DisallowedIntents]:
-    "Discord refused the Message Content intent. Turn it on in the Developer Portal, or remove `messageContent`.",
-};
 const HANDSHAKE_GRACE_MS = 3000;
 
 /** Checks the token on every gateway, and holds the socket on one. */
@@ -43,30 +38,33 @@ export function built(settings: Settings): Connection {
     },
 
     receive(host, bot) {
+      const logins = new LoginBudget(host.clock);
       bot.then(
-        (ready) => host.exclusively((signal) => holdSocket(settings, ready, host, signal)),
+        (ready) => host.exclusively((signal) => holdSocket(settings, ready, host, logins, signal)),
         () => {}, // `listen` reports it.
       );
     },
   };
 }
 
-async function holdSocket(settings: Settings, bot: Bot, host: ChannelHost, signal: AbortSignal): Promise<void> {
+async function holdSocket(
+  settings: Settings,
+  bot: Bot,
+  host: ChannelHost,
+  logins: LoginBudget,
+  signal: AbortSignal,
+): Promise<void> {
   if (signal.aborted) return;
   const stopped = new AbortController();
-  const client = clientOf(settings, stopped.signal);
-  forwardEvents(client, Promise.resolve(bot), host.log, stopped.signal);
+  const client = clientOf(settings, logins, stopped.signal);
+  const events = new ClientEvents(client, Promise.resolve(bot), host);
   client.on(Events.Error, (error) => host.log.warn(`Discord: ${error.message}`));
   const loginSettled = new AbortController();
   const login = client.login(bot.login.token).finally(() => loginSettled.abort());
   try {
     await new Promise<void>((resolve, reject) => {
       // The SDK resumes by itself after any close that can be recovered from.
-      client.on(Events.ShardDisconnect, ({ code }) => {
-        reject(
-          new HawserError("channel-failed", CLOSE_REASONS[code] ?? `Discord closed the socket with code ${code}.`),
-        );
-      });
+      client.on(Events.ShardDisconnect, ({ code }) => reject(closeReasonOf(code)));
       login.catch(reject);
       signal.addEventListener("abort", () => resolve(), { signal: stopped.signal });
     });
@@ -74,11 +72,11 @@ async function holdSocket(settings: Settings, bot: Bot, host: ChannelHost, signa
     await pause(host.clock, HANDSHAKE_GRACE_MS, loginSettled.signal);
   } finally {
     stopped.abort();
-    await client.destroy();
+    await Promise.all([client.destroy(), events.stop()]);
   }
 }
 
-function clientOf(settings: Settings, stopped: AbortSignal): Client {
+function clientOf(settings: Settings, logins: LoginBudget, stopped: AbortSignal): Client {
   const { Guilds, GuildMessages, DirectMessages, MessageContent } = GatewayIntentBits;
   const recentPeople = {
     maxSize: 200,
@@ -95,6 +93,7 @@ function clientOf(settings: Settings, stopped: AbortSignal): Client {
       GuildMemberManager: recentPeople,
     }),
     ws: {
+      buildIdentifyThrottler: (manager) => logins.throttlerFor(manager),
       // A shard that is between two connections outlives `destroy`. It asks for its session first, so park it there.
       buildStrategy(manager) {
         const retrieve = manager.options.retrieveSessionInfo.bind(manager.options);

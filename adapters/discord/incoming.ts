@@ -1,4 +1,11 @@
-import type { ChatInputCommandInteraction, Message } from "discord.js";
+import {
+  ApplicationIntegrationType,
+  type BaseInteraction,
+  ChannelType,
+  type ChatInputCommandInteraction,
+  InteractionContextType,
+  type Message,
+} from "discord.js";
 import type { Incoming } from "../../src/channel/index.ts";
 
 export type DiscordEvent = Message | ChatInputCommandInteraction;
@@ -28,6 +35,12 @@ export function fromMessage(message: Message): Incoming | undefined {
     addressed,
     ...(attachments.length > 0 && { attachments }),
   };
+}
+
+/** False in other people's DMs, and in a server where only the user has installed the app. */
+export function isWhereTheBotIs({ guildId, context, channel, authorizingIntegrationOwners }: BaseInteraction): boolean {
+  if (guildId) return Boolean(authorizingIntegrationOwners[ApplicationIntegrationType.GuildInstall]);
+  return context !== InteractionContextType.PrivateChannel && channel?.type !== ChannelType.GroupDM;
 }
 
 export function fromCommand(interaction: ChatInputCommandInteraction): Incoming {

@@ -78,7 +78,8 @@ function adapterOf(
     // The address is signed, and needs no token.
     download: ({ ref }, signal) => fetch(ref, { signal }),
     publishCommands: async (commands) => connected().menu.publish(commands),
-    close() {
+    async close() {
+      await connection.close?.();
       bot?.login.rest.clearHashSweeper();
       bot?.login.rest.clearHandlerSweeper();
     },

@@ -3,9 +3,12 @@ import {
   type APIRequest,
   ApplicationCommandOptionType,
   ApplicationCommandType,
+  ApplicationIntegrationType,
+  InteractionContextType,
   type REST,
   Routes,
 } from "discord.js";
+import pLimit from "p-limit";
 import type { Logger, MenuCommand } from "../../src/channel/index.ts";
 
 /** Ends the description of each of our commands. It is how a later start tells them from the host's. */
@@ -19,7 +22,15 @@ interface Definition {
   type?: ApplicationCommandType;
   description?: string;
   options?: APIApplicationCommandOption[];
+  contexts?: InteractionContextType[] | null;
+  integration_types?: ApplicationIntegrationType[];
 }
+
+// Without these, a user who installs the app could run its commands in any DM or server, in front of other people.
+const WHERE_THE_BOT_IS = {
+  contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
+  integration_types: [ApplicationIntegrationType.GuildInstall],
+};
 
 /** Keeps the gateway's commands in the application's global list, beside the host's. */
 export class Menu {
@@ -28,7 +39,7 @@ export class Menu {
   #ours = new Set<string>();
   /** What the host wrote since our last merge, which that merge may have overwritten. */
   #hostWrites: ((list: Definition[]) => Definition[])[] = [];
-  #merging: Promise<unknown> = Promise.resolve();
+  readonly #oneAtATime = pLimit(1);
 
   constructor(
     private readonly rest: REST,
@@ -38,7 +49,7 @@ export class Menu {
     this.#route = Routes.applicationCommands(applicationId);
   }
 
-  owns(name: string): boolean {
+  owns(name = ""): boolean {
     return this.#ours.has(name);
   }
 
@@ -60,9 +71,7 @@ export class Menu {
 
   publish(commands: readonly MenuCommand[]): Promise<void> {
     this.#commands = commands;
-    const merged = this.#merging.then(() => this.#merge(commands));
-    this.#merging = merged.catch(() => {});
-    return merged;
+    return this.#oneAtATime(() => this.#merge(commands));
   }
 
   /** Merges again after the host's `commands.set`, which drops ours, or `commands.create`, which may take a name. */
@@ -105,7 +114,12 @@ function definitionOf({ name, description, usage, choices }: MenuCommand): Defin
       autocomplete: Boolean(choices?.length),
     });
   }
-  return { name, description: fit(description || name, LONGEST_TEXT - MARK.length) + MARK, options };
+  return {
+    name,
+    description: fit(description || name, LONGEST_TEXT - MARK.length) + MARK,
+    options,
+    ...WHERE_THE_BOT_IS,
+  };
 }
 
 function fit(text: string, limit: number): string {
@@ -139,7 +153,8 @@ function summaryOf(list: Definition[]): string {
       option.description,
       "autocomplete" in option && option.autocomplete,
     ]);
-    return JSON.stringify([command.name, typeOf(command), command.description ?? "", options]);
+    const places = isOurs(command) && [command.contexts, command.integration_types];
+    return JSON.stringify([command.name, typeOf(command), command.description ?? "", options, places]);
   });
   return lines.sort().join();
 }

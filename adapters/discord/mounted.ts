@@ -1,12 +1,14 @@
-import { type APIRequest, type Client, Events, GatewayIntentBits, Partials, RESTEvents } from "discord.js";
+import { type Client, Events, GatewayIntentBits, Partials } from "discord.js";
 import { type ChannelHost, HawserError } from "../../src/channel/index.ts";
-import { type Connection, forwardEvents, withBot } from "./connection.ts";
+import { ClientEvents } from "./client-events.ts";
+import type { Connection } from "./connection.ts";
 import { singleAttemptRest } from "./rest.ts";
 
 const LOGIN_PATIENCE_MS = 10_000;
 
 /** Listens on a client that the host logs in and destroys. */
 export function mounted(client: Client): Connection {
+  let events: ClientEvents | undefined;
   return {
     async logIn(host) {
       for (const gap of gapsOf(client)) host.log.warn(gap);
@@ -15,14 +17,12 @@ export function mounted(client: Client): Connection {
       return { rest, token, botId: user.id, applicationId: application.id };
     },
 
-    receive({ log, signal }, bot) {
-      forwardEvents(client, bot, log, signal);
-      const onResponse = (request: APIRequest, { status }: { status: number }): void => {
-        if (status < 300) withBot(bot, log, ({ menu }) => menu.follow(request));
-      };
-      client.rest.on(RESTEvents.Response, onResponse);
-      signal.addEventListener("abort", () => client.rest.off(RESTEvents.Response, onResponse));
+    receive(host, bot) {
+      events = new ClientEvents(client, bot, host);
     },
+
+    // The client is heard past the host's signal: it is still connected, and Discord delivers nothing twice.
+    close: () => events?.stop(),
   };
 }
 

@@ -1,6 +1,8 @@
 import { DiscordAPIError, RateLimitError, REST, RESTEvents, RESTJSONErrorCodes, type RESTOptions } from "discord.js";
 import { messageOf, SendError } from "../../src/channel/index.ts";
 
+export const WRONG_TOKEN = "Discord refused the token. Copy it afresh from the Bot page of the Developer Portal.";
+
 const LONGEST_PACING_MS = 5000;
 
 /** A REST client that makes one attempt at each request. A host's own client would repeat a send after a 5xx. */
@@ -28,6 +30,7 @@ export function sendErrorOf(error: unknown): SendError {
   if (error instanceof SendError) return error;
   if (error instanceof RateLimitError) return new SendError("passing", "Discord asked to slow down", error.retryAfter);
   if (!(error instanceof DiscordAPIError)) return new SendError("passing", `Discord failed: ${messageOf(error)}`);
-  const passing = hasCode(error, RESTJSONErrorCodes.OpeningDirectMessagesTooFast);
+  // A refused token says nothing about the chat, so the reply is kept for a token that works.
+  const passing = hasStatus(error, 401) || hasCode(error, RESTJSONErrorCodes.OpeningDirectMessagesTooFast);
   return new SendError(passing ? "passing" : "final", `Discord refused: ${error.message} (${error.code})`);
 }

@@ -8,9 +8,15 @@ import {
   Routes,
 } from "discord.js";
 import { LRUCache } from "lru-cache";
-import { type Address, type Outgoing, type OutgoingFile, SendError } from "../../src/channel/index.ts";
+import {
+  type Address,
+  type ChannelHost,
+  type Outgoing,
+  type OutgoingFile,
+  SendError,
+} from "../../src/channel/index.ts";
 import type { Placeholders } from "./placeholders.ts";
-import { hasCode, hasStatus, sendErrorOf } from "./rest.ts";
+import { hasCode, hasStatus, sendErrorOf, WRONG_TOKEN } from "./rest.ts";
 
 export type Destination = Omit<Address, "channel" | "accountId">;
 
@@ -25,6 +31,7 @@ export class Sender {
     private readonly rest: REST,
     private readonly token: string,
     private readonly placeholders: Placeholders,
+    private readonly host: Pick<ChannelHost, "report">,
   ) {}
 
   /** Discord has no switch for markup: `plain` text comes already escaped by the format. */
@@ -32,8 +39,8 @@ export class Sender {
     return this.#post(to, nonce, { content: text });
   }
 
-  async sendFile(to: Destination, { name, text }: OutgoingFile): Promise<void> {
-    await this.#post(to, undefined, {}, [{ name, data: Buffer.from(text) }]);
+  async sendFile(to: Destination, { name, text, nonce }: OutgoingFile): Promise<void> {
+    await this.#post(to, nonce, {}, [{ name, data: Buffer.from(text) }]);
   }
 
   async edit(to: Destination, messageId: string, { text }: Outgoing): Promise<void> {
@@ -65,10 +72,15 @@ export class Sender {
 
   async #attempt<Result>(to: Destination, request: (channelId: string) => Promise<Result>): Promise<Result> {
     try {
-      return await request(to.threadId ?? to.chatId ?? (await this.#openDm(to.peerId)));
+      const result = await request(to.threadId ?? to.chatId ?? (await this.#openDm(to.peerId)));
+      this.host.report("sending");
+      return result;
     } catch (error) {
-      // After a 401 the SDK forgets the token, and would hide the cause of every later failure.
-      if (hasStatus(error, 401)) this.rest.setToken(this.token);
+      if (hasStatus(error, 401)) {
+        this.host.report("sending", new Error(WRONG_TOKEN));
+        // After a 401 the SDK forgets the token, and would hide the cause of every later failure.
+        this.rest.setToken(this.token);
+      }
       throw sendErrorOf(error);
     }
   }

@@ -70,8 +70,8 @@ export class LocalChannel implements Adapter {
     this.#show(to, { type: "typing" });
   }
 
-  async sendFile(to: Address, file: OutgoingFile): Promise<void> {
-    this.#show(to, { type: "file", ...file });
+  async sendFile(to: Address, { name, text }: OutgoingFile): Promise<void> {
+    this.#show(to, { type: "file", name, text });
   }
 
   close(): void {

@@ -1,5 +1,5 @@
-import { type SlashCommand, webApi } from "@slack/bolt";
-import { type ChannelHost, type Incoming, messageOf, pause, type Receipt } from "../../src/channel/index.ts";
+import { type AckFn, type RespondArguments, type SlashCommand, webApi } from "@slack/bolt";
+import { type ChannelHost, type Incoming, messageOf, type Receipt, within } from "../../src/channel/index.ts";
 import { fromCommand, fromMessage, mentions, type SlackMessage } from "./incoming.ts";
 import { Names } from "./names.ts";
 import { Sender } from "./sender.ts";
@@ -15,6 +15,7 @@ const NEEDS_A_THREAD =
 
 const NOTICES = {
   failed: "I could not store that, so it will not be answered. Please send it again.",
+  slow: "Storing that is taking a while. If no answer follows, please send it again.",
   ignored: "I do not answer you here.",
   needsThread: (name: string) =>
     "Nothing was changed: here each thread is its own conversation, and Slack has no slash commands in threads. " +
@@ -41,7 +42,7 @@ export class Bot {
     client: webApi.WebClient,
     request: typeof fetch,
   ) {
-    this.sender = new Sender(client, request);
+    this.sender = new Sender(client, request, host);
     this.#names = new Names(client, id);
     this.#threads = new Threads(client, id);
   }
@@ -66,14 +67,16 @@ export class Bot {
     if (direct || meantForUs) await this.#tell(incoming, NOTICES.failed);
   }
 
-  async onCommand(command: SlashCommand, ack: () => Promise<void>): Promise<void> {
+  /** A bare acknowledgement means that the command is stored. Any other carries a notice, which only the sender sees. */
+  async onCommand(command: SlashCommand, ack: AckFn<RespondArguments>): Promise<void> {
     const incoming = fromCommand(command, this.#names);
-    const settled = new AbortController();
-    const notice = this.#storeCommand(incoming).finally(() => settled.abort());
-    await pause(this.host.clock, ACK_DEADLINE_MS, settled.signal);
-    await ack().catch((error: unknown) => this.#warn("A Slack command was not acknowledged", error));
-    const text = await notice;
-    if (text) await this.#tell(incoming, text);
+    const storing = this.#storeCommand(incoming);
+    const told = await within(this.host.clock, ACK_DEADLINE_MS, storing, () => NOTICES.slow);
+    await ack(told ? { text: told, response_type: "ephemeral" } : undefined).catch((error: unknown) =>
+      this.#warn("A Slack command was not acknowledged", error),
+    );
+    const notice = await storing;
+    if (notice && notice !== told) await this.#tell(incoming, notice);
   }
 
   /** Returns what to tell the sender, if the gateway will not answer. */

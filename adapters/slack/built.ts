@@ -48,7 +48,7 @@ function storingFirst(bot: Bot): App {
   const app: Pick<App, "processEvent"> = {
     async processEvent({ body, ack }: ReceiverEvent) {
       // The app is all ours, so its slash command may have any name.
-      if (body.command) return bot.onCommand(body as SlashCommand, () => ack());
+      if (body.command) return bot.onCommand(body as SlashCommand, ack);
       if (body.event) await bot.onEvent(body.event as { type: string });
       await ack();
     },
@@ -93,10 +93,11 @@ async function holdSocket(
   try {
     await new Promise((resolve, reject) => {
       receiver.client.once("disconnected", resolve);
-      receiver.start().catch(reject);
+      receiver.start().then(() => host.report("receiving"), reject);
     });
   } catch (error) {
-    throw sendErrorOf(error).kind === "final" ? loginErrorOf(error, "appToken") : error;
+    // The token was accepted at the start, so even a refusal is worth another try.
+    throw new Error(loginErrorOf(error, "appToken").message);
   } finally {
     signal.removeEventListener("abort", stop);
   }

@@ -25,7 +25,9 @@ export interface People {
   nameOf(userId: string): string | undefined;
 }
 
-const WRITTEN_BY_PEOPLE = new Set([undefined, "file_share", "thread_broadcast"]);
+const WRITTEN_BY_PEOPLE = new Set([undefined, "file_share", "me_message", "thread_broadcast"]);
+/** Slack sends its own notices from these users, with no `bot_id`. */
+const SLACK_ITSELF = new Set(["USLACK", "USLACKBOT"]);
 const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">" };
 
 /**
@@ -43,7 +45,7 @@ export function mentions(text: string | undefined, userId: string): boolean {
 /** Both events of one mention give the same envelope, so the gateway drops whichever comes second. */
 export function fromMessage(event: SlackMessage, people: People): Incoming | undefined {
   const { channel, ts, user, text = "", user_profile: profile } = event;
-  if (!user || user === people.botId || user === "USLACKBOT" || event.bot_id) return undefined;
+  if (!user || user === people.botId || SLACK_ITSELF.has(user) || event.bot_id) return undefined;
   if (!WRITTEN_BY_PEOPLE.has(event.subtype)) return undefined;
   const chatType = chatTypeOf(channel);
   // In a room the answer goes into the message's thread, so the root belongs to that thread's session.

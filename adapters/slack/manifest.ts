@@ -5,7 +5,17 @@ export const SLASH_COMMAND = "/hawser";
 
 const LONGEST_NAME = 35;
 const LONGEST_HINT = 1000;
-const CHAT_KINDS = ["channels", "groups", "im", "mpim"];
+
+/** Each event that the app subscribes to, with the scopes without which Slack does not send it. */
+const EVENT_SCOPES = {
+  app_mention: ["app_mentions:read"],
+  channel_id_changed: ["channels:read", "groups:read"],
+  "message.channels": ["channels:history"],
+  "message.groups": ["groups:history"],
+  "message.im": ["im:history"],
+  "message.mpim": ["mpim:history"],
+};
+const OTHER_SCOPES = ["chat:write", "commands", "files:read", "files:write", "im:write", "users:read"];
 
 /** An app manifest for Socket Mode, to paste at api.slack.com/apps. */
 export function slackManifest(commands: readonly MenuCommand[], options: { name?: string } = {}): object {
@@ -29,23 +39,10 @@ export function slackManifest(commands: readonly MenuCommand[], options: { name?
       ],
     },
     oauth_config: {
-      scopes: {
-        bot: [
-          "app_mentions:read",
-          "chat:write",
-          "commands",
-          "files:read",
-          "files:write",
-          "im:write",
-          "users:read",
-          ...CHAT_KINDS.map((kind) => `${kind}:history`),
-        ],
-      },
+      scopes: { bot: [...OTHER_SCOPES, ...Object.values(EVENT_SCOPES).flat()].sort() },
     },
     settings: {
-      event_subscriptions: {
-        bot_events: ["app_mention", "channel_id_changed", ...CHAT_KINDS.map((kind) => `message.${kind}`)],
-      },
+      event_subscriptions: { bot_events: Object.keys(EVENT_SCOPES) },
       socket_mode_enabled: true,
       org_deploy_enabled: false,
       token_rotation_enabled: false,

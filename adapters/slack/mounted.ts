@@ -1,15 +1,40 @@
+import type { EventEmitter } from "node:events";
 import type { App } from "@slack/bolt";
-import { HawserError, messageOf } from "../../src/channel/index.ts";
+import { type ChannelHost, HawserError } from "../../src/channel/index.ts";
+import { Handback } from "../shared/handback.ts";
+import { Outage } from "../shared/outage.ts";
 import { Bot } from "./bot.ts";
 import type { Connection } from "./connection.ts";
 import type { SlackEvent, SlackMessage } from "./incoming.ts";
 import { SLASH_COMMAND } from "./manifest.ts";
+import { storeBeforeAck } from "./store-before-ack.ts";
 
 const NO_TOKEN = "The Bolt app has no `token`. Hawser serves one workspace for each app, so it needs that bot token.";
 
 /** Listens on an app that the host starts and stops. Its global middleware runs first, and may keep an event. */
 export function mounted(app: App, when: (event: SlackEvent) => boolean = () => true): Connection {
   const { token } = app.client;
+  const handback = new Handback();
+  let latest: { host: ChannelHost; starting: Promise<Bot> } | undefined;
+
+  /** Rejects while the login fails. Bolt cannot remove a listener, so ours do nothing once this gives no bot. */
+  async function botFor(event: SlackEvent | undefined): Promise<Bot | undefined> {
+    return handback.isDone || (event && !when(event)) ? undefined : latest?.starting;
+  }
+
+  function addListeners(host: ChannelHost): void {
+    storeBeforeAck(app, host, {
+      async store(event) {
+        const message = event.type === "channel_id_changed" ? undefined : (event as SlackMessage);
+        await (await botFor(message))?.onEvent(event);
+      },
+      apologise: async (event) => (await latest?.starting)?.apologise(event as SlackMessage),
+    });
+    app.command(SLASH_COMMAND, async ({ command, ack }) => {
+      await (await botFor(command))?.onCommand(command, ack);
+    });
+  }
+
   return {
     secrets: [token],
     async logIn(host) {
@@ -18,27 +43,23 @@ export function mounted(app: App, when: (event: SlackEvent) => boolean = () => t
     },
 
     receive(host, starting) {
-      const started = starting.catch(() => undefined);
-      // Bolt cannot remove a listener, so ours fall silent instead.
-      const listening = (): Promise<Bot | undefined> | undefined => (host.signal.aborted ? undefined : started);
-
-      app.event(/^(?:message|app_mention)$/, async ({ event }) => {
-        const message = event as unknown as SlackMessage;
-        const bot = await listening();
-        if (!bot || !when(message)) return;
-        try {
-          await bot.onEvent(message);
-        } catch (error) {
-          // Bolt has acknowledged the event already, so Slack will not send it again.
-          host.log.error(`A Slack message was not stored: ${messageOf(error)}`);
-          await bot.apologise(message);
-        }
-      });
-      app.event("channel_id_changed", async ({ event }) => (await listening())?.onEvent(event));
-      app.command(SLASH_COMMAND, async ({ command, ack }) => {
-        const bot = await listening();
-        if (bot && when(command)) await bot.onCommand(command, () => ack());
-      });
+      if (!latest) addListeners(host);
+      latest = { host, starting };
+      starting.catch((error: unknown) => error instanceof HawserError && handback.now());
+      watchSocket(app, host);
     },
+
+    close: () => handback.soon(latest?.host.clock),
   };
+}
+
+/** Only an app in Socket Mode has a client here. Bolt's types do not show the receiver. */
+function watchSocket(app: App, host: ChannelHost): void {
+  const socket = (app as unknown as { receiver: { client?: EventEmitter } }).receiver.client;
+  const outage = new Outage(host, "The Bolt app has lost its socket to Slack.");
+  const [begin, end] = [(): void => outage.begin(), (): void => outage.end()];
+  socket?.on("reconnecting", begin).on("disconnected", begin).on("connected", end);
+  host.signal.addEventListener("abort", () => {
+    socket?.off("reconnecting", begin).off("disconnected", begin).off("connected", end);
+  });
 }

@@ -1,7 +1,14 @@
 import type { webApi } from "@slack/bolt";
 import { LRUCache } from "lru-cache";
-import { type Address, type Attachment, type Outgoing, type OutgoingFile, SendError } from "../../src/channel/index.ts";
-import { refusalOf, REQUEST_TIMEOUT_MS, sendErrorOf } from "./web.ts";
+import {
+  type Address,
+  type Attachment,
+  type ChannelHost,
+  type Outgoing,
+  type OutgoingFile,
+  SendError,
+} from "../../src/channel/index.ts";
+import { isBadToken, loginErrorOf, refusalOf, REQUEST_TIMEOUT_MS, sendErrorOf } from "./web.ts";
 
 export type Destination = Omit<Address, "channel" | "accountId">;
 type Piece = Pick<Outgoing, "text" | "plain">;
@@ -16,6 +23,7 @@ export class Sender {
   constructor(
     private readonly client: webApi.WebClient,
     private readonly request: typeof fetch,
+    private readonly host: Pick<ChannelHost, "report">,
   ) {}
 
   noteDm(userId: string, channel: string): void {
@@ -100,9 +108,15 @@ export class Sender {
 
   async #attempt<Result>(to: Destination, call: (channel: string) => Promise<Result>): Promise<Result> {
     try {
-      return await call(await this.#channelOf(to));
+      const result = await call(await this.#channelOf(to));
+      this.host.report("sending");
+      return result;
     } catch (error) {
-      throw sendErrorOf(error);
+      if (!isBadToken(error)) throw sendErrorOf(error);
+      // A refused token says nothing about the chat, so the reply is kept for a token that works.
+      const fault = loginErrorOf(error, "botToken");
+      this.host.report("sending", fault);
+      throw new SendError("passing", fault.message);
     }
   }
 

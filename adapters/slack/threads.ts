@@ -1,7 +1,7 @@
 import type { webApi } from "@slack/bolt";
 import { LRUCache } from "lru-cache";
 import { mentions, type SlackMessage } from "./incoming.ts";
-import { sendErrorOf } from "./web.ts";
+import { isBadToken, sendErrorOf } from "./web.ts";
 
 /** `unknown`: Slack could not say just now. */
 export type Ownership = "ours" | "theirs" | "unknown";
@@ -44,7 +44,7 @@ export class Threads {
       const ours = mentions(root?.text, this.botId) || [root?.user, root?.reply_users?.[0]].includes(this.botId);
       return ours ? "ours" : "theirs";
     } catch (error) {
-      return sendErrorOf(error).kind === "passing" ? "unknown" : "theirs";
+      return sendErrorOf(error).kind === "passing" || isBadToken(error) ? "unknown" : "theirs";
     }
   }
 }

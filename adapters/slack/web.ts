@@ -13,6 +13,8 @@ const PASSING_REFUSALS = new Set([
   "team_added_to_org",
 ]);
 
+const TOKEN_REFUSALS = new Set(["account_inactive", "invalid_auth", "not_authed", "token_expired", "token_revoked"]);
+
 /** Options for one attempt at each call. By default the SDK repeats a send after a 5xx, which can post twice. */
 export function singleAttempt(options: webApi.WebClientOptions): webApi.WebClientOptions {
   return {
@@ -43,6 +45,10 @@ export function boltLogger(warn: (message: string) => void = () => {}): BoltLogg
 /** The reason in an `ok: false` answer. */
 export function refusalOf(error: unknown): string | undefined {
   return error instanceof webApi.WebAPIPlatformError ? error.data.error : undefined;
+}
+
+export function isBadToken(error: unknown): boolean {
+  return TOKEN_REFUSALS.has(refusalOf(error) ?? "");
 }
 
 export function sendErrorOf(error: unknown): SendError {

@@ -14,7 +14,7 @@ import {
   SendError,
 } from "../../src/channel/index.ts";
 import { telegramFormat } from "./format.ts";
-import { type ApiSignal, inTime, reasonOf, refusalIn, toSendError } from "./requests.ts";
+import { type ApiSignal, inTime, isBadToken, reasonOf, refusalIn, toFault, toSendError } from "./requests.ts";
 import { topicParameters } from "./topics.ts";
 
 const API_ROOT = "https://api.telegram.org";
@@ -127,13 +127,16 @@ export abstract class TelegramAdapter implements Adapter {
     const chat = to.chatId ?? to.peerId;
     if (!chat) throw new SendError("final", "The address names neither a chat nor a user.");
     try {
-      return await inTime((limit) => request(chat, limit)).catch(async (error) => {
+      const result = await inTime((limit) => request(chat, limit)).catch(async (error) => {
         const moved = refusalIn(error)?.parameters.migrate_to_chat_id?.toString();
         if (!moved) throw error;
         await this.connection?.host.chatMoved(chat, moved);
         return inTime((limit) => request(moved, limit));
       });
+      this.connection?.host.report("sending");
+      return result;
     } catch (error) {
+      if (isBadToken(error)) this.connection?.host.report("sending", toFault(error));
       throw toSendError(error, message?.plain === false);
     }
   }

@@ -1,21 +1,12 @@
-import type { Api } from "grammy";
-import type { BotCommand, UserFromGetMe } from "grammy/types";
-import {
-  backoffMs,
-  type ChannelHost,
-  HawserError,
-  importOptional,
-  pause,
-  type TelegramConfig,
-} from "../../src/channel/index.ts";
+import type { BotCommand } from "grammy/types";
+import { type ChannelHost, HawserError, importOptional, type TelegramConfig } from "../../src/channel/index.ts";
 import { TelegramAdapter } from "./adapter.ts";
-import { poll, POLL_SECONDS } from "./polling.ts";
-import { inTime, isPassing, toChannelError } from "./requests.ts";
-
-const LOGIN_ATTEMPTS = 4;
+import { POLL_SECONDS, Poller } from "./polling.ts";
+import { inTime, toLoginError } from "./requests.ts";
 
 /** A bot that the gateway runs by itself, from a token. */
 export class BuiltBot extends TelegramAdapter {
+  readonly platformKeepsMessages = true;
   readonly #settings: Pick<TelegramConfig, "botToken" | "apiRoot" | "webhook" | "enabled">;
   #stopWebhook: (() => Promise<void>) | undefined;
 
@@ -34,13 +25,16 @@ export class BuiltBot extends TelegramAdapter {
     const { Api } = await importOptional("grammy", () => import("grammy"));
     const api = new Api(botToken, { apiRoot, timeoutSeconds: POLL_SECONDS * 2 });
     this.connection = { api, host };
-    const me = (this.me = await logIn(api, host));
+    const me = (this.me = await inTime((limit) => api.getMe(limit)).catch((error: unknown) => {
+      throw toLoginError(error);
+    }));
 
     if (webhook) {
       const { serveWebhook } = await import("./webhook.ts");
       this.#stopWebhook = await serveWebhook(webhook, api, me, host);
     } else {
-      host.exclusively((signal) => poll(api, me, host, signal));
+      const poller = new Poller(api, me, host);
+      host.exclusively((signal) => poller.run(signal));
     }
   }
 
@@ -51,16 +45,5 @@ export class BuiltBot extends TelegramAdapter {
   /** Nothing else handles commands here, so any other entry would only reach the agent. */
   protected menuWith(ours: BotCommand[]): BotCommand[] {
     return ours;
-  }
-}
-
-async function logIn(api: Api, host: ChannelHost): Promise<UserFromGetMe> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await inTime((limit) => api.getMe(limit));
-    } catch (error) {
-      if (!isPassing(error) || attempt === LOGIN_ATTEMPTS || host.signal.aborted) throw toChannelError(error);
-      await pause(host.clock, backoffMs(attempt), host.signal);
-    }
   }
 }

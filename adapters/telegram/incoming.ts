@@ -1,5 +1,5 @@
 import type { Message, Update, UserFromGetMe } from "grammy/types";
-import type { ChannelHost, Incoming, Receipt } from "../../src/channel/index.ts";
+import { type ChannelHost, type Incoming, messageOf, type Receipt } from "../../src/channel/index.ts";
 import { attachmentOf, summaryOf, wordsOf } from "./content.ts";
 import { topicOf } from "./topics.ts";
 
@@ -12,7 +12,13 @@ const CHAT_TYPES = { private: "direct", group: "group", supergroup: "group", cha
 export function handOver(update: Update, me: UserFromGetMe, host: ChannelHost): Promise<Receipt> {
   const move = moveIn(update);
   if (move) return host.chatMoved(move.from, move.to).then(() => "ignored");
-  const incoming = toIncoming(update, me);
+  let incoming: Incoming | undefined;
+  try {
+    incoming = toIncoming(update, me);
+  } catch (error) {
+    // Left unconfirmed, it would come again for ever, and hold up every update behind it.
+    host.log.error(`Telegram's update ${update.update_id} cannot be read, and was skipped: ${messageOf(error)}`);
+  }
   return incoming ? host.receive(incoming) : Promise.resolve("ignored");
 }
 
@@ -35,6 +41,7 @@ function toIncoming(update: Update, me: UserFromGetMe): Incoming | undefined {
   if (!words && !mentioned && !attachment && !summary) return undefined;
 
   const { chat } = message;
+  if (!(chat.type in CHAT_TYPES)) throw new Error(`its chat is of the unknown type "${chat.type}"`);
   const { peerId, senderName, senderKind } = senderOf(message);
   // The label also keeps a forwarded command from running.
   const label = message.forward_origin && "[Forwarded]";

@@ -1,16 +1,11 @@
 import type { Bot, Context, NextFunction } from "grammy";
 import type { BotCommand } from "grammy/types";
-import {
-  backoffMs,
-  type ChannelHost,
-  type ChannelOptions,
-  HawserError,
-  messageOf,
-  pause,
-} from "../../src/channel/index.ts";
+import { type ChannelHost, type ChannelOptions, HawserError, type Receipt } from "../../src/channel/index.ts";
+import { Handback } from "../shared/handback.ts";
 import { TelegramAdapter } from "./adapter.ts";
+import { HostPolling } from "./host-polling.ts";
 import { handOver, moveIn } from "./incoming.ts";
-import { inTime, isPassing, reasonOf, toChannelError } from "./requests.ts";
+import { inTime, isBadToken, reasonOf, toLoginError } from "./requests.ts";
 
 export interface MountOptions<C extends Context = Context> extends ChannelOptions {
   /** Return `false` to leave an update to the host's later handlers. */
@@ -21,8 +16,8 @@ export interface MountOptions<C extends Context = Context> extends ChannelOption
 export class MountedBot<C extends Context> extends TelegramAdapter {
   readonly #bot: Bot<C>;
   readonly #when: MountOptions<C>["when"];
+  readonly #handback = new Handback();
   #published: BotCommand[] = [];
-  #closed = false;
 
   constructor(bot: Bot<C>, { when, ...options }: MountOptions<C>) {
     super(bot.token, options);
@@ -32,26 +27,28 @@ export class MountedBot<C extends Context> extends TelegramAdapter {
 
   async listen(host: ChannelHost): Promise<void> {
     const bot = this.#bot;
+    const polling = new HostPolling(host);
     try {
-      bot.use((ctx, next) => this.#handle(ctx, next, host));
+      bot.use((ctx, next) => this.#handle(ctx, next, host, polling));
     } catch {
       throw new HawserError("channel-failed", "grammY takes no handlers once it polls: connect before bot.start().");
     }
+    polling.watch(bot);
     this.connection = { api: bot.api, host };
     try {
       // Not bot.init(), which would wait out an outage.
       this.me = bot.isInited() ? bot.botInfo : await inTime((limit) => bot.api.getMe(limit));
     } catch (error) {
-      if (!isPassing(error)) {
-        this.close();
-        throw toChannelError(error);
+      if (isBadToken(error)) {
+        this.#handback.now();
+        throw toLoginError(error);
       }
       host.log.warn(`Telegram will be answered once the bot gets through to it. ${reasonOf(error)}`);
     }
   }
 
   close(): void {
-    this.#closed = true;
+    this.#handback.soon(this.connection?.host.clock);
   }
 
   /** The host's entries come first and keep their descriptions. */
@@ -65,22 +62,12 @@ export class MountedBot<C extends Context> extends TelegramAdapter {
     return [...hosts, ...ours.filter((own) => !hosts.some(({ command }) => command === own.command))];
   }
 
-  async #handle(ctx: C, next: NextFunction, host: ChannelHost): Promise<void> {
-    const stopped = (): boolean => this.#closed || host.signal.aborted;
+  async #handle(ctx: C, next: NextFunction, host: ChannelHost, polling: HostPolling): Promise<void> {
+    const { update, me } = ctx;
     // A chat's sessions follow it even if the filter lets only text through.
-    if (stopped() || (this.#when && !moveIn(ctx.update) && !(await this.#when(ctx)))) return next();
-    this.me = ctx.me;
-    for (let failures = 1; !stopped(); failures++) {
-      try {
-        if ((await handOver(ctx.update, ctx.me, host)) !== "ignored") return;
-        break;
-      } catch (error) {
-        // An error makes a webhook's update come again, but bot.start() would confirm it and it would be lost.
-        if (!this.#bot.isRunning()) throw error;
-        host.log.error(`A Telegram update could not be stored and will be tried again: ${messageOf(error)}`);
-        await pause(host.clock, backoffMs(failures), host.signal);
-      }
-    }
-    return next();
+    const isOurs = !this.#handback.isDone && (!this.#when || moveIn(update) || (await this.#when(ctx)));
+    if (isOurs) this.me = me;
+    const store = async (): Promise<Receipt> => (isOurs ? handOver(update, me, host) : "ignored");
+    if ((await polling.confirmAfter(update, store)) === "ignored") await next();
   }
 }

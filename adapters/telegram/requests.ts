@@ -34,9 +34,14 @@ export function reasonOf(error: unknown): string {
   return detail ? `${messageOf(error)} (${detail})` : messageOf(error);
 }
 
-export function isPassing(error: unknown): boolean {
+function isPassing(error: unknown): boolean {
   const status = refusalIn(error)?.error_code;
   return status === undefined || status === 429 || status >= 500;
+}
+
+/** A token of the wrong shape gets a 404. */
+export function isBadToken(error: unknown): boolean {
+  return [401, 404].includes(refusalIn(error)?.error_code ?? 0);
 }
 
 export function retryAfterMs(error: unknown): number | undefined {
@@ -45,18 +50,22 @@ export function retryAfterMs(error: unknown): number | undefined {
 }
 
 export function toSendError(error: unknown, formatted = false): SendError {
-  if (isPassing(error)) return new SendError("passing", reasonOf(error), retryAfterMs(error));
+  // A refused token says nothing about the chat, so the reply is kept for a token that works.
+  if (isPassing(error) || isBadToken(error)) return new SendError("passing", reasonOf(error), retryAfterMs(error));
   const { error_code: status, description = "" } = refusalIn(error) ?? {};
   // Telegram does not document its wording, so any 400 that does not blame the chat is worth a try as plain text.
   const isMarkup = formatted && status === 400 && (BAD_MARKUP.test(description) || !BAD_ADDRESS.test(description));
   return new SendError(isMarkup ? "markup" : "final", reasonOf(error));
 }
 
-/** A `HawserError` only if trying again cannot help. */
-export function toChannelError(error: unknown): Error {
-  if (isPassing(error)) return new Error(reasonOf(error));
-  // A token of the wrong shape gets a 404.
-  const isBadToken = [401, 404].includes(refusalIn(error)?.error_code ?? 0);
-  const advice = isBadToken ? ". The bot token is wrong or was revoked: copy it again from @BotFather." : "";
-  return new HawserError("channel-failed", reasonOf(error) + advice);
+/** An error after which the gateway tries again. */
+export function toFault(error: unknown): Error {
+  const advice = isBadToken(error) ? ". The bot token is wrong or was revoked: copy it again from @BotFather." : "";
+  return new Error(reasonOf(error) + advice);
+}
+
+/** Only a wrong token is final. */
+export function toLoginError(error: unknown): Error {
+  const fault = toFault(error);
+  return isBadToken(error) ? new HawserError("channel-failed", fault.message) : fault;
 }

@@ -8,7 +8,7 @@ import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { type ChannelHost, HawserError, messageOf, type TelegramConfig } from "../../src/channel/index.ts";
 import { handOver, WANTED_UPDATES } from "./incoming.ts";
-import { inTime, toChannelError } from "./requests.ts";
+import { inTime, reasonOf, refusalIn, toLoginError } from "./requests.ts";
 
 type Webhook = NonNullable<TelegramConfig["webhook"]>;
 
@@ -42,7 +42,9 @@ export async function serveWebhook(
     await inTime((limit) => api.setWebhook(url, { secret_token: secret, allowed_updates: WANTED_UPDATES }, limit));
   } catch (error) {
     await stop();
-    throw toChannelError(error);
+    // Telegram also answers 400 when it cannot resolve the host just now, which is worth another try.
+    const isBadUrl = refusalIn(error)?.error_code === 400 && /url|https|port/i.test(reasonOf(error));
+    throw isBadUrl ? new HawserError("bad-config", reasonOf(error)) : toLoginError(error);
   }
   return stop;
 }

@@ -17,6 +17,8 @@ export interface Outgoing {
 export interface OutgoingFile {
   name: string;
   text: string;
+  /** As in `Outgoing`. */
+  nonce?: string;
 }
 
 /** A command as a native menu needs it. */
@@ -37,6 +39,9 @@ export interface MenuCommand {
  */
 export type Receipt = "stored" | "refused" | "duplicate" | "ignored";
 
+/** What can fail in a bot that has logged in. */
+export type BotPart = "receiving" | "sending";
+
 /** The gateway, as an adapter sees it. */
 export interface ChannelHost {
   /**
@@ -46,13 +51,18 @@ export interface ChannelHost {
   receive(message: Incoming): Promise<Receipt>;
   /**
    * Runs `work`, such as polling, on one gateway at a time. It must go on until its signal aborts, and
-   * `close` waits for it to end. If it throws it starts again after a pause, unless the error is a
-   * `HawserError`, which marks the channel as failed.
+   * `close` waits for it to end. If it throws, the bot shows as failed and the work starts again after
+   * a pause. A `HawserError` ends it for good.
    */
   exclusively(work: (signal: AbortSignal) => Promise<void>): void;
+  /**
+   * Says that a part of the bot is failing or, with no `fault`, that it works. `hawser status` and `/health` show it.
+   * A fault of `sending` is one that stops every send, such as a revoked token.
+   */
+  report(part: BotPart, fault?: Error): void;
   /** A room has a new id. Its sessions and settings follow. */
   chatMoved(fromChatId: string, toChatId: string): Promise<void>;
-  /** Aborts when the gateway stops taking messages. Replies are still sent until `Adapter.close`. */
+  /** Aborts when the adapter should stop listening: the gateway is closing, or this call of `listen` has failed. */
   signal: AbortSignal;
   clock: Clock;
   log: Logger;
@@ -66,8 +76,8 @@ export interface Adapter {
   /** Lower-case letters and digits, as in `/dock-<channel>`. */
   readonly channel: string;
   /**
-   * Called at once by `gateway.connect`. Resolves when `send` can be used. If it cannot, it rejects and says why,
-   * with a `HawserError` if trying again would not help.
+   * Called at once by `gateway.connect`. Resolves when `send` can be used. If it cannot, it rejects and says why.
+   * It is then called again after a pause, unless the error is a `HawserError`.
    */
   listen(host: ChannelHost): void | Promise<void>;
   /** One attempt, no retries. Returns the message's id if it can be edited. Throw a `SendError` to say what failed. */
@@ -85,6 +95,11 @@ export interface Adapter {
   readonly format?: Format;
   /** Only the owner can reach this channel, on this machine. Required for the names `terminal` and `web`. */
   readonly local?: boolean;
+  /**
+   * The platform keeps messages for a bot that is away, so listening stops as soon as the gateway begins to close.
+   * Without it, the adapter listens until the turns in hand have ended.
+   */
+  readonly platformKeepsMessages?: boolean;
   /** Shows a typing indicator. Repeated every four seconds during a slow turn. */
   typing?(to: Address): Promise<void>;
   /** With it, slow replies are streamed by edits. */
@@ -98,6 +113,6 @@ export interface Adapter {
   publishCommands?(commands: readonly MenuCommand[]): Promise<void>;
   /** Tells a room's id from a user's in a recipient such as `telegram:-100123`. Without it, it is a user's. */
   chatTypeOf?(id: string): ChatType;
-  /** Called last, after the final send. Leave a host's own client running. */
+  /** Called last, after the final send and once the store has closed. Leave a host's own client running. */
   close?(): void | Promise<void>;
 }

@@ -1,10 +1,11 @@
 // All that an adapter may import. The package root exports the same names.
 export { backoffMs, type Clock, pause } from "../base/clock.ts";
+export { within } from "../base/deadline.ts";
 export { HawserError, messageOf } from "../base/errors.ts";
 export type { Logger } from "../base/log.ts";
 export { importOptional } from "../base/optional-import.ts";
 export type { ChannelOptions, DiscordConfig, SlackConfig, TelegramConfig } from "../config/channel-schema.ts";
 export type { Format } from "../markup/format.ts";
-export type { Adapter, ChannelHost, MenuCommand, Outgoing, OutgoingFile, Receipt } from "./adapter.ts";
+export type { Adapter, BotPart, ChannelHost, MenuCommand, Outgoing, OutgoingFile, Receipt } from "./adapter.ts";
 export type { Address, Attachment, ChatType, Envelope, Incoming, Origin } from "./envelope.ts";
 export { SendError } from "./send-error.ts";

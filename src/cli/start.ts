@@ -6,14 +6,14 @@ import type { Config } from "../config/schema.ts";
 import { createGateway } from "../gateway/create-gateway.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { botLabel } from "../operator/bot-label.ts";
-import { connectPatiently, loadBuilder } from "./bots.ts";
+import { buildAdapter } from "./bots.ts";
 import type { HookListener } from "./hook-listener.ts";
 import { logger, print, reportFailure } from "./output.ts";
 import { type CommonOptions, loadSetup, type Setup } from "./setup.ts";
 
 export interface RunningGateway {
   gateway: Gateway;
-  /** For each configured bot, whether it connected. It waits while one is still being tried. */
+  /** For each configured bot, whether it connected or is being tried again. */
   connected: Promise<boolean[]>;
   /** Stops the webhook listener, and drains the gateway. */
   close: () => Promise<void>;
@@ -24,26 +24,25 @@ export async function runGateway({ config, stateDir }: Setup, log: Logger = logg
   const bots = await Promise.all(
     configuredBots(config).map(async (bot) => ({
       bot,
-      build: await loadBuilder(bot).catch((error: unknown) =>
+      adapter: await buildAdapter(bot).catch((error: unknown) =>
         log.error(`${botLabel(bot)} is not connected: ${messageOf(error)}`),
       ),
     })),
   );
   const gateway = createGateway({ config, stateDir, logger: log });
-  const closing = new AbortController();
   let hooks: HookListener | undefined;
   const close = (): Promise<void> => {
-    closing.abort();
     hooks?.close();
     return gateway.close();
   };
 
   // Connected at once, so that logging in overlaps with reading the state.
   const connected = Promise.all(
-    bots.map(async ({ bot, build }) => {
-      const adapter = build && (await connectPatiently(gateway, build, closing.signal));
-      if (adapter) log.info(`${botLabel(bot)} is connected${adapter.botName ? ` as @${adapter.botName}` : ""}.`);
-      return adapter !== undefined;
+    bots.map(async ({ bot, adapter }) => {
+      if (!adapter) return false;
+      const result = await gateway.connect(adapter);
+      if (result.ok) log.info(`${botLabel(bot)} is connected${adapter.botName ? ` as @${adapter.botName}` : ""}.`);
+      return result.ok || !(result.error instanceof HawserError);
     }),
   );
   try {

@@ -1,5 +1,6 @@
 import type { Policy } from "../identity/policy.ts";
 import type { Adapter } from "../channel/adapter.ts";
+import { DEFAULT_ACCOUNT } from "../config/bots.ts";
 
 /** One bot on one channel. */
 export interface Connection {
@@ -7,10 +8,22 @@ export interface Connection {
   readonly accountId: string;
   readonly adapter: Adapter;
   readonly policy: Policy;
+  /** It is `failed` for as long as its login, its receiving or its sending fails, and `ready` again afterwards. */
   state: "connecting" | "ready" | "failed";
+  /** It has logged in. Stored messages are then still answered while its poll or socket is failing. */
+  canSend?: boolean;
   /** It is taking so long to connect that nothing should wait for it. */
   isOverdue?: boolean;
+  /** Why it is `failed`. */
   error?: string;
+}
+
+export function nameOf({ channel, accountId }: BotRef): string {
+  return accountId === DEFAULT_ACCOUNT ? channel : `${channel} (${accountId})`;
+}
+
+function isUsable({ state, canSend = false }: Connection): boolean {
+  return canSend || state === "connecting";
 }
 
 interface BotRef {
@@ -35,18 +48,18 @@ export class Channels {
     return this.#connections.find((connection) => connection.channel === channel && connection.accountId === accountId);
   }
 
-  /** The connection, if it is up and is still the bot that `botId` names. */
+  /** The connection, if it can send and is still the bot that `botId` names. */
   ready(bot: BotRef, botId?: string): Connection | undefined {
     const connection = this.get(bot);
-    return connection?.state === "ready" && (!botId || botId === connection.adapter.botId) ? connection : undefined;
+    return connection?.canSend && (!botId || botId === connection.adapter.botId) ? connection : undefined;
   }
 
-  /** Those that have not failed. */
+  /** Those that can send, or are logging in for the first time. */
   on(channel: string): Connection[] {
-    return this.#connections.filter((connection) => connection.channel === channel && connection.state !== "failed");
+    return this.#connections.filter((connection) => connection.channel === channel && isUsable(connection));
   }
 
   names(): string[] {
-    return [...new Set(this.#connections.filter(({ state }) => state !== "failed").map(({ channel }) => channel))];
+    return [...new Set(this.#connections.filter(isUsable).map(({ channel }) => channel))];
   }
 }

@@ -83,7 +83,7 @@ export class Outbox implements LaneWorker {
     const text = this.services.secrets.redact(item.body.text);
     if (lane.isLost) return false;
     if (fileName && adapter.sendFile) {
-      await adapter.sendFile(to, { name: fileName, text });
+      await adapter.sendFile(to, { name: fileName, text, nonce: item.id });
       return true;
     }
     const chunks = layOut(text, adapter.format, literal);

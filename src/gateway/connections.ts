@@ -1,28 +1,24 @@
 import { Policy } from "../identity/policy.ts";
-import { SECOND } from "../base/clock.ts";
-import { HawserError, messageOf } from "../base/errors.ts";
-import type { Adapter, ChannelHost, Receipt } from "../channel/adapter.ts";
-import type { Incoming } from "../channel/envelope.ts";
+import { HawserError } from "../base/errors.ts";
+import type { Adapter } from "../channel/adapter.ts";
 import type { Registry } from "../commands/registry.ts";
 import { LOCAL_CHANNELS } from "../config/account.ts";
-import { DEFAULT_ACCOUNT } from "../config/bots.ts";
 import { parseBotSettings } from "../config/parse.ts";
 import type { Connection } from "../delivery/channels.ts";
 import { KEY_WORDS, SYNTHETIC_CHANNELS, SYSTEM_CHANNEL } from "../identity/keys.ts";
-import { runExclusively } from "../store/exclusive.ts";
 import { moveChat } from "../identity/move-sessions.ts";
 import type { Services } from "../services.ts";
 import type { Intake } from "../inbox/intake.ts";
+import { BotRunner, type ConnectResult } from "./bot-runner.ts";
+import { MenuPublisher } from "./menus.ts";
 
-export type ConnectResult = { ok: true } | { ok: false; error: Error };
+export type { ConnectResult };
 
-const PATIENCE_MS = 10 * SECOND;
-
-/** Starts adapters, is the host that they talk to, and keeps their menus current. */
+/** The gateway's bots: it checks and starts their adapters, passes their messages on, and stops them. */
 export class Connections {
-  readonly #listening = new Set<Promise<unknown>>();
-  readonly #publishedMenus = new WeakMap<Connection, string>();
-  readonly #publishing = new WeakMap<Connection, Promise<void>>();
+  readonly #bots = new Map<Connection, { runner: BotRunner; menu: MenuPublisher }>();
+  readonly #storing = new Set<Promise<unknown>>();
+  #isClosed = false;
   #isOpen = false;
 
   constructor(
@@ -40,55 +36,38 @@ export class Connections {
 
   /** Throws at once for an adapter that cannot be right. A failure to connect is logged and returned. */
   connect(adapter: Adapter): Promise<ConnectResult> {
+    const { services, opened } = this;
     const connection = this.#register(adapter);
-    const listen = async (): Promise<void> => adapter.listen(this.#hostFor(connection));
-    const stopWaiting = (): void => {
-      connection.isOverdue = true;
-      this.services.lanes.wakeAll().catch(() => {});
-    };
-    return listen()
-      .finally(this.services.clock.after(PATIENCE_MS, stopWaiting, true))
-      .then(async (): Promise<ConnectResult> => {
-        await this.opened;
-        await this.#markReady(connection);
-        return { ok: true };
-      })
-      .catch((error: unknown) => ({ ok: false, error: this.#markFailed(connection, error) }));
+    const runner = new BotRunner(services, connection, {
+      opened,
+      receive: (message) => this.#store(() => this.intake.receive(connection, message)),
+      chatMoved: (fromChatId, toChatId) => this.#store(() => moveChat(services, connection, fromChatId, toChatId)),
+      onLogin: () => this.publishMenus(),
+    });
+    this.#bots.set(connection, { runner, menu: new MenuPublisher(services, connection, () => this.registry.menu()) });
+    return runner.start();
   }
 
   /** Gives each platform the present list of commands, if it does not have it. */
   publishMenus(): void {
-    for (const connection of this.services.channels.all) {
-      const publish = async (): Promise<void> => {
-        const menu = this.registry.menu();
-        const version = JSON.stringify(menu);
-        if (
-          connection.state !== "ready" ||
-          this.services.closing.aborted ||
-          this.#publishedMenus.get(connection) === version
-        )
-          return;
-        await connection.adapter.publishCommands?.(menu);
-        this.#publishedMenus.set(connection, version);
-      };
-      const warn = (error: unknown): void => {
-        if (!this.services.closing.aborted)
-          this.services.log.warn(`${nameOf(connection)} did not take the command menu: ${messageOf(error)}`);
-      };
-      this.#publishing.set(
-        connection,
-        (this.#publishing.get(connection) ?? Promise.resolve()).then(publish).catch(warn),
-      );
-    }
+    for (const { menu } of this.#bots.values()) menu.publish();
   }
 
-  /** Resolves when every poll and socket has ended, which they do once the gateway is closing. */
-  async stopped(): Promise<void> {
-    await Promise.all(this.#listening);
+  /** Stops the polls and sockets of the bots that `isDue` picks. Resolves when what they handed over is stored. */
+  async stopListening(isDue: (adapter: Adapter) => boolean = () => true): Promise<void> {
+    const due = [...this.#bots].filter(([{ adapter }]) => isDue(adapter));
+    await Promise.all(due.map(([, { runner }]) => runner.stop()));
+    await Promise.allSettled(this.#storing);
+  }
+
+  /** Refuses every later message. Resolves when the earlier ones are stored. */
+  async stopStoring(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.allSettled(this.#storing);
   }
 
   async closeAdapters(): Promise<void> {
-    await Promise.allSettled(this.services.channels.all.map(async ({ adapter }) => adapter.close?.()));
+    await Promise.allSettled([...this.#bots.keys()].map(async ({ adapter }) => adapter.close?.()));
   }
 
   #register(adapter: Adapter): Connection {
@@ -113,12 +92,16 @@ export class Connections {
       );
     }
     const { accountId, settings } = parseBotSettings(config, adapter);
-    if (channels.on(channel).some((other) => other.accountId.toLowerCase() === accountId.toLowerCase())) {
+    const earlier = channels.all.find(
+      (other) => other.channel === channel && other.accountId.toLowerCase() === accountId.toLowerCase(),
+    );
+    if (earlier && earlier.state !== "failed") {
       throw new HawserError(
         "bad-input",
         `${channel} is already connected as "${accountId}". Give the second bot an accountId of its own.`,
       );
     }
+    if (earlier) this.#retire(earlier, adapter);
     for (const secret of adapter.secrets ?? []) secrets.add(secret);
     const policy = new Policy(channel, accountId, settings);
     const connection: Connection = { channel, accountId, adapter, policy, state: "connecting" };
@@ -126,57 +109,24 @@ export class Connections {
     return connection;
   }
 
-  #hostFor(connection: Connection): ChannelHost {
-    const { services, opened } = this;
-    return {
-      signal: services.closing,
-      clock: services.clock,
-      log: services.log,
-      receive: (message) =>
-        this.#isOpen ? this.#receive(connection, message) : opened.then(() => this.#receive(connection, message)),
-      chatMoved: (fromChatId, toChatId) => opened.then(() => moveChat(services, connection, fromChatId, toChatId)),
-      exclusively: (work) => {
-        const name = `listen:${connection.channel}:${connection.accountId}`;
-        const listening = opened
-          .then(() => runExclusively(services, name, services.closing, (signal) => work(signal)))
-          .catch((error: unknown) => this.#markFailed(connection, error));
-        this.#listening.add(listening);
-      },
-    };
+  /** Stops a failing bot that the host replaces, so that two never poll or log in at once. */
+  #retire(connection: Connection, successor: Adapter): void {
+    const { adapter } = connection;
+    this.#bots
+      .get(connection)
+      ?.runner.stop()
+      .then(() => (adapter === successor ? undefined : adapter.close?.()))
+      .catch(() => {});
+    this.#bots.delete(connection);
   }
 
-  #receive(connection: Connection, message: Incoming): Promise<Receipt> {
-    if (this.services.lanes.stopped.aborted)
+  #store<Result>(write: () => Promise<Result>): Promise<Result> {
+    if (this.#isClosed)
       return Promise.reject(new HawserError("closed", "The gateway is closed, so the message was not stored."));
-    // An adapter that delivers messages is connected, even if its `listen` is a loop that never returns.
-    if (connection.state === "connecting") void this.#markReady(connection).catch(() => {});
-    return this.intake.receive(connection, message);
+    const storing = this.#isOpen ? write() : this.opened.then(write);
+    const forget = (): boolean => this.#storing.delete(storing);
+    this.#storing.add(storing);
+    storing.then(forget, forget);
+    return storing;
   }
-
-  async #markReady(connection: Connection): Promise<void> {
-    if (connection.state === "failed") throw new HawserError("channel-failed", connection.error!);
-    connection.state = "ready";
-    for (const secret of connection.adapter.secrets ?? []) this.services.secrets.add(secret);
-    this.publishMenus();
-    if (!this.services.closing.aborted) await this.services.lanes.wakeAll();
-  }
-
-  #markFailed(connection: Connection, cause: unknown): Error {
-    const { secrets, log, lanes, closing } = this.services;
-    const message = secrets.redact(messageOf(cause));
-    const isNews = connection.state !== "failed" && !closing.aborted;
-    connection.state = "failed";
-    connection.error = message;
-    if (isNews) {
-      // A store that did not open has been reported already.
-      this.opened
-        .then(() => (log.error(`${nameOf(connection)} is not connected: ${message}`), lanes.wakeAll()))
-        .catch(() => {});
-    }
-    return cause instanceof HawserError ? new HawserError(cause.code, message) : new Error(message);
-  }
-}
-
-function nameOf({ channel, accountId }: Connection): string {
-  return accountId === DEFAULT_ACCOUNT ? channel : `${channel} (${accountId})`;
 }

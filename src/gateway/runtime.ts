@@ -7,7 +7,8 @@ import { PairingRequests } from "../identity/pairing-requests.ts";
 import type { Agent } from "../agent/agent.ts";
 import { Models, NO_TOOLS } from "../agent/models.ts";
 import { Workspace } from "../agent/prompt.ts";
-import { type Clock, systemClock } from "../base/clock.ts";
+import { type Clock, SECOND, systemClock } from "../base/clock.ts";
+import { within } from "../base/deadline.ts";
 import { type Logger, Secrets, stderrLogger } from "../base/log.ts";
 import { Registry } from "../commands/registry.ts";
 import { secretsIn } from "../config/bots.ts";
@@ -119,32 +120,36 @@ export class Runtime {
     await services.lanes.wakeAll();
   }
 
-  /** Stops taking messages, and gives those in hand `drainMs` to be answered. What is left resumes at the next start. */
+  /**
+   * Gives the messages in hand `drainMs` to be answered. What is left resumes at the next start. A bot whose platform
+   * would not deliver a message again goes on storing new ones until the store closes.
+   */
   async close(drainMs = 0, othersStopped = async (): Promise<unknown> => undefined): Promise<void> {
     const { lanes, store, clock } = this.services;
+    const { connections } = this;
     this.#closing.abort();
-    await within(
-      clock,
-      drainMs,
-      this.connections.stopped().then(() => lanes.idle()),
-    );
+    const drained = connections
+      .stopListening(({ platformKeepsMessages = false }) => platformKeepsMessages)
+      .then(() => lanes.idle());
+    if (drainMs > 0) await waitAtMost(clock, drainMs, drained);
     lanes.stop();
     // A send or a commit that is under way gets a moment to end, so that it is not repeated.
-    await within(systemClock, LETTING_GO_MS, Promise.all([this.connections.stopped(), lanes.idle(), othersStopped()]));
-    await within(systemClock, LETTING_GO_MS, this.connections.closeAdapters());
-    await store.close();
+    await waitAtMost(systemClock, LETTING_GO_MS, Promise.all([lanes.idle(), othersStopped()]));
+    await waitAtMost(systemClock, LETTING_GO_MS, connections.stopListening());
+    await waitAtMost(systemClock, LAST_WRITES_MS, connections.stopStoring());
+    try {
+      await store.close();
+    } finally {
+      // Adapters close after the store, so that they can still refuse what arrives while it closes.
+      await waitAtMost(systemClock, LETTING_GO_MS, connections.closeAdapters());
+    }
   }
 }
 
 const LETTING_GO_MS = 500;
+const LAST_WRITES_MS = SECOND;
 
-function within(clock: Clock, ms: number, work: Promise<unknown>): Promise<void> {
-  return new Promise((resolve) => {
-    if (ms <= 0) return resolve();
-    const cancel = clock.after(ms, resolve);
-    void work.finally(cancel).then(
-      () => resolve(),
-      () => resolve(),
-    );
-  });
+/** Closing goes on whether a step ends, fails or is late. */
+async function waitAtMost(clock: Clock, ms: number, step: Promise<unknown>): Promise<void> {
+  await within(clock, ms, Promise.allSettled([step]), () => {});
 }

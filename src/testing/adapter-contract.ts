@@ -52,6 +52,8 @@ class Trial implements ChannelHost {
     this.#work.push(work(this.signal).catch((error) => this.#log(messageOf(error))));
   };
 
+  readonly report = (part: string, fault?: Error): void => fault && this.#log(`${part}: ${fault.message}`);
+
   readonly chatMoved = (): Promise<void> => Promise.resolve();
 
   /** Waits until `text` has been received `times` times. */

@@ -4,9 +4,6 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { HawserError } from "../../src/base/errors.ts";
-import { connectPatiently } from "../../src/cli/bots.ts";
-import { chat } from "../../src/testing/index.ts";
 import { eventually, homeWithBot, newHome } from "../support/cli.ts";
 
 const STACK = /\n\s+at /;
@@ -171,17 +168,6 @@ test("a channel that fails leaves the others running, and status says why", asyn
     { accountId: "default", state: "ready" },
     { accountId: "spare", state: "failed", error: expect.stringContaining("401") },
   ]);
-});
-
-test("a bot is built again after a passing fault, but not after a final one", async () => {
-  const { gateway } = await chat({}, { channels: [] });
-  const connect = (channel, faults) => {
-    const listen = () => (faults.length > 0 ? Promise.reject(faults.shift()) : undefined);
-    return connectPatiently(gateway, () => ({ channel, listen, send: async () => {} }), new AbortController().signal);
-  };
-  expect(await connect("one", [new Error("ECONNRESET")])).toMatchObject({ channel: "one" });
-  expect(await connect("two", [new HawserError("channel-failed", "wrong token")])).toBeUndefined();
-  await gateway.close();
 });
 
 /** Makes these packages look uninstalled, and reports each attempt to import one. */

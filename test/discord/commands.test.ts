@@ -143,6 +143,32 @@ describe.each(MODES)("Discord commands, %s", (mode) => {
   });
 });
 
+describe.each(MODES)("Discord commands of a user-installed app, %s", (mode) => {
+  const byUser = { authorizing_integration_owners: { 1: ANN } };
+
+  it.each([
+    ["a group DM", { interaction: { ...byUser, context: 2, channel: { id: "77", type: 3, recipients: [] } } }],
+    ["a DM with someone else", { interaction: { ...byUser, context: 2 } }],
+    ["a server that the bot has not joined", { chatId: ROOM, interaction: byUser }],
+  ])("are refused in %s, where only the sender sees it", async (_, place) => {
+    const { rig, hawser } = await serve(mode);
+    await rig.slash(ANN, "link", "", place);
+    expect(await rig.next()).toMatchObject({ text: expect.stringContaining("only in your DM"), raw: { flags: 64 } });
+    expect(hawser.receipts).toEqual([]);
+  });
+
+  it("are registered for servers and the bot's DM only, also when an earlier start left them open", async () => {
+    const { rig, hawser, restart } = await serve(mode);
+    await published(rig);
+    await hawser.gateway.close();
+    for (const command of rig.commands) Object.assign(command, { contexts: null, integration_types: [0, 1] });
+    await restart(hawser.stateDir);
+    await eventually(() => {
+      for (const command of rig.commands) expect(command).toMatchObject({ contexts: [0, 1], integration_types: [0] });
+    });
+  });
+});
+
 describe("mounted on a host's Discord client", () => {
   const PING = { name: "ping", description: "The host's own" };
   const HELP = { name: "help", description: "The host's own" };

@@ -135,6 +135,7 @@ export function standby(clock = systemClock) {
     signal: new AbortController().signal,
     log: console,
     chatMoved: async () => {},
+    report() {},
     receive: async (message) => (received.push(message), "stored" as const),
     exclusively: (exclusive) => void (work = exclusive),
     lead() {

@@ -88,13 +88,13 @@ describe.each(MODES)("Slack commands, %s", (mode) => {
     expect(hawser.turns[0]).toMatchObject({ text: "sum this & that", model: { id: "model-b" } });
   });
 
-  it("acknowledges in time despite a slow store, and answers after it", async () => {
+  it("says in time that a slow store does not have a command yet, and answers after it", async () => {
     const rig = await startRig({ ackTimeoutMs: 30_000 });
     const hawser = await run(await adapterFor(mode, rig, OPEN));
     const store = gate();
     hawser.beforeStoring = () => store.opened;
     expect(await rig.slash(ANN, "hawser", "status")).toEqual({ acked: true });
-    expect(rig.sent).toEqual([]);
+    expect((await rig.next()).text).toContain("If no answer follows");
     store.open();
     expect((await rig.next()).to).toBe(ANN);
   });
@@ -126,14 +126,35 @@ describe("mounted on a host's Bolt app", () => {
     expect(hawser.receipts).toEqual(["stored"]);
   });
 
-  it("tells the sender, once, of a mention that Bolt acknowledged and that was not stored", async () => {
-    const { rig, hawser } = await serve("mounted");
+  it("has Slack send again what was not stored, and gives it to the host's listeners once", async () => {
+    const rig = await startRig({ ackTimeoutMs: 500 });
+    const app = hostApp(rig);
+    const heard: string[] = [];
+    app.message(async ({ message }: any) => void heard.push(message.text));
+    const hawser = await run(slack(app, OPEN));
+    await app.start();
+    hawser.beforeStoring = () => {
+      hawser.beforeStoring = undefined;
+      throw new Error("disk full");
+    };
+    rig.dm(ANN, "one");
+    expect((await rig.next()).text).toBe("heard one");
+    expect(heard).toEqual(["one"]);
+  });
+
+  it("acknowledges what the host's global middleware keeps, or is slow with", async () => {
+    const rig = await startRig({ ackTimeoutMs: 30_000 });
+    const [app, slow] = [hostApp(rig), gate()];
+    app.use(async ({ payload, next }: any) => (payload.text === "kept" ? undefined : slow.opened.then(next)));
+    const hawser = await run(slack(app, OPEN));
+    await app.start();
     hawser.beforeStoring = () => Promise.reject(new Error("disk full"));
-    rig.group(ROOM, BOB, "chatter");
-    const { id } = rig.group(ROOM, ANN, "one", { mention: "last" });
-    expect(await rig.next()).toMatchObject({ thread: id, text: expect.stringContaining("send it again") });
-    rig.dm(ANN, "two");
-    expect((await rig.next()).to).toBe(ANN);
+    rig.dm(BOB, "kept");
+    rig.dm(ANN, "slow");
+    await eventually(() => expect(rig.pending()).toBe(0));
+    slow.open();
+    expect(await rig.next()).toMatchObject({ to: ANN, text: expect.stringContaining("send it again") });
+    expect(rig.sent).toHaveLength(1);
   });
 });
 
@@ -145,6 +166,8 @@ it("writes a manifest with one command and the scopes of its events", () => {
     messages_tab_enabled: true,
     messages_tab_read_only_enabled: false,
   });
+  expect(manifest.settings.event_subscriptions.bot_events).toContain("channel_id_changed");
+  expect(manifest.oauth_config.scopes.bot).toEqual(expect.arrayContaining(["channels:read", "groups:read"]));
   for (const kind of ["im", "mpim", "channels", "groups"]) {
     expect(manifest.settings.event_subscriptions.bot_events).toContain(`message.${kind}`);
     expect(manifest.oauth_config.scopes.bot).toContain(`${kind}:history`);

@@ -2,9 +2,9 @@ import { describe, expect, it } from "vitest";
 import { slack } from "../../adapters/slack/index.ts";
 import { systemClock } from "../../src/base/clock.ts";
 import { eventually, gate, OPEN, run, standby } from "../docking/running.ts";
-import { adapterFor, ANN, ROOM, serve, startRig } from "./support.ts";
+import { adapterFor, ANN, MODES, ROOM, serve, startRig } from "./support.ts";
 
-describe.each(["socket", "http"] as const)("a Slack receiver of Hawser's own, %s", (mode) => {
+describe.each(MODES)("receiving from Slack, %s", (mode) => {
   it("acknowledges an event only once it is stored", async () => {
     const { rig, hawser } = await serve(mode);
     const [arrived, store] = [gate(), gate()];
@@ -18,6 +18,15 @@ describe.each(["socket", "http"] as const)("a Slack receiver of Hawser's own, %s
     store.open();
     expect((await rig.next()).text).toBe("heard one");
     await eventually(() => expect(rig.pending()).toBe(0));
+  });
+
+  it("ignores Slack's own notices, and reads a /me message", async () => {
+    const { rig, hawser } = await serve(mode);
+    for (const user of ["USLACK", "USLACKBOT"]) rig.dm(user, "You have been removed from #general");
+    await eventually(() => expect(rig.pending()).toBe(0));
+    expect(hawser.receipts).toEqual([]);
+    rig.dm(ANN, "waves", { message: { subtype: "me_message" } });
+    expect((await rig.next()).text).toBe("heard waves");
   });
 
   it("has Slack send again an event that was not stored, or whose thread it could not look up", async () => {

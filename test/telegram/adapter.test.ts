@@ -84,11 +84,7 @@ describe("failing to connect", () => {
   it("names a missing token and an unreachable server", async () => {
     await expect(listening(telegram({}))).rejects.toThrow("needs a botToken");
     const unreachable = telegram({ botToken: "1:a", apiRoot: `http://127.0.0.1:${await freePort()}` });
-    const host = {
-      ...fakeHost(unreachable),
-      clock: { after: (_, action) => (setImmediate(() => action()), () => {}) },
-    };
-    await expect(unreachable.listen(host)).rejects.toThrow("ECONNREFUSED");
+    await expect(listening(unreachable)).rejects.toThrow("ECONNREFUSED");
   });
 });
 

@@ -61,6 +61,7 @@ export function fakeHost(adapter) {
     receive: vi.fn(async () => "stored"),
     chatMoved: vi.fn(async () => {}),
     exclusively: (work) => void (host.work = () => work(stop.signal)),
+    report: vi.fn(),
     signal: stop.signal,
     clock: systemClock,
     log: recordingLogger(logged),

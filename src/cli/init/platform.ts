@@ -5,7 +5,7 @@ import { messageOf } from "../../base/errors.ts";
 import { Secrets } from "../../base/log.ts";
 import type { Adapter } from "../../channel/adapter.ts";
 import { type ConfiguredBot, DEFAULT_ACCOUNT } from "../../config/bots.ts";
-import { loadBuilder } from "../bots.ts";
+import { buildAdapter } from "../bots.ts";
 import { oneLine } from "../output.ts";
 import { answerTo, askSecret, askText } from "./prompts.ts";
 
@@ -61,10 +61,11 @@ async function checkTokens(bot: ConfiguredBot): Promise<boolean> {
   let adapter: Adapter | undefined;
   log.step(`Checking with ${label}…`);
   try {
-    adapter = (await loadBuilder(bot))();
+    adapter = await buildAdapter(bot);
     await adapter.listen({
       receive: async () => "ignored",
       exclusively() {},
+      report() {},
       async chatMoved() {},
       signal: done.signal,
       clock: systemClock,
