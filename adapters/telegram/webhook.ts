@@ -6,13 +6,15 @@ import type { Api } from "grammy";
 import type { Update, UserFromGetMe } from "grammy/types";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { type ChannelHost, HawserError, messageOf, type TelegramConfig } from "../../src/channel/index.ts";
+import { type ChannelHost, HawserError, messageOf, pause, type TelegramConfig } from "../../src/channel/index.ts";
 import { handOver, WANTED_UPDATES } from "./incoming.ts";
-import { inTime, reasonOf, refusalIn, toLoginError } from "./requests.ts";
+import { inTime, reasonOf, refusalIn, toFault, toLoginError } from "./requests.ts";
 
 type Webhook = NonNullable<TelegramConfig["webhook"]>;
 
 const LARGEST_BODY = 1024 * 1024;
+const CHECK_EVERY_MS = 60_000;
+const RECENT_ERROR_MS = 5 * 60_000;
 
 /** Listens, then tells Telegram where to post. Resolves with a function that stops listening. */
 export async function serveWebhook(
@@ -38,15 +40,36 @@ export async function serveWebhook(
     server.closeAllConnections();
     await closed;
   };
+  const register = (): Promise<true> =>
+    inTime((limit) => api.setWebhook(url, { secret_token: secret, allowed_updates: WANTED_UPDATES }, limit));
   try {
-    await inTime((limit) => api.setWebhook(url, { secret_token: secret, allowed_updates: WANTED_UPDATES }, limit));
+    await register();
   } catch (error) {
     await stop();
     // Telegram also answers 400 when it cannot resolve the host just now, which is worth another try.
     const isBadUrl = refusalIn(error)?.error_code === 400 && /url|https|port/i.test(reasonOf(error));
     throw isBadUrl ? new HawserError("bad-config", reasonOf(error)) : toLoginError(error);
   }
+  void keepChecking(api, url, register, host);
   return stop;
+}
+
+/** A webhook that is removed or cannot be reached looks, from here, just like one that nobody writes to. */
+async function keepChecking(api: Api, url: string, register: () => Promise<unknown>, host: ChannelHost): Promise<void> {
+  const findFault = async (): Promise<Error | undefined> => {
+    const info = await inTime((limit) => api.getWebhookInfo(limit));
+    if (!info.url) return register().then(() => undefined);
+    if (info.url !== url) return new Error("Another program has taken this Telegram bot's webhook.");
+    // Telegram goes on naming its last error long after it has passed.
+    const isRecent = host.clock.now() - (info.last_error_date ?? 0) * 1000 < RECENT_ERROR_MS;
+    if (!isRecent || info.pending_update_count === 0) return undefined;
+    return new Error(`Telegram cannot post to the webhook: ${info.last_error_message}`);
+  };
+  for (;;) {
+    await pause(host.clock, CHECK_EVERY_MS, host.signal);
+    if (host.signal.aborted) return;
+    host.report("receiving", await findFault().catch(toFault));
+  }
 }
 
 /** Telegram posts an update again until it gets a 200. Any path is taken, since a proxy may rewrite it. */

@@ -6,8 +6,8 @@ import { LOCAL_CHANNELS } from "../config/account.ts";
 import { parseBotSettings } from "../config/parse.ts";
 import type { Connection } from "../delivery/channels.ts";
 import { KEY_WORDS, SYNTHETIC_CHANNELS, SYSTEM_CHANNEL } from "../identity/keys.ts";
-import { moveChat } from "../identity/move-sessions.ts";
-import type { Services } from "../services.ts";
+import { moveChat, type MovingNeeds } from "../identity/move-sessions.ts";
+import type { Needs } from "../services.ts";
 import type { Intake } from "../inbox/intake.ts";
 import { BotRunner, type ConnectResult } from "./bot-runner.ts";
 import { MenuPublisher } from "./menus.ts";
@@ -22,7 +22,7 @@ export class Connections {
   #isOpen = false;
 
   constructor(
-    private readonly services: Services,
+    private readonly services: MovingNeeds & Needs<"channels" | "lanes" | "secrets" | "log" | "closing">,
     private readonly registry: Registry,
     private readonly intake: Intake,
     /** Resolves when the store can be used. */

@@ -60,7 +60,8 @@ export async function runExclusively(
       pauseMs = pauses.afterFailure();
       onFailure(error);
     } finally {
-      await claim.release();
+      // A claim that cannot be released has gone with the store's connection, and the work must still go on.
+      await claim.release().catch(() => {});
     }
   }
 }

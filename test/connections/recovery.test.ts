@@ -77,6 +77,14 @@ describe("any adapter", () => {
     await recovers();
   });
 
+  it("no longer shows as failed once another gateway has taken its work over", async () => {
+    const work = () => Promise.reject(new Error("no socket"));
+    const { runtime, fails, recovers } = await connect(adapterWith((host) => host.exclusively(work)));
+    await fails("no socket");
+    await eventually(async () => expect(await runtime.services.store.claim("listen:acme:default")).toBeDefined());
+    await recovers();
+  });
+
   it("is given the command menu again after a passing fault", async () => {
     const publishCommands = vi.fn().mockRejectedValueOnce(new Error("502")).mockResolvedValue(undefined);
     const { clock } = await connect(adapterWith(() => {}, { publishCommands }));
@@ -125,6 +133,21 @@ describe("Telegram", () => {
     rig.dm(1, "one");
     await answers(rig, "one");
     expect(logged).toEqual([expect.stringContaining("was skipped")]);
+  });
+
+  it("sets a removed webhook again, and shows one that is taken or cannot be reached", async () => {
+    const rig = await onTelegram.startRig();
+    const { webhook } = await onTelegram.webhookOnLoopback();
+    const { clock, fails, recovers } = await connect(telegram({ ...rig.config, webhook }));
+    const { api } = onTelegram.hostBot(rig);
+    await api.setWebhook("https://example.com/other");
+    await fails("Another program");
+    await api.deleteWebhook();
+    await recovers();
+    expect((await api.getWebhookInfo()).url).toBe(webhook.url);
+    rig.dm(1, "waiting");
+    rig.failedToPost("Connection refused", clock.now());
+    await fails("Connection refused");
   });
 
   it("shows a host's failing polls", async () => {
