@@ -5,7 +5,7 @@ import { configuredBots } from "../config/bots.ts";
 import type { Config } from "../config/schema.ts";
 import { createGateway } from "../gateway/create-gateway.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { botLabel } from "../operator/bot-label.ts";
+import { botLabel } from "../delivery/channels.ts";
 import { buildAdapter } from "./bots.ts";
 import type { HookListener } from "./hook-listener.ts";
 import { logger, print, reportFailure } from "./output.ts";

@@ -18,7 +18,7 @@ export interface Connection {
   error?: string;
 }
 
-export function nameOf({ channel, accountId }: BotRef): string {
+export function botLabel({ channel, accountId }: BotRef): string {
   return accountId === DEFAULT_ACCOUNT ? channel : `${channel} (${accountId})`;
 }
 

@@ -1,7 +1,7 @@
 import { MINUTE } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import type { BotPart } from "../channel/adapter.ts";
-import { type Connection, nameOf } from "../delivery/channels.ts";
+import { type Connection, botLabel } from "../delivery/channels.ts";
 import type { Needs } from "../services.ts";
 
 type Part = BotPart | "login";
@@ -58,6 +58,6 @@ export class BotHealth {
     const { log, closing } = this.services;
     if (closing.aborted) return;
     // A store that did not open has been reported already, and is the only cause worth naming.
-    this.opened.then(() => log[level](`${nameOf(this.connection)} ${news}`)).catch(() => {});
+    this.opened.then(() => log[level](`${botLabel(this.connection)} ${news}`)).catch(() => {});
   }
 }

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { backoffMs } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import type { MenuCommand } from "../channel/adapter.ts";
-import { type Connection, nameOf } from "../delivery/channels.ts";
+import { type Connection, botLabel } from "../delivery/channels.ts";
 import { isPassing } from "../delivery/show.ts";
 import type { Needs } from "../services.ts";
 
@@ -25,7 +25,7 @@ export class MenuPublisher {
     const { clock, log, closing } = this.services;
     this.#oneAtATime(() => this.#publishIfChanged()).catch((error: unknown) => {
       if (closing.aborted) return;
-      if (tries === 1) log.warn(`${nameOf(this.connection)} did not take the command menu: ${messageOf(error)}`);
+      if (tries === 1) log.warn(`${botLabel(this.connection)} did not take the command menu: ${messageOf(error)}`);
       this.#cancelRetry?.();
       if (isPassing(error) && tries < MAX_TRIES)
         this.#cancelRetry = clock.after(backoffMs(tries + 2), () => this.publish(tries + 1), true);

@@ -3,7 +3,7 @@ import { plural } from "../base/text.ts";
 import { accountOf, foldAccount, splitAccount } from "../config/account.ts";
 import type { Policy } from "../identity/policy.ts";
 import type { Needs } from "../services.ts";
-import { botLabel } from "./bot-label.ts";
+import { botLabel } from "../delivery/channels.ts";
 import { botsOf } from "./bots.ts";
 import type { Finding } from "./finding.ts";
 

@@ -1,5 +1,5 @@
 import type { Needs } from "../services.ts";
-import { botLabel } from "./bot-label.ts";
+import { botLabel } from "../delivery/channels.ts";
 
 /** What keeps the gateway from storing or answering messages now, in words. It reads nothing from the store. */
 export function currentFaults({ store, channels, secrets }: Needs<"store" | "channels" | "secrets">): string[] {

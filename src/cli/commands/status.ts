@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { count, plural } from "../../base/text.ts";
 import { formatTime } from "../../base/times.ts";
-import { botLabel } from "../../operator/bot-label.ts";
+import { botLabel } from "../../delivery/channels.ts";
 import type { Status } from "../../operator/status.ts";
 import { systemDisk } from "../../store/files/disk.ts";
 import { operate } from "../operate.ts";
