@@ -12,6 +12,8 @@ const ADDRESS_OR_MARKUP = new RegExp(
     /(?<![a-z\d])_|_(?![a-z\d])/,
     // Quotes, headings, small print and lists.
     /[>#-](?<=^ {0,20}.)/,
+    // Discord would number a list's items again, counting from the first.
+    /\.(?= )(?<=^ {0,20}\d{1,9}\.)/,
   ]
     .map((part) => part.source)
     .join("|"),

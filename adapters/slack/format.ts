@@ -26,6 +26,7 @@ export const slackFormat: Format = {
   lengthOf: (text) => Buffer.byteLength(text),
   escape,
   escapePlain: escapeEntities,
+  wordBreak: "\u200B",
   bold: eachLineIn("*"),
   italic: eachLineIn("_"),
   strike: eachLineIn("~"),

@@ -13,6 +13,9 @@ export interface Format {
   /** The same for a message sent with formatting off, if anything is needed there. */
   escapePlain?: (text: string) => string;
 
+  /** An invisible sign to put between a style and a letter, on a platform whose styles cannot begin or end in a word. */
+  wordBreak?: string;
+
   // These wrap text that is already escaped.
   bold?: (inner: string) => string;
   italic?: (inner: string) => string;

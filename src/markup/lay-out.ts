@@ -6,7 +6,7 @@ import { unstyled } from "./runs.ts";
 import { split } from "./split.ts";
 
 const MARKDOWN: Format = { maxLength: 4000 };
-const MAY_BE_MARKUP = /[*_~`[\\<|]|^[ \t]*(?:[-+>#=]|\d+[.)])/m;
+const MAY_BE_MARKUP = /[*_~`[\\<|]|&#?\w+;|^[ \t]*(?:[-+>#=]|\d+[.)])/m;
 
 /**
  * Turns a reply into messages that fit the platform: none for a blank one. `literal` text is not Markdown and is

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import type * as Marked from "marked";
+import { chatDialect } from "./dialect.ts";
 
 // marked recurses once for each level of nesting, and may scan a whole paragraph for each delimiter in it.
 // Counting its work, rather than timing it, gives the same answer when a reply is replayed.
@@ -11,13 +12,14 @@ const DELIMITERS = /[*_~[<`]/g;
 class TooTangled extends Error {}
 
 let marked: typeof Marked | undefined;
+let newOptions: (() => Marked.MarkedOptions) | undefined;
 
 /** The tokens of `source`, or nothing if parsing it would hold up other chats. */
 export function lex(source: string): Marked.Token[] | undefined {
   // Loaded at first use: it costs start-up time, and command replies never need it.
   marked ??= createRequire(import.meta.url)("marked") as typeof Marked;
-  // Options of our own, since the host may have changed marked's defaults.
-  const lexer = new marked.Lexer({ gfm: true });
+  newOptions ??= chatDialect(marked);
+  const lexer = new marked.Lexer(newOptions());
   let depth = 0;
   let work = 0;
 

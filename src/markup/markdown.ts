@@ -1,4 +1,5 @@
 import type { MarkedToken, Token, Tokens } from "marked";
+import { decodeEntities } from "../base/entities.ts";
 import type { Format } from "./format.ts";
 import { lex } from "./lex.ts";
 import { render, sizeOf } from "./render.ts";
@@ -9,6 +10,12 @@ const BULLETS = ["•", "◦", "▪"];
 const INDENT = "    ";
 const RULE = "──────────";
 const LANGUAGE = /^[\w+#.-]{1,20}(?=\s|$)/;
+const LIST_MARKER = /\d+[.)]|[-+*]/;
+/** A backslash that escapes nothing shows that its paragraph holds a path, a pattern, TeX or a shrug. */
+const BACKSLASH_AS_TEXT = /(?<!\\)\\[a-zA-Z(){}]|\\\[\s|¯\\/;
+/** Markdown has no use for an escape before the other signs, so there the backslash is part of the text. */
+const NEEDS_ESCAPE = /[\\*_~`[\]<>#|&@$!+=-]/;
+const LINE_BREAK_TAG = /^<br ?\/?>$/i;
 
 /** Markdown as styled text. What a chat cannot show, such as HTML, stays as it was typed. */
 export function markdownRuns(source: string, format: Format): Run[] {
@@ -18,6 +25,8 @@ export function markdownRuns(source: string, format: Format): Run[] {
 
 /** `level` counts the lists around these blocks. */
 function blocks(tokens: readonly Token[], format: Format, level: number): Run[][] {
+  // Beside a "+", a "-" is more than a bullet: the two mark pros and cons, or added and removed lines.
+  const keepsSigns = tokens.some(({ type, raw }) => type === "list" && raw.trimStart().startsWith("+"));
   return (tokens as MarkedToken[]).map((token) => {
     switch (token.type) {
       case "space":
@@ -33,9 +42,9 @@ function blocks(tokens: readonly Token[], format: Format, level: number): Run[][
       case "code":
         return codeBlock(token);
       case "list":
-        return list(token, format, level);
+        return list(token, format, level, keepsSigns);
       case "table":
-        return tableRuns(token, (cell) => inline(cell.tokens, format));
+        return tableRuns(token, (cell) => inline(cell.tokens.map(asLineBreak), format));
       case "hr":
         return [unstyled(RULE)];
       default:
@@ -51,11 +60,16 @@ function codeBlock({ lang: info = "", text }: Tokens.Code): Run[] {
   return [unstyled(caption && `${caption}\n`), { text, marks: [{ style: "codeBlock", language }] }];
 }
 
-function list({ items, ordered, start, loose }: Tokens.List, format: Format, level: number): Run[] {
-  const lines = items.map((item, i) => {
-    const number = ordered ? `${Number(start) + i}. ` : "";
+/** A table's cell has no other way to break a line. Elsewhere `<br>` is more likely talk about HTML. */
+function asLineBreak(token: Token): Token {
+  return token.type === "html" && LINE_BREAK_TAG.test(token.raw) ? { type: "br", raw: "\n" } : token;
+}
+
+function list({ items, ordered, loose }: Tokens.List, format: Format, level: number, keepsSigns: boolean): Run[] {
+  const lines = items.map((item) => {
+    const asWritten = ordered || keepsSigns || !item.text.trim() ? `${LIST_MARKER.exec(item.raw)![0]} ` : "";
     const box = item.task ? (item.checked ? "☑ " : "☐ ") : "";
-    const marker = number + box || `${BULLETS[level % BULLETS.length]} `;
+    const marker = asWritten + box || `${BULLETS[level % BULLETS.length]} `;
     const first = item.tokens.find(({ type }) => type !== "checkbox");
     const needsOwnLine = first && ["code", "blockquote", "list", "table"].includes(first.type);
     const body = joined(blocks(item.tokens, format, level + 1), "\n");
@@ -65,26 +79,32 @@ function list({ items, ordered, start, loose }: Tokens.List, format: Format, lev
 }
 
 function inline(tokens: readonly Token[], format: Format): Run[] {
-  return (tokens as MarkedToken[]).flatMap((token) => {
+  const keepsBackslashes = BACKSLASH_AS_TEXT.test(
+    tokens.map(({ type, raw }) => (type === "codespan" ? "" : raw)).join(""),
+  );
+  return (tokens as MarkedToken[]).flatMap((token, i) => {
+    const before = tokens[i - 1]?.raw.at(-1) ?? "";
     switch (token.type) {
       case "strong":
         return styled({ style: "bold" }, inline(token.tokens, format));
       case "em":
         return styled({ style: "italic" }, inline(token.tokens, format));
       case "del":
-        // A single tilde far more often means "about" or a range.
-        return token.raw.startsWith("~~")
-          ? styled({ style: "strike" }, inline(token.tokens, format))
-          : [unstyled("~"), ...inline(token.tokens, format), unstyled("~")];
+        return styled({ style: "strike" }, inline(token.tokens, format));
       case "codespan":
         return [{ text: token.text, marks: [{ style: "code" }] }];
       case "link":
       case "image":
-        return link(token, format);
-      case "escape":
-        return [unstyled(token.text)];
+        // A call such as handlers[0](event) only looks like a link.
+        return /[\w\])]/.test(before) && !token.href.includes("://") ? [unstyled(token.raw)] : link(token, format);
+      case "escape": {
+        const isEscape = NEEDS_ESCAPE.test(token.text) || /\d\./.test(before + token.text);
+        return [unstyled(isEscape && !keepsBackslashes ? token.text : token.raw)];
+      }
       case "br":
-        return [unstyled("\n")];
+        return [unstyled(keepsBackslashes ? token.raw.trimStart() || "\n" : "\n")];
+      case "text":
+        return [unstyled(decodeEntities(token.raw))];
       case "checkbox":
         return [];
       default:
@@ -97,14 +117,15 @@ function link(token: Tokens.Link | Tokens.Image, format: Format): Run[] {
   // The platform finds bare addresses by itself.
   if ("autolink" in token && token.autolink) return [unstyled(token.text)];
   // A reference such as [1] stays one: its definition is shown too.
-  if (!token.raw.endsWith(")")) return [unstyled(token.raw)];
+  if (!token.raw.endsWith(")") || !token.href) return [unstyled(token.raw)];
 
+  const href = decodeEntities(token.href);
   const label = inline(token.tokens, format);
   const title = unstyled(token.title ? ` (${token.title})` : "");
   const labelText = textOf(label).trim();
-  if (!labelText || labelText === token.href) return [unstyled(token.href), title];
-  const mark = linkMark(token.href, format);
-  return mark ? [...styled(mark, label), title] : [...label, unstyled(token.href && ` (${token.href})`), title];
+  if (!labelText || labelText === href) return [unstyled(href), title];
+  const mark = linkMark(href, format);
+  return mark ? [...styled(mark, label), title] : [...label, unstyled(` (${href})`), title];
 }
 
 /** Only web addresses become links (`tg://user` would ping), and only those that leave room for text. */

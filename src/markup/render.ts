@@ -31,9 +31,17 @@ function write(runs: readonly Run[], styles: Styles, depth: number): string {
     const mark = runs[start]?.marks[depth];
     while (end < runs.length && runs[end]?.marks[depth] === mark) end++;
     const group = runs.slice(start, end);
+    if (styles.wordBreak && start > 0 && isInsideWord(runs[start - 1]!, runs[start]!, depth))
+      written += styles.wordBreak;
     written += mark ? writeMarked(mark, group, styles, depth + 1) : escaped(textOf(group), styles);
   }
   return written;
+}
+
+/** Whether the style between two runs touches a letter, or a full-width sign, on its outer side. */
+function isInsideWord(left: Run, right: Run, depth: number): boolean {
+  const outside = (right.marks[depth] ? left.text.slice(-1) : "") + (left.marks[depth] ? right.text.slice(0, 1) : "");
+  return /[\p{L}\p{N}\u3001-\u303F\uFF01-\uFF65]/u.test(outside);
 }
 
 function writeMarked(mark: Mark, runs: readonly Run[], styles: Styles, depth: number): string {

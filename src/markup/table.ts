@@ -17,7 +17,8 @@ export function tableRuns(table: Tokens.Table, runsOf: (cell: Tokens.TableCell) 
   const rows = table.rows.map((row) => row.map(runsOf));
   const cells = [header, ...rows].map((row) => row.map(renderPlain));
   const widths = header.map((_, i) => cells.reduce((widest, row) => Math.max(widest, widthOf(row[i] ?? "")), 1));
-  if (widths.reduce((sum, width) => sum + GAP.length + width) > WIDEST_GRID) return records(header, rows);
+  const isWide = widths.reduce((sum, width) => sum + GAP.length + width) > WIDEST_GRID;
+  if (isWide || cells.some((row) => row.some((cell) => cell.includes("\n")))) return records(header, rows);
 
   const lines = cells.map((row) => row.map((cell, i) => padded(cell, widths[i] ?? 0, table.align[i])).join(GAP));
   lines.splice(1, 0, widths.map((width) => "─".repeat(width)).join("─┼─"));

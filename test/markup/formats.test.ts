@@ -76,9 +76,9 @@ describe("tables", () => {
 });
 
 describe("text stays text", () => {
-  it("shows HTML and entities as typed", () => {
-    expect(html("<script>x</script>\n\n*a* <b>b</b> &lt; &#60;")).toBe(
-      "&lt;script&gt;x&lt;/script&gt;\n\n<i>a</i> &lt;b&gt;b&lt;/b&gt; &amp;lt; &amp;#60;",
+  it("shows HTML as typed, and makes no tag of entities", () => {
+    expect(html("<script>x</script>\n\n*a* <b>b</b> &lt;i&#62;")).toBe(
+      "&lt;script&gt;x&lt;/script&gt;\n\n<i>a</i> &lt;b&gt;b&lt;/b&gt; &lt;i&gt;",
     );
   });
 
