@@ -131,6 +131,7 @@ describe("a body of 500 MB", () => {
       /longer than 2,000,000/,
     ],
     ["of reasoning", 200, "text/event-stream", fill(frames([chunk({ reasoning: "hm ".repeat(300) })])), /longer than/],
+    ["of empty events", 200, "text/event-stream", fill("data: [DONE]\n\n"), /more than 300,000 events/],
     ["in one line", 200, "text/event-stream", megabyte, /larger than 64 MB/],
     ["of JSON", 200, "application/json", megabyte, /larger than 8 MB/],
     ["with an error", 400, "text/html", megabyte, /HTTP 400: x+…/],

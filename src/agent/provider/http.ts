@@ -2,11 +2,15 @@
 import { STATUS_CODES } from "node:http";
 import { Readable } from "node:stream";
 import { request } from "undici";
+import { count } from "../../base/text.ts";
 import { joinTextEvents } from "./join-events.ts";
 
 const MEGABYTE = 1024 * 1024;
 /** A stream wraps each token in some 250 bytes, and a model may write 128,000 tokens. */
 const MAX_STREAM_BYTES = 64 * MEGABYTE;
+/** Tiny events cost the SDK far more time and memory than their bytes suggest. */
+const MAX_EVENTS = 300_000;
+const EVENT_MARK = Buffer.from("data:");
 const MAX_JSON_BYTES = 8 * MEGABYTE;
 const MAX_ERROR_BYTES = 64 * 1024;
 
@@ -67,14 +71,29 @@ function bounded(body: Readable, isStream: boolean): ReadableStream<Uint8Array> 
   const limit = isStream ? MAX_STREAM_BYTES : MAX_JSON_BYTES;
   const chunks: AsyncIterator<Uint8Array> = body[Symbol.asyncIterator]();
   let bytes = 0;
+  let events = 0;
+
+  function refuse(fault: string): never {
+    body.destroy();
+    throw new TooLargeError(`its answer ${fault}`);
+  }
+
   return new ReadableStream({
     async pull(controller) {
       const { done, value } = await chunks.next();
       if (done) return controller.close();
-      if ((bytes += value.length) <= limit) return controller.enqueue(isStream ? joinTextEvents(value) : value);
-      body.destroy();
-      throw new TooLargeError(`its answer is larger than ${limit / MEGABYTE} MB`);
+      if ((bytes += value.length) > limit) refuse(`is larger than ${limit / MEGABYTE} MB`);
+      if (!isStream) return controller.enqueue(value);
+      const chunk = joinTextEvents(Buffer.from(value.buffer, value.byteOffset, value.length));
+      if ((events += eventsIn(chunk)) > MAX_EVENTS) refuse(`has more than ${count(MAX_EVENTS)} events`);
+      controller.enqueue(chunk);
     },
     cancel: () => void body.destroy(),
   });
+}
+
+function eventsIn(chunk: Buffer): number {
+  let events = 0;
+  for (let at = chunk.indexOf(EVENT_MARK); at >= 0; at = chunk.indexOf(EVENT_MARK, at + 1)) events++;
+  return events;
 }

@@ -17,9 +17,9 @@ interface TextEvent {
 }
 
 /** `bytes` may begin and end anywhere in a stream of server-sent events. */
-export function joinTextEvents(bytes: Uint8Array): Uint8Array {
+export function joinTextEvents(bytes: Buffer): Buffer {
   // Latin-1 keeps every byte, even of a character that is cut in two.
-  const events = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1").split("\n\n");
+  const events = bytes.toString("latin1").split("\n\n");
   const unfinished = events.pop()!;
   if (events.length < 2) return bytes;
   const joined: TextEvent[] = [];
