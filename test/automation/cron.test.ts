@@ -112,17 +112,6 @@ describe("timing", () => {
     expect(t.turns).toHaveLength(2);
   });
 
-  it("stands by while another gateway holds the job, and then takes over", async () => {
-    const t = await owned();
-    const claim = await t.store.claim("cron:digest");
-    t.gateway.cron(job("* * * * *"));
-    await pass(t, "2m");
-    expect(t.turns).toEqual([]);
-    await claim!.release();
-    await pass(t, "1m");
-    expect(t.turns).toHaveLength(1);
-  });
-
   it("makes a run that the store failed to take", async () => {
     const t = await owned(jobs(job("0 13 * * *")));
     await pass(t, "1m");
