@@ -1,9 +1,11 @@
 import { setMaxListeners } from "node:events";
 import type { Client, Notification } from "pg";
 import { SECOND, systemClock } from "../../base/clock.ts";
+import { within } from "../../base/deadline.ts";
 import { importOptional } from "../../base/optional-import.ts";
 import type { Outcome } from "../port.ts";
 import { migrate } from "./migrate.ts";
+import { refuseSharedSession } from "./pooler.ts";
 import type { RecordWrite } from "./record-mirror.ts";
 import { ROUTINES_SCHEMA } from "./sql/routines.ts";
 import { decode } from "./wire.ts";
@@ -61,14 +63,17 @@ export class Connection {
   /** `onNotice` gets the notifications of other gateways. */
   static async open(login: Login, onNotice: (notice: string) => void): Promise<Connection> {
     const { Client } = await importOptional("pg", () => import("pg"));
-    const client = new Client({
-      connectionString: login.url,
-      connectionTimeoutMillis: SILENCE_MS,
-      fallback_application_name: "hawser",
-    });
+    const newClient = (): Client =>
+      new Client({
+        connectionString: login.url,
+        connectionTimeoutMillis: SILENCE_MS,
+        fallback_application_name: "hawser",
+      });
+    const client = newClient();
     const connection = new Connection(client, login);
     await connection.#within(SET_UP_MS, async () => {
       await client.connect();
+      await refuseSharedSession(client, newClient);
       await connection.#prepare();
       await connection.#listen(onNotice);
     });
@@ -141,14 +146,13 @@ export class Connection {
 
   /** Any failure, or no answer in time, ends the session. */
   async #within<Result>(ms: number, work: () => Promise<Result>): Promise<Result> {
-    const cancel = systemClock.after(ms, () => this.#drop(new Error(`no answer in ${ms / SECOND} s`)));
     try {
-      return await work();
+      return await within(systemClock, ms, work(), () => {
+        throw new Error(`no answer in ${ms / SECOND} s`);
+      });
     } catch (error) {
       this.#drop(error);
       throw this.signal.reason;
-    } finally {
-      cancel();
     }
   }
 
