@@ -49,6 +49,7 @@ export async function deleteSession(services: Services, written: string): Promis
   await inBatches(unlisted, (name) => store.commit({ transcripts: [erasure(name)] }));
   const transcriptsErased = (row ? 1 : 0) + listed.length + unlisted.length;
   if (transcriptsErased === 0) throw noSuchSession(key);
+  await store.purge?.();
   return { key, transcriptsErased };
 }
 

@@ -3,6 +3,7 @@ import { type Clock, DAY, HOUR, MINUTE, pause } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import { count, plural } from "../base/text.ts";
 import { runExclusively } from "../store/exclusive.ts";
+import { removeOrphanFiles } from "../store/orphan-files.ts";
 import type { Needs } from "../services.ts";
 import { cleanUp, type CleanupNeeds, type CleanupReport } from "./cleanup.ts";
 
@@ -15,11 +16,16 @@ export function runUpkeep(services: CleanupNeeds & Needs<"log">): Promise<void> 
   const enforces = config.session.maintenance.mode === "enforce";
   const shortestRest = enforces ? MINUTE : HOUR;
   let warnedAt = -Infinity;
+  let filesCheckedAt = -Infinity;
   let archivesCheckedAt = -Infinity;
 
   async function pass(): Promise<void> {
     const now = clock.now();
     // The distance counts either way, so that a clock which is set back does not suspend the work.
+    if (now - filesCheckedAt >= DAY) {
+      filesCheckedAt = now;
+      await removeOrphanFiles(services);
+    }
     const mayWarn = Math.abs(now - warnedAt) >= DAY;
     if (!enforces && !mayWarn) return;
     const rowsOnly = !enforces || Math.abs(now - archivesCheckedAt) < HOUR;

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { HawserError } from "../base/errors.ts";
-import { type Entry, transcriptName } from "../sessions/transcript.ts";
+import type { Entry } from "../sessions/transcript.ts";
 import type { Change, Claim, Store } from "./port.ts";
 
 export interface CopyCounts {
@@ -119,10 +119,7 @@ async function* transcript(store: Store, name: string): AsyncGenerator<Piece> {
 
 async function copyFiles(from: Store, to: Store): Promise<void> {
   if (!from.files) return;
-  const names = new Set(await from.transcripts());
-  // A first turn that was cut short may have stored files before its transcript began.
-  for await (const rows of from.rows()) for (const [, row] of rows) names.add(transcriptName(row));
-  for (const name of names) {
+  for (const name of await from.files.owners()) {
     for (const id of await from.files.ids(name)) {
       if (!to.files) throw new HawserError("bad-input", `${to.location} cannot hold the files of ${from.location}.`);
       const bytes = await from.files.get(name, id);
@@ -136,7 +133,8 @@ async function* removals(store: Store): AsyncGenerator<Piece> {
   const keys = await store.archivedKeys();
   for await (const rows of store.rows()) for (const [key] of rows) keys.push(key);
   for (const key of keys) yield [{ sessions: [{ key, remove: true, archives: [] }] }, {}];
-  for (const name of await store.transcripts()) yield [{ transcripts: [{ name, erase: true }] }, {}];
+  const names = [...(await store.transcripts()), ...((await store.files?.owners()) ?? [])];
+  for (const name of names) yield [{ transcripts: [{ name, erase: true }] }, {}];
   for (const lane of await store.lanes()) {
     yield [{ dequeue: (await store.queue(lane)).map(({ id }) => ({ lane, id })) }, {}];
   }

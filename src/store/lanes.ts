@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { backoffMs, type Clock, pause } from "../base/clock.ts";
-import { messageOf } from "../base/errors.ts";
+import { HawserError, messageOf } from "../base/errors.ts";
 import type { Logger } from "../base/log.ts";
 import type { Change, Claim, Outcome, QueueItem, Store } from "./port.ts";
 
@@ -136,7 +136,10 @@ export class Lane {
     return new Promise((resolve) => (this.nudged ? resolve() : (this.#onNudge = resolve)));
   }
 
-  /** Keeps trying while the store fails, so that a full disk repeats neither a model call nor a send. */
+  /**
+   * Keeps trying while the store fails, so that a full disk repeats neither a model call nor a send.
+   * It throws if the change itself can never be stored, since waiting would block the lane for good.
+   */
   async commit(change: Change): Promise<Outcome> {
     // The first try is made even while stopping, so that a send which has just ended is not repeated.
     for (let failures = 1; failures === 1 || !this.isLost; failures++) {
@@ -144,6 +147,7 @@ export class Lane {
         return await this.lanes.commit(change, this);
       } catch (error) {
         if (this.isLost) break;
+        if (error instanceof HawserError && error.code === "bad-input") throw error;
         this.lanes.log.error(`Could not save ${this.name}, and will try again: ${messageOf(error)}`);
         await pause(this.lanes.clock, backoffMs(failures), this.lanes.stopped);
       }

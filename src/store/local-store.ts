@@ -63,14 +63,12 @@ export abstract class LocalStore implements Store {
 
   async seen(): Promise<{ id: string; at: number }[]> {
     // An id that expired and came again is listed twice. The later time counts.
-    return [...new Map(Array.from(this.state.seen.list(), (once) => [once.id, once])).values()];
+    return [...new Map(Array.from(this.state.seen.list(), (once) => [once.id, once])).values()].sort(
+      (a, b) => a.at - b.at,
+    );
   }
 
   protected notOpen(): HawserError {
     return new HawserError("closed", `The store (${this.location}) is not open.`);
   }
-}
-
-export function announceRecords(host: StoreHost, { records }: Pick<Change, "records">): void {
-  if (records) for (const table of new Set(records.map((record) => record.table))) host.recordsChanged(table);
 }

@@ -1,5 +1,6 @@
 import type { Entry } from "../sessions/transcript.ts";
-import { announceRecords, LocalStore } from "./local-store.ts";
+import { announceRecords } from "./announce.ts";
+import { LocalStore } from "./local-store.ts";
 import {
   type Change,
   type Claim,
@@ -30,6 +31,7 @@ class MemoryStore extends LocalStore {
     },
     get: async (transcript, fileId) => this.#files.get(liveName(transcript))?.get(fileId),
     ids: async (transcript) => [...(this.#files.get(liveName(transcript))?.keys() ?? [])],
+    owners: async () => [...this.#files.keys()],
   };
 
   async open(host: StoreHost): Promise<void> {

@@ -61,7 +61,7 @@ export const SEEN_FOR_MS = 48 * 60 * 60 * 1000;
 /** Why a change was refused, in the order checked: its claim, `once`, `atMost`, an `expect`. */
 export type Outcome = "committed" | "claim-lost" | "duplicate" | "full" | "conflict";
 
-/** The sole right, among all gateways on a store, to work a lane, poll a bot or fire a job. */
+/** The sole right, among all gateways on a store, to work a lane, poll a bot or run maintenance. */
 export interface Claim {
   /** Aborts if the claim is lost. Claims may share a signal, so remove what you add to it. */
   readonly signal: AbortSignal;
@@ -90,6 +90,8 @@ export interface StoredFiles {
   put(transcript: string, fileId: string, bytes: Uint8Array): Promise<void>;
   get(transcript: string, fileId: string): Promise<Uint8Array | undefined>;
   ids(transcript: string): Promise<string[]>;
+  /** The live names of the transcripts that have files. */
+  owners(): Promise<string[]>;
 }
 
 /** The name that a transcript had before it was archived. Its files are kept under this name. */
@@ -113,9 +115,12 @@ export interface Store {
 
   /**
    * Resolves once the change is durable and visible to reads. Commits apply in the order of the calls.
-   * Rejects if the change could not be stored. The store may keep `change`, so it must not be altered afterwards.
+   * Rejects if the change could not be stored, with the code `bad-input` if it never can be.
+   * The store may keep `change`, so it must not be altered afterwards.
    */
   commit(change: Change, claim?: Claim): Promise<Outcome>;
+  /** Resolves once nothing that earlier commits removed is left in the store's own files. It may be slow. */
+  purge?(): Promise<void>;
   /** Undefined while anyone holds it, this gateway included. */
   claim(name: string): Promise<Claim | undefined>;
 

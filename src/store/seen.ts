@@ -2,30 +2,42 @@ import { SEEN_FOR_MS } from "./port.ts";
 
 const GENERATION = 50_000;
 
-/** Message identities in bounded memory: always the last 50,000, never more than twice that. */
+interface Generations {
+  older: Map<string, number>;
+  newer: Map<string, number>;
+}
+
+/**
+ * Message identities in bounded memory: of each source always the last 50,000, and never more than twice that.
+ * The source is the part before the first colon, so a busy channel cannot push out the keys of webhooks or cron runs.
+ */
 export class SeenIds {
-  #newer = new Map<string, number>();
-  #older = new Map<string, number>();
+  readonly #bySource = new Map<string, Generations>();
   #lastAt = 0;
 
   has(id: string, now: number): boolean {
-    const at = this.#newer.get(id) ?? this.#older.get(id);
+    const ids = this.#bySource.get(sourceOf(id));
+    const at = ids?.newer.get(id) ?? ids?.older.get(id);
     return at !== undefined && now - at < SEEN_FOR_MS;
   }
 
   add(id: string, at: number): void {
-    if (this.#newer.size >= GENERATION) {
-      this.#older = this.#newer;
-      this.#newer = new Map();
+    const source = sourceOf(id);
+    let ids = this.#bySource.get(source);
+    if (!ids || ids.newer.size >= GENERATION) {
+      ids = { older: ids?.newer ?? new Map(), newer: new Map() };
+      this.#bySource.set(source, ids);
     }
-    this.#newer.set(id, at);
+    ids.newer.set(id, at);
     this.#lastAt = at;
   }
 
-  /** Those not expired, oldest first, as they are now. Later additions do not show. */
+  /** Those not expired, each source's oldest first, as they are now. Later additions do not show. */
   list(): Iterable<{ id: string; at: number }> {
     const since = this.#lastAt - SEEN_FOR_MS;
-    const generations = [this.#older, this.#newer].map((ids) => ({ ids, count: ids.size }));
+    const generations = [...this.#bySource.values()]
+      .flatMap(({ older, newer }) => [older, newer])
+      .map((ids) => ({ ids, count: ids.size }));
     return (function* () {
       // A generation only grows at its end, so its size marks this moment and nothing need be copied.
       for (let { ids, count } of generations) {
@@ -36,4 +48,8 @@ export class SeenIds {
       }
     })();
   }
+}
+
+function sourceOf(id: string): string {
+  return id.slice(0, id.indexOf(":") + 1);
 }

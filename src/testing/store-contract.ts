@@ -277,6 +277,7 @@ const cases: Record<string, (subject: Subject, store: Store) => Promise<void>> =
       await subject.holdsFiles("a.jsonl", expected);
       await subject.holdsFiles("b.jsonl", {});
       await subject.holdsTranscripts({});
+      same(await files.owners(), ["a.jsonl"]);
     });
   },
 
@@ -298,6 +299,7 @@ const cases: Record<string, (subject: Subject, store: Store) => Promise<void>> =
     await subject.commit({ transcripts: names.map((name) => ({ name, erase: true })) });
     await subject.lastingly(async () => {
       for (const name of [...names, "a.jsonl"]) await subject.holdsFiles(name, {});
+      same(await files.owners(), []);
     });
   },
 

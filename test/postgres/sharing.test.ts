@@ -22,12 +22,15 @@ describe.skipIf(!serverUrl)("gateways on one database", () => {
         const claim = await store.claim("in:a");
         if (!claim) continue;
         const updatedAt = ((await store.row("a"))?.updatedAt ?? 0) + 1;
-        await Promise.all([store.commit({ sessions: [{ key: "a", patch: { updatedAt } }] }, claim), claim.release()]);
+        await Promise.all([
+          store.commit({ sessions: [{ key: "a", patch: { sessionId: "s", updatedAt } }] }, claim),
+          claim.release(),
+        ]);
         done++;
       }
     };
     await Promise.all(stores.map(work));
-    expect(await stores[0].row("a")).toEqual({ updatedAt: 120 });
+    expect(await stores[0].row("a")).toEqual({ sessionId: "s", updatedAt: 120 });
   });
 
   test("each guard lets exactly one of several racing gateways through", async () => {
@@ -35,7 +38,7 @@ describe.skipIf(!serverUrl)("gateways on one database", () => {
     const races = range(50).flatMap((n) => [
       () => ({ once: { id: `m${n}`, at: Date.now() } }),
       () => ({ atMost: [{ lane: `l${n}`, items: 0 }], enqueue: [{ lane: `l${n}`, id: randomUUID(), body: 1 }] }),
-      () => ({ sessions: [{ key: `k${n}`, expect: null, patch: { sessionId: "s" } }] }),
+      () => ({ sessions: [{ key: `k${n}`, expect: null, patch: { sessionId: "s", updatedAt: 1 } }] }),
       () => ({ records: [{ table: "t", id: `r${n}`, expect: null, value: 1 }] }),
     ]);
     // Opposite orders would deadlock a store that locked each thing as it came to it.
@@ -97,7 +100,7 @@ describe.skipIf(!serverUrl)("gateways on one database", () => {
     const [[ours], [theirs]] = await Promise.all([gateways(), gateways()]);
     const change = {
       once: { id: "m", at: Date.now() },
-      sessions: [{ key: "k", expect: null, patch: { sessionId: "s" } }],
+      sessions: [{ key: "k", expect: null, patch: { sessionId: "s", updatedAt: 1 } }],
       transcripts: [{ name: "t", append: [entry("1")] }],
       enqueue: [{ lane: "in:k", id: "m", body: 1 }],
       records: [{ table: "t", id: "r", expect: null, value: 1 }],
@@ -118,7 +121,7 @@ describe.skipIf(!serverUrl)("gateways on one database", () => {
       const value = { [text]: text };
       const outcome = await store.commit({
         once: { id: text, at: Date.now() },
-        sessions: [{ key: text, expect: null, patch: { sessionId: text, ...value } }],
+        sessions: [{ key: text, expect: null, patch: { sessionId: `s${text}`, updatedAt: 1, ...value } }],
         transcripts: [{ name: text, append: [entry(text)] }],
         enqueue: [{ lane: text, id: text, body: value }],
         records: [{ table: text, id: text, expect: null, value }],
@@ -126,7 +129,7 @@ describe.skipIf(!serverUrl)("gateways on one database", () => {
       expect(outcome).toBe("committed");
       expect(await other.queue(text)).toEqual([{ lane: text, id: text, body: value }]);
       expect(other.records(text).get(text)).toEqual(value);
-      expect(await other.row(text)).toEqual({ sessionId: text, ...value });
+      expect(await other.row(text)).toEqual({ sessionId: `s${text}`, updatedAt: 1, ...value });
       expect(await all(other.entries(text, "newest-first"))).toEqual([entry(text)]);
     }
     expect(new Set(await other.transcripts())).toEqual(texts);

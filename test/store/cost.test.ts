@@ -63,10 +63,12 @@ test("commits go on during a checkpoint, which saves the moment at which it bega
   expect(JSON.parse(disk.get(store.location).toString()).k49999.lastEntryId).toBe("before");
 });
 
-test("the identities remembered are bounded, and include the last 50,000", async () => {
+test("the identities remembered are bounded, and include the last 50,000 of each source", async () => {
   const store = memoryStore();
   await store.open(testHost());
+  await store.commit({ once: { id: "hook:key", at: 1 } });
   for (let id = 0; id <= 150_000; id++) void store.commit({ once: { id: `${id}`, at: 1 } });
   expect((await store.seen()).length).toBeLessThanOrEqual(100_000);
   expect(await store.commit({ once: { id: "100001", at: 2 } })).toBe("duplicate");
+  expect(await store.commit({ once: { id: "hook:key", at: 2 } })).toBe("duplicate");
 });

@@ -121,6 +121,10 @@ export class FakeDisk implements Disk {
     return this.paths().flatMap((path) => (dirname(path) === folder ? [basename(path)] : []));
   }
 
+  async listFolders(folder: string) {
+    return [...this.#folders.keys()].flatMap((path) => (dirname(path) === folder ? [basename(path)] : []));
+  }
+
   size(path: string) {
     return this.#folders.has(path) ? 0 : this.#files.get(path)?.bytes.length;
   }

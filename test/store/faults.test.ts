@@ -1,5 +1,6 @@
 import { crc32 } from "node:zlib";
 import { expect, test, vi } from "vitest";
+import { type Lane, Lanes } from "../../src/store/lanes.ts";
 import { errno, FakeDisk } from "./fake-disk.ts";
 import { dump, idsIn, opened, OWN, rowsOf, SESSIONS, testHost, turn } from "./support.ts";
 import { seeded, turns } from "./workload.ts";
@@ -43,6 +44,49 @@ test("on a full disk commits are rejected, and work resumes once there is room",
   await store.close();
   expect(await idsIn(await opened({ disk }), "a.jsonl")).toEqual(["1", "2"]);
   expect(temporaryFiles(disk)).toEqual([]);
+});
+
+test("a failing disk shows as the store's fault, which clears with no further commit", async () => {
+  const { disk, store, fail, checkpoint, mend } = await running();
+  expect(store.fault).toBeUndefined();
+  fail("ENOSPC", (call) => call === "write");
+  await expect(store.commit(turn("a", "lost"))).rejects.toThrow("ENOSPC");
+  await checkpoint();
+  expect(store.fault).toContain("ENOSPC");
+  mend();
+  await checkpoint();
+  expect(store.fault).toBeUndefined();
+  await store.commit(turn("a", "2"));
+  expect(await idsIn(await opened({ disk: disk.afterKill() }), "a.jsonl")).toEqual(["1", "2"]);
+
+  vi.spyOn(disk, "isFull").mockReturnValueOnce(true);
+  expect([store.fault, store.fault]).toEqual([expect.stringContaining("the disk is full"), undefined]);
+});
+
+test("damage to more than the journal's last line is not taken for a torn write", async () => {
+  const { disk, store } = await running();
+  for (const id of ["2", "3"]) await store.commit(turn("a", id));
+  const [killed, path] = [disk.afterKill(), `${OWN}/journal-000000000001.log`];
+  killed.put(
+    path,
+    killed
+      .get(path)
+      .toString()
+      .replaceAll(/"batch":[23]/g, '"batch":9'),
+  );
+  await expect(opened({ disk: killed })).rejects.toThrow(/last 2 lines are unreadable/);
+});
+
+test("a lane does not wait for a change that can never be stored", async () => {
+  const { host, store } = await running();
+  const lanes = new Lanes(store, host.clock, host.log);
+  const failure = new Promise((resolve) => {
+    const work = (lane: Lane) => lane.commit({ records: [{ table: "t", id: "r", value: 1n }] }).then(resolve, resolve);
+    lanes.add({ serves: () => true, work });
+  });
+  lanes.wake("lane");
+  expect(await failure).toMatchObject({ code: "bad-input", message: expect.stringContaining("BigInt") });
+  expect(store.fault).toBeUndefined();
 });
 
 test("a refused rename delays the checkpoint and nothing else", async () => {

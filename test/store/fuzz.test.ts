@@ -57,7 +57,7 @@ function openedWith(original: FakeDisk, path: string, bytes: Buffer) {
   return opened({ disk, readOnly: true }).then(dump, (error) => error.code);
 }
 
-test("a mangled journal loses only its tail, or else stops the start", async () => {
+test("a mangled journal loses only what could be a torn write, or else stops the start", async () => {
   const { disk, states } = await written();
   const path = `${OWN}/journal-000000000001.log`;
   const lines = disk.get(path).toString().split("\n").slice(0, 12);
@@ -67,7 +67,12 @@ test("a mangled journal loses only its tail, or else stops the start", async () 
     const left = new Set(bytes.toString().split("\n"));
     const intact = lines.map((line) => left.has(line));
     const count = intact.lastIndexOf(true) + 1;
-    const gap = intact.slice(0, count).includes(false);
+    const pieces = bytes
+      .toString("latin1")
+      .split("\n")
+      .filter((piece) => /[^\0]/.test(piece));
+    const lastIntact = pieces.findLastIndex((piece) => lines.includes(Buffer.from(piece, "latin1").toString()));
+    const gap = intact.slice(0, count).includes(false) || pieces.length - lastIntact > 2;
     expect(await openedWith(disk, path, bytes)).toEqual(gap ? "state-damaged" : states[count]);
     outcomes.add(gap);
   });

@@ -26,7 +26,11 @@ export function randomChanges(random: Random, count: number, { guards = false } 
       key: pick("k", "l", "m"),
       expect: maybe(pick(null, { sessionId: "s" })),
       remove: random() < 0.2,
-      patch: pick(undefined, { sessionId: pick("s", "t"), updatedAt: at }, { label: pick(null, `é${at}`) }),
+      patch: pick(
+        undefined,
+        { sessionId: pick("s", "t"), updatedAt: at },
+        { sessionId: "s", updatedAt: 0, label: pick(null, `é${at}`) },
+      ),
       archives: pick(undefined, [], [{ sessionId: "o", transcript: name(), startedAt: 0, endedAt: at, settings: {} }]),
     })),
     transcripts: some(() => {

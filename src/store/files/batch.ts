@@ -1,11 +1,14 @@
 import type { Change, TranscriptChange } from "../port.ts";
 import type { State } from "../state.ts";
+import { storableJson, unstorable } from "../unstorable.ts";
 import type { Attachments } from "./attachments.ts";
 import type { Contents } from "./contents.ts";
 import type { StoredChange } from "./frames.ts";
 import { TranscriptPlan } from "./transcript-plan.ts";
 
 const FULL_AT_CHARACTERS = 1024 * 1024;
+/** At three bytes a character, a line of the journal or the snapshot still fits the longest string that V8 can read. */
+const MAX_CHANGE_CHARACTERS = 160_000_000;
 
 /** Changes that share one line of the journal and one sync. None of them shows in the state until that is done. */
 export class Batch {
@@ -55,7 +58,11 @@ export class Batch {
     const fileMoves = transcripts ? this.#attachments.affectedBy(transcripts) : [];
     const dropFiles = fileMoves.length > 0 ? fileMoves.map(({ name }) => name) : undefined;
     const stored = { once, sessions, transcripts: edits, dropFiles, enqueue, dequeue, records };
-    this.#json += (this.#json && ",") + JSON.stringify(stored);
+    const json = storableJson(stored);
+    if (json.length > MAX_CHANGE_CHARACTERS) {
+      throw unstorable(`it has ${json.length} characters, and the limit is ${MAX_CHANGE_CHARACTERS}`);
+    }
+    this.#json += (this.#json && ",") + json;
     this.changes.push(stored);
     for (const move of fileMoves) this.fileMoves.push(move);
   }

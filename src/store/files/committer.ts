@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
-import { type HawserError, messageOf } from "../../base/errors.ts";
-import { announceRecords } from "../local-store.ts";
+import type { HawserError } from "../../base/errors.ts";
+import { announceRecords } from "../announce.ts";
 import type { Change, Outcome, StoreHost } from "../port.ts";
 import { Batch } from "./batch.ts";
 import type { Contents } from "./contents.ts";
@@ -78,11 +78,7 @@ export class Committer {
     this.#halveAfter = this.#waiting.length === 0 ? now + (now - began) : Infinity;
     for (const change of batch.changes) {
       this.#contents.apply(change);
-      try {
-        announceRecords(this.#host, change);
-      } catch (error) {
-        this.#host.log.error(`Could not act on changed records: ${messageOf(error)}`);
-      }
+      announceRecords(this.#host, change);
     }
     const resolveAll = (): void => members.forEach((member) => member.resolve("committed"));
     // Later batches do not wait for the removal. If it fails, the next checkpoint tries again and reports it.

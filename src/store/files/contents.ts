@@ -1,7 +1,9 @@
 import { HawserError } from "../../base/errors.ts";
+import { archiveName } from "../../sessions/transcript.ts";
+import { type Mend, mendRow } from "../mend-row.ts";
 import { State } from "../state.ts";
 import { Attachments } from "./attachments.ts";
-import type { Folder } from "./folder.ts";
+import { type Folder, isPlainName } from "./folder.ts";
 import { FORMAT_VERSION, type Frame, type StoredChange } from "./frames.ts";
 import { listSegments, replayJournal } from "./journal.ts";
 import { readRows } from "./rows-file.ts";
@@ -63,12 +65,29 @@ export class Contents {
     if (change.dropFiles) for (const name of change.dropFiles) this.filesToDrop.add(name);
   }
 
+  /** What the rows need after an edit by hand. The journal's patches to a row that was deleted leave part of a row. */
+  mends(now: number): Mend[] {
+    const mends: Mend[] = [];
+    for (const [key, row] of this.state.rows) {
+      const mend = mendRow(key, row, now, canNameTranscript);
+      if (mend) mends.push(mend);
+    }
+    return mends;
+  }
+
   async dropFiles(): Promise<void> {
     const names = [...this.filesToDrop];
     if (names.length === 0) return;
     await this.attachments.removeUnused(names);
     for (const name of names) this.filesToDrop.delete(name);
   }
+}
+
+const ARCHIVE_SUFFIX = archiveName("", "deleted", 0);
+
+/** The name must also be usable once the transcript is archived. */
+function canNameTranscript(name: string): boolean {
+  return isPlainName(name) && isPlainName(name + ARCHIVE_SUFFIX);
 }
 
 function refuse(path: string, problem: string): never {

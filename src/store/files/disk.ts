@@ -11,6 +11,8 @@ export interface Disk {
   makeFolder(path: string): boolean;
   /** The names of its files. None if it is missing. */
   list(folder: string): Promise<string[]>;
+  /** The names of the folders in it. None if it is missing. */
+  listFolders(folder: string): Promise<string[]>;
   /** Undefined if it is missing. */
   size(path: string): number | undefined;
   /** `write` creates the file, and keeps what it holds. */
@@ -46,11 +48,8 @@ const fdatasync = promisify(fs.fdatasync);
 
 export const systemDisk: Disk = {
   makeFolder: (path) => fs.mkdirSync(path, { recursive: true, mode: 0o700 }) !== undefined,
-  async list(folder) {
-    if (systemDisk.size(folder) === undefined) return [];
-    const found = await fs.promises.readdir(folder, { withFileTypes: true });
-    return found.filter((entry) => !entry.isDirectory()).map((entry) => entry.name);
-  },
+  list: (folder) => namesIn(folder, (entry) => !entry.isDirectory()),
+  listFolders: (folder) => namesIn(folder, (entry) => entry.isDirectory()),
   size: (path) => fs.statSync(path, { throwIfNoEntry: false })?.size,
   open: (path, purpose) => new SystemFile(path, purpose),
   rename: (from, to) => fs.renameSync(from, to),
@@ -81,6 +80,12 @@ export const systemDisk: Disk = {
     return locked ? () => file.close() : undefined;
   },
 };
+
+async function namesIn(folder: string, isWanted: (entry: fs.Dirent) => boolean): Promise<string[]> {
+  if (systemDisk.size(folder) === undefined) return [];
+  const found = await fs.promises.readdir(folder, { withFileTypes: true });
+  return found.filter(isWanted).map((entry) => entry.name);
+}
 
 class SystemFile implements DiskFile {
   readonly fd: number;

@@ -17,8 +17,9 @@ export interface Draft {
   misplaced: boolean;
   synced: number;
   /** Kept until it is synced, since a failed sync may drop it from the page cache. */
-  written: string;
-  unwritten: string;
+  written: string[];
+  /** Both are lists of whole lines, since all that a long journal holds for one transcript may not fit one string. */
+  unwritten: string[];
   /** In bytes, all told. */
   size: number;
   /** The journal's rotation at its last edit. */
@@ -45,7 +46,7 @@ export class Drafts {
     const own = this.byName.get(name);
     if (own || !this.#base) return own;
     const draft = this.#base.get(name);
-    return draft && this.#register({ ...draft });
+    return draft && this.#register({ ...draft, unwritten: [...draft.unwritten] });
   }
 
   apply(edit: Edit): void {
@@ -62,8 +63,8 @@ export class Drafts {
     const draft = this.#touch(edit.name, edit.at);
     draft.name = edit.name;
     // A hole opens only when a repair passes over a lost batch. Later entries keep their offsets.
-    if (edit.at > draft.size) draft.unwritten += filler(edit.at - draft.size);
-    draft.unwritten += edit.text;
+    if (edit.at > draft.size) draft.unwritten.push(filler(edit.at - draft.size));
+    if (edit.text) draft.unwritten.push(edit.text);
     draft.size = Math.max(edit.at, draft.size) + Buffer.byteLength(edit.text);
   }
 
@@ -94,8 +95,8 @@ export class Drafts {
       names: [name],
       misplaced: false,
       synced: size,
-      written: "",
-      unwritten: "",
+      written: [],
+      unwritten: [],
       size,
       round,
     });

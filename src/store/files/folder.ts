@@ -2,6 +2,7 @@ import { dirname, join, resolve, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { HawserError, messageOf } from "../../base/errors.ts";
 import { type Disk, type DiskFile, systemDisk } from "./disk.ts";
+import { fileLines } from "./lines.ts";
 
 export interface FolderOptions {
   stateDir: string;
@@ -11,6 +12,7 @@ export interface FolderOptions {
   disk?: Disk;
 }
 
+const PIECE_BYTES = 1024 * 1024;
 const LONGEST_NAME_BYTES = 255;
 const NOT_A_NAME = /^$|^\.|^sessions\.json(\.|$)|[/\\\p{Cc}\p{Cs}]/iu;
 
@@ -93,6 +95,28 @@ export class Folder {
   read(path: string): Buffer | undefined {
     if (this.disk.size(path) === undefined) return undefined;
     return this.use(path, "read", (file) => file.read(0, file.size()));
+  }
+
+  /** The lines of a file of any size. None if it is missing. */
+  lines(path: string): Iterable<Buffer> {
+    return this.#reading(path, (file) => fileLines(file, file.size(), "oldest-first", PIECE_BYTES));
+  }
+
+  /** The bytes of a file of any size. None if it is missing. */
+  pieces(path: string): Iterable<Buffer> {
+    return this.#reading(path, function* (file) {
+      for (let at = 0; at < file.size(); at += PIECE_BYTES) yield file.read(at, PIECE_BYTES);
+    });
+  }
+
+  *#reading(path: string, read: (file: DiskFile) => Iterable<Buffer>): Iterable<Buffer> {
+    if (this.disk.size(path) === undefined) return;
+    const file = this.disk.open(path, "read");
+    try {
+      yield* read(file);
+    } finally {
+      file.close();
+    }
   }
 
   use<Result>(path: string, purpose: "read" | "write", action: (file: DiskFile) => Result): Result {

@@ -4,7 +4,6 @@ import type { StateChange } from "../state.ts";
 import type { Edit } from "./drafts.ts";
 import type { Folder } from "./folder.ts";
 import { parseObject } from "./json.ts";
-import { bufferLines } from "./lines.ts";
 
 /** Format 2 has the same lines as format 1. Its queues and transcripts hold things that a reader of 1 would misread. */
 export const FORMAT_VERSION = 2;
@@ -39,7 +38,8 @@ export function encodeFrame(batch: number, changesJson: string, parts?: number):
 
 /** Undefined stands for a line that is torn or damaged. */
 export function* readFrames(folder: Folder, path: string): Iterable<Frame | undefined> {
-  for (const line of bufferLines(folder.read(path) ?? Buffer.alloc(0), "oldest-first")) {
+  for (const line of folder.lines(path)) {
+    if (isZeros(line)) continue;
     const body = line.subarray(CHECKSUM_DIGITS);
     const intact = line.toString("latin1", 0, CHECKSUM_DIGITS) === checksum(body);
     const frame = intact ? parseObject(body.toString()) : undefined;
@@ -52,6 +52,11 @@ export function* readFrames(folder: Folder, path: string): Iterable<Frame | unde
     }
     yield frame as Frame | undefined;
   }
+}
+
+/** The room that a journal keeps after its last line. */
+function isZeros(line: Buffer): boolean {
+  return line[0] === 0 && line.equals(Buffer.alloc(line.length));
 }
 
 function checksum(bytes: Buffer): string {

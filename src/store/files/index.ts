@@ -38,6 +38,7 @@ class FileStore extends LocalStore {
     },
     get: async (transcript, fileId) => this.#contents.attachments.get(transcript, fileId),
     ids: (transcript) => this.#contents.attachments.ids(transcript),
+    owners: () => this.#folder.disk.listFolders(this.#folder.files),
   };
 
   constructor(options: FileStoreOptions) {
@@ -56,6 +57,7 @@ class FileStore extends LocalStore {
     return this.#inTurn("open the state", async () => {
       const writer = this.#readOnly ? undefined : await Writer.open(this.#folder, host);
       const contents = writer?.contents ?? (await Contents.readUnlocked(this.#folder));
+      if (!writer) contents.state.apply({ sessions: contents.mends(host.clock.now()).map(({ change }) => change) });
       this.#writer = writer;
       this.#contents = contents;
       this.state = contents.state;
@@ -74,6 +76,13 @@ class FileStore extends LocalStore {
   commit(change: Change, claim?: Claim): Promise<Outcome> {
     if (!this.#writer) return Promise.reject(this.#notWritable());
     return claim && !this.claims.holds(claim) ? Promise.resolve("claim-lost") : this.#writer.commit(change);
+  }
+
+  async purge(): Promise<void> {
+    if (!this.#writer) throw this.#notWritable();
+    await this.#writer.purge().catch((cause: unknown) => {
+      throw this.#folder.failure("clear erased text from the files", cause);
+    });
   }
 
   entries(transcript: string, order: Order): AsyncIterable<Entry> {

@@ -27,7 +27,7 @@ export async function trimJournal(folder: Folder, batch: number): Promise<void> 
 
 /**
  * Hands over each batch after batch `after`, and returns the last batch's number. Only one batch is ever in flight,
- * so a bad line at the end was never acknowledged. Anywhere else it leaves a gap in the numbers, which is damage.
+ * so one bad line at the end was never acknowledged. More than one is damage, and so is a gap in the numbers.
  */
 export function replayJournal(
   folder: Folder,
@@ -46,12 +46,16 @@ export function replayJournal(
   for (const { path, first } of segments) {
     reach(first);
     lastRead = path;
+    let badLines = 0;
     for (const frame of readFrames(folder, path)) {
+      badLines = frame ? 0 : badLines + 1;
       if (!frame || frame.batch <= last) continue;
       reach(frame.batch);
       apply(frame);
       last = frame.batch;
     }
+    // Nothing is missing from a segment that the snapshot includes.
+    if (badLines > 1 && first > after) onDamage(path, `its last ${badLines} lines are unreadable`);
   }
   return last;
 }

@@ -3,9 +3,12 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 }
 
 /** Undefined unless the text is a JSON object. Trimming also drops a byte-order mark. */
-export function parseObject(text: string): Record<string, unknown> | undefined {
+export function parseObject(
+  text: string,
+  parse: (text: string) => unknown = JSON.parse,
+): Record<string, unknown> | undefined {
   try {
-    const value: unknown = JSON.parse(text.trimStart());
+    const value: unknown = parse(text.trimStart());
     return isObject(value) ? value : undefined;
   } catch {
     return undefined;

@@ -8,7 +8,7 @@ import { Contents } from "./contents.ts";
 import { Folder, type FolderOptions } from "./folder.ts";
 import type { Frame } from "./frames.ts";
 import { Journal, listSegments, replayJournal } from "./journal.ts";
-import { readRows } from "./rows-file.ts";
+import { readRows, rowTexts } from "./rows-file.ts";
 import { salvageRows } from "./salvage.ts";
 import { readSnapshot } from "./snapshot.ts";
 import { type Surveyed, surveyTranscripts } from "./survey.ts";
@@ -88,7 +88,7 @@ async function readDespiteDamage(
   const after = readSnapshot(folder, (frame) => contents.replay(frame), note);
   await readRows(folder, rows, after > 0 || segments.length > 0, note);
   if (rows.size === 0) {
-    for (const [key, row] of salvageRows(folder.read(folder.rowsFile)?.toString() ?? "")) rows.set(key, row);
+    for (const text of rowTexts(folder)) for (const [key, row] of salvageRows(text)) rows.set(key, row);
   }
 
   const journalled = new Set<string>();
@@ -106,12 +106,11 @@ async function readDespiteDamage(
 async function keepDamagedFiles(folder: Folder, damage: RepairReport["damage"], now: number): Promise<void> {
   const stamp = new Date(now).toISOString().replaceAll(":", "-");
   for (const damaged of damage) {
-    const bytes = folder.read(damaged.path);
-    if (!bytes) continue;
+    if (folder.disk.size(damaged.path) === undefined) continue;
     let keptAs = `${damaged.path}.damaged.${stamp}`;
     for (let copy = 2; folder.disk.size(keptAs) !== undefined; copy++)
       keptAs = `${damaged.path}.damaged.${stamp}.${copy}`;
-    await folder.replaceFile(keptAs, [bytes]);
+    await folder.replaceFile(keptAs, folder.pieces(damaged.path));
     damaged.keptAs = keptAs;
   }
 }

@@ -1,8 +1,13 @@
+import { createRequire } from "node:module";
+import type JSON5 from "json5";
 import type { Row } from "../../sessions/row.ts";
 import type { Folder } from "./folder.ts";
 import type { OnDamage } from "./frames.ts";
 import { isObject, parseObject } from "./json.ts";
 import { inSlices } from "./slices.ts";
+
+/** Half of the longest string that V8 can hold. */
+const LONGEST_TEXT_BYTES = 256 * 1024 * 1024;
 
 /** Reads `sessions.json` into `rows`. It may be missing only from a store that has never been `used`. */
 export async function readRows(
@@ -11,20 +16,49 @@ export async function readRows(
   used: boolean,
   onDamage: OnDamage,
 ): Promise<void> {
-  const text = folder.read(folder.rowsFile)?.toString();
-  if (text === undefined) {
+  if (folder.disk.size(folder.rowsFile) === undefined) {
     if (used || (await folder.transcriptNames()).some((name) => name.includes(".jsonl"))) {
       onDamage(folder.rowsFile, "it is missing, though this folder has held sessions");
     }
     return;
   }
-  const parsed = parseObject(text);
-  if (!parsed) return onDamage(folder.rowsFile, text.trim() ? "it is not a JSON object" : "it is empty");
-  for (const key in parsed) {
-    const row = parsed[key];
-    if (isObject(row)) rows.set(key, row as unknown as Row);
-    else onDamage(folder.rowsFile, `the row ${JSON.stringify(key)} is not an object`);
+  for (const text of rowTexts(folder)) {
+    const parsed = parseObject(text) ?? parseHandWritten(text);
+    if (!parsed) {
+      rows.clear();
+      return onDamage(folder.rowsFile, text.trim() ? "it is not a JSON object" : "it is empty");
+    }
+    for (const key in parsed) {
+      const row = parsed[key];
+      if (isObject(row)) rows.set(key, row as unknown as Row);
+      else onDamage(folder.rowsFile, `the row ${JSON.stringify(key)} is not an object`);
+    }
   }
+}
+
+/**
+ * The text of `sessions.json` as one or more JSON objects, since a large file does not fit one string. It is cut
+ * before lines that begin a row, which Hawser and OpenClaw both indent by two spaces.
+ */
+export function* rowTexts(folder: Folder): Iterable<string> {
+  const { rowsFile } = folder;
+  if ((folder.disk.size(rowsFile) ?? 0) <= LONGEST_TEXT_BYTES) return yield folder.read(rowsFile)?.toString() ?? "";
+  let text = "";
+  for (const bytes of folder.lines(rowsFile)) {
+    const line = bytes.toString();
+    if (text.length > LONGEST_TEXT_BYTES / 8 && line.startsWith('  "agent:')) {
+      yield `${text.trimEnd().slice(0, -",".length)}}`;
+      text = "{";
+    }
+    text += `${line}\n`;
+  }
+  yield text;
+}
+
+/** Deleting the last row by hand leaves a comma before the closing brace. JSON5 allows that, and comments, but is slow. */
+function parseHandWritten(text: string): Record<string, unknown> | undefined {
+  const json5 = createRequire(import.meta.url)("json5") as typeof JSON5;
+  return parseObject(text, json5.parse);
 }
 
 /** One row a line: quick to write, and easy to search or salvage. */

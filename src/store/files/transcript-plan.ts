@@ -1,4 +1,5 @@
 import type { TranscriptChange } from "../port.ts";
+import { storableJson } from "../unstorable.ts";
 import { Drafts, type Edit } from "./drafts.ts";
 import { type Folder, isPlainName } from "./folder.ts";
 import type { Transcripts } from "./transcripts.ts";
@@ -26,7 +27,7 @@ export class TranscriptPlan {
     this.#edits = [];
     for (const change of changes) {
       const { name } = change;
-      if ("append" in change) this.#append(name, change.append.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+      if ("append" in change) this.#append(name, change.append.map((entry) => `${storableJson(entry)}\n`).join(""));
       else if (!isPlainName(name)) continue;
       else if ("renameTo" in change) this.#rename(name, change.renameTo);
       else if (this.#size(name) !== undefined) this.#add({ name, erase: true });

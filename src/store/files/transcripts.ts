@@ -1,9 +1,11 @@
 import { setImmediate } from "node:timers/promises";
 import type { Entry } from "../../sessions/transcript.ts";
 import { type Draft, Drafts, type Edit, filler } from "./drafts.ts";
+import { textAfterHandEdit } from "./edited-transcript.ts";
 import { type Folder, isPlainName } from "./folder.ts";
 import { parseObject } from "./json.ts";
 import { bufferLines, fileLines, type Order } from "./lines.ts";
+import { inSlices } from "./slices.ts";
 
 const BYTES_READ_PER_TURN = 256 * 1024;
 const FILES_WRITTEN_PER_TURN = 32;
@@ -57,8 +59,9 @@ export class Transcripts {
     const { path, size, rest } = this.#contents(name, this.drafts);
     const file = path && this.#folder.disk.open(path, "read");
     try {
-      const parts = [file ? fileLines(file, size, order) : [], bufferLines(Buffer.from(rest), order)];
-      for (const part of order === "oldest-first" ? parts : parts.reverse()) yield* part;
+      if (file && order === "oldest-first") yield* fileLines(file, size, order);
+      for (const text of order === "oldest-first" ? rest : rest.reverse()) yield* bufferLines(Buffer.from(text), order);
+      if (file && order === "newest-first") yield* fileLines(file, size, order);
     } finally {
       if (file) file.close();
     }
@@ -66,7 +69,16 @@ export class Transcripts {
 
   wholeText(name: string, drafts: Drafts): string {
     const { path, size, rest } = this.#contents(name, drafts);
-    return (path ? this.#folder.use(path, "read", (file) => file.read(0, size).toString()) : "") + rest;
+    return (path ? this.#folder.use(path, "read", (file) => file.read(0, size).toString()) : "") + rest.join("");
+  }
+
+  /** After the journal is replayed: edits that replace each transcript whose file was edited since the crash. */
+  rewritesAfterHandEdits(): Edit[] {
+    return [...new Set(this.drafts.byName.values())].flatMap((draft) => {
+      const path = draft.synced > 0 && this.#find(draft);
+      const text = path ? this.#folder.use(path, "read", (file) => textAfterHandEdit(file, draft)) : undefined;
+      return text === undefined ? [] : [{ name: draft.name!, at: 0, text }];
+    });
   }
 
   /** Brings the files up to date, unsynced. Neither this nor `sync` may overlap the other. */
@@ -116,10 +128,9 @@ export class Transcripts {
   }
 
   #write(draft: Draft): void {
-    if (!draft.misplaced && !draft.unwritten) return;
+    if (!draft.misplaced && draft.unwritten.length === 0) return;
     const folder = this.#folder;
-    const bytes = Buffer.from(draft.unwritten);
-    const at = draft.size - bytes.length;
+    const at = draft.unwritten.reduce((size, text) => size - Buffer.byteLength(text), draft.size);
     // A new file, not the old one emptied: someone may be reading that.
     if (at === 0) for (const name of draft.names) folder.remove(folder.transcript(name));
     if (draft.name !== undefined) {
@@ -130,11 +141,16 @@ export class Transcripts {
         // Someone cut or deleted the file behind our back. New entries must still begin a line, at their offsets.
         const end = file.size();
         if (end < at) file.write(end, Buffer.from(filler(at - end)));
-        file.write(at, bytes);
+        let position = at;
+        for (const slice of inSlices(draft.unwritten)) {
+          const bytes = Buffer.from(slice.join(""));
+          file.write(position, bytes);
+          position += bytes.length;
+        }
       });
     }
-    draft.written += draft.unwritten;
-    draft.unwritten = "";
+    draft.written = draft.written.concat(draft.unwritten);
+    draft.unwritten = [];
     draft.misplaced = false;
   }
 
@@ -143,8 +159,8 @@ export class Transcripts {
     try {
       await this.#folder.sync(this.#folder.transcript(name));
     } catch (error) {
-      draft.unwritten = draft.written + draft.unwritten;
-      draft.written = "";
+      draft.unwritten = draft.written.concat(draft.unwritten);
+      draft.written = [];
       throw error;
     }
     draft.synced = size;
@@ -152,15 +168,15 @@ export class Transcripts {
     draft.written = draft.written.slice(written.length);
   }
 
-  #contents(name: string, drafts: Drafts): { path?: string; size: number; rest: string } {
+  #contents(name: string, drafts: Drafts): { path?: string; size: number; rest: string[] } {
     const draft = drafts.get(name);
     if (draft?.name === name) {
       const path = draft.synced > 0 ? this.#find(draft) : undefined;
-      return { path, size: draft.synced, rest: draft.written + draft.unwritten };
+      return { path, size: draft.synced, rest: draft.written.concat(draft.unwritten) };
     }
     const path = !draft && isPlainName(name) ? this.#folder.transcript(name) : undefined;
     const size = path && this.#folder.disk.size(path);
-    return size ? { path, size, rest: "" } : { size: 0, rest: "" };
+    return size ? { path, size, rest: [] } : { size: 0, rest: [] };
   }
 
   #find({ names }: Draft): string | undefined {

@@ -5,8 +5,8 @@ import { beginCheckpoint } from "./checkpoint.ts";
 import { Committer } from "./committer.ts";
 import { Contents } from "./contents.ts";
 import type { Folder } from "./folder.ts";
-import { FORMAT_VERSION } from "./frames.ts";
-import { Journal, listSegments } from "./journal.ts";
+import { Journal, listSegments, trimJournal } from "./journal.ts";
+import { recover } from "./recover.ts";
 import { writeRows } from "./rows-file.ts";
 
 const FLUSH_AFTER_MS = SECOND;
@@ -48,10 +48,7 @@ export class Writer {
       for (const { path } of segments) await folder.sync(path);
       if (folder.disk.size(folder.rowsFile) === undefined) await writeRows(folder, []);
       journal = await Journal.open(folder, contents.journalBatch);
-      // One line in the present format makes an older Hawser refuse the folder.
-      if (contents.format < FORMAT_VERSION) await journal.append("[]");
-      // If this fails, the first checkpoint tries again and reports it.
-      await contents.dropFiles().catch(() => {});
+      await recover(contents, journal, host);
       return new Writer(contents, journal, host, unlock);
     } catch (error) {
       journal?.close();
@@ -85,6 +82,16 @@ export class Writer {
 
   commit(change: Change): Promise<Outcome> {
     return this.#committer.commit(change);
+  }
+
+  /** A checkpoint erases the transcripts' files, and replaces every file that could still hold their text. */
+  purge(): Promise<void> {
+    return this.#backgroundLock(async () => {
+      await this.#checkpoint();
+      // An earlier checkpoint may have failed at its last step.
+      await trimJournal(this.contents.folder, this.contents.snapshotBatch);
+      await this.contents.folder.disk.syncFolder(this.contents.folder.own);
+    });
   }
 
   async close(): Promise<void> {

@@ -2,16 +2,20 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { backoffMs, pause, SECOND, systemClock } from "../../base/clock.ts";
 import { HawserError, messageOf } from "../../base/errors.ts";
 import type { Logger } from "../../base/log.ts";
+import { unstorable } from "../unstorable.ts";
 import { Connection, type Login, type LastStoredBatch } from "./connection.ts";
 import type { RecordMirror } from "./record-mirror.ts";
+import { PUT_OFF } from "./sql/batch.ts";
 import { decode, encode } from "./wire.ts";
 
 // Other gateways' commits wait while a batch runs.
 const BATCH_CALLS = 256;
 const BATCH_CHARACTERS = 1_000_000;
+/** At three bytes a character, this fits PostgreSQL's largest jsonb value. */
+const MAX_REQUEST_CHARACTERS = 80_000_000;
 
 /** The classes of SQLSTATE that blame a request's own data or size. Any other error means that the database is unwell. */
-const BAD_REQUEST = /^(22|23|54)/;
+const BAD_REQUEST = /^(22|54)/;
 
 /** Something for the routine `run` to do. */
 export interface Request {
@@ -108,7 +112,11 @@ export class CallQueue {
       if (this.#closing) {
         return session ? resolve(undefined) : reject(new HawserError("closed", "The store is closed."));
       }
-      this.#waiting.push({ request: encode(request), isCommit: request.do === "commit", session, resolve, reject });
+      const encoded = encode(request);
+      if (encoded.length > MAX_REQUEST_CHARACTERS) {
+        throw unstorable(`it has ${encoded.length} characters, and the limit is ${MAX_REQUEST_CHARACTERS}`);
+      }
+      this.#waiting.push({ request: encoded, isCommit: request.do === "commit", session, resolve, reject });
       this.#wake();
     });
   }
@@ -153,10 +161,12 @@ export class CallQueue {
     } else if ("results" in answer) {
       this.#options.onRecords(records.apply(answer.records));
       if (this.#failedCommit && answer.results.includes("committed")) this.#failedCommit = undefined;
-      calls.forEach((call, index) => call.resolve(answer.results[index]));
+      this.#waiting.unshift(...calls.filter((_, index) => answer.results[index] === PUT_OFF));
+      calls.forEach((call, index) => answer.results[index] !== PUT_OFF && call.resolve(answer.results[index]));
     } else if (calls.length === 1) {
       const call = calls[0]!;
-      if (call.isCommit && !BAD_REQUEST.test(answer.sqlState)) {
+      if (call.isCommit) {
+        if (BAD_REQUEST.test(answer.sqlState)) return call.reject(unstorable(answer.refused));
         this.#failedCommit = { request: call.request, cause: answer.refused };
       }
       call.reject(this.#failure("refused a request", answer.refused));

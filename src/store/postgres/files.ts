@@ -32,5 +32,6 @@ export function filesInParts(call: <Result>(request: Request) => Promise<Result>
     },
 
     ids: (name) => call({ do: "file-ids", name }),
+    owners: () => call({ do: "file-owners" }),
   };
 }

@@ -3,6 +3,8 @@ import { SECOND } from "../../base/clock.ts";
 import { HawserError } from "../../base/errors.ts";
 import type { Archive, Row } from "../../sessions/row.ts";
 import type { Entry } from "../../sessions/transcript.ts";
+import { announceTables } from "../announce.ts";
+import { mendRow } from "../mend-row.ts";
 import {
   SEEN_FOR_MS,
   type Change,
@@ -65,7 +67,7 @@ export class PostgresStore implements Store {
       patienceMs: this.#patienceMs,
       records: this.#records,
       // Until it is open the host has read no records and no lanes, so it has nothing to catch up with.
-      onRecords: (tables) => tables.forEach((table) => opened && host.recordsChanged(table)),
+      onRecords: (tables) => opened && announceTables(host, tables),
       onNotice: (notice) => opened && upkeep.notice(notice),
       onReconnect: () => upkeep.sweep(),
     });
@@ -100,11 +102,15 @@ export class PostgresStore implements Store {
   }
 
   async row(key: string): Promise<Row | undefined> {
-    return (await this.#call<Row | null>({ do: "row", key })) ?? undefined;
+    const row = await this.#call<Row | null>({ do: "row", key });
+    return row ? this.#mended(key, row) : undefined;
   }
 
-  rows(): AsyncIterable<[key: string, row: Row][]> {
-    return this.#pages({ do: "list", table: "sessions" });
+  async *rows(): AsyncIterable<[key: string, row: Row][]> {
+    for await (const page of this.#pages<[string, Row]>({ do: "list", table: "sessions" })) {
+      const rows = await Promise.all(page.map(([key, row]) => this.#mended(key, row)));
+      yield page.flatMap(([key], index): [string, Row][] => (rows[index] ? [[key, rows[index]]] : []));
+    }
   }
 
   async archives(key: string): Promise<readonly Archive[]> {
@@ -124,7 +130,7 @@ export class PostgresStore implements Store {
   }
 
   async queue(lane: string): Promise<readonly QueueItem[]> {
-    const items = await this.#call<[id: string, body: unknown][]>({ do: "queue", lane });
+    const items = await this.#allPages<[id: string, body: unknown]>({ do: "queue", lane });
     return items.map(([id, body]) => ({ lane, id, body }));
   }
 
@@ -164,9 +170,25 @@ export class PostgresStore implements Store {
     }
   }
 
-  async #list<Item>(table: string): Promise<Item[]> {
-    const items: Item[] = [];
-    for await (const page of this.#pages<Item>({ do: "list", table })) items.push(...page);
-    return items;
+  async #allPages<Item>(request: Request): Promise<Item[]> {
+    const pages: Item[][] = [];
+    for await (const page of this.#pages<Item>(request)) pages.push(page);
+    return pages.flat();
+  }
+
+  #list<Item>(table: string): Promise<Item[]> {
+    return this.#allPages({ do: "list", table });
+  }
+
+  /** Puts right a row that was edited by hand, or copied from a folder that was. */
+  async #mended(key: string, row: Row): Promise<Row | undefined> {
+    const { clock, log } = this.#use().host;
+    const mend = mendRow(key, row, clock.now());
+    if (!mend) return row;
+    // Another gateway may mend it first and go on to use it, which moves `updatedAt`.
+    const expect =
+      row.updatedAt === undefined ? { updatedAt: null } : row.updatedAt === null ? {} : { updatedAt: row.updatedAt };
+    if ((await this.commit({ sessions: [{ ...mend.change, expect }] })) === "committed") log.warn(mend.warning);
+    return this.row(key);
   }
 }

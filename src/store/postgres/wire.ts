@@ -1,5 +1,6 @@
 import { patchRow, type Row, type RowPatch } from "../../sessions/row.ts";
 import type { Change } from "../port.ts";
+import { storableJson } from "../unstorable.ts";
 
 // PostgreSQL's text and jsonb cannot hold NUL or half a surrogate pair, which JSON writes as \uXXXX. In the database
 // this noncharacter stands for that `\u`, and is itself escaped in the same way.
@@ -7,7 +8,7 @@ const ESCAPE = "\uFDD0";
 const UNSTORABLE = /\\\\|\\u(0000|d[89a-f]..)|\uFDD0/g;
 
 export function encode(value: unknown): string {
-  return JSON.stringify(value).replace(UNSTORABLE, (match, digits?: string) =>
+  return storableJson(value).replace(UNSTORABLE, (match, digits?: string) =>
     match === "\\\\" ? match : ESCAPE + (digits ?? "fdd0"),
   );
 }
@@ -27,10 +28,10 @@ export function wireChange(change: Change): object {
     })),
     transcripts: change.transcripts?.map((transcript) =>
       "append" in transcript
-        ? { name: transcript.name, append: transcript.append.map((entry) => JSON.stringify(entry)) }
+        ? { name: transcript.name, append: transcript.append.map((entry) => storableJson(entry)) }
         : transcript,
     ),
-    enqueue: change.enqueue?.map((item) => ({ ...item, body: JSON.stringify(item.body ?? null) })),
+    enqueue: change.enqueue?.map((item) => ({ ...item, body: storableJson(item.body ?? null) })),
     records: change.records?.map((record) => ({ ...record, value: record.value ?? null })),
   };
 }

@@ -1,3 +1,7 @@
+/** The result of a read that must be asked for again, because the batch's answer is large enough already. */
+export const PUT_OFF = "put-off";
+const ANSWER_BYTES = 4_000_000;
+
 /** All that a gateway asks for at one moment is one call: one round trip, one transaction, one flush. */
 export const BATCH_ROUTINES = `
 create function routines.try_claim(key bigint) returns boolean language plpgsql as $$
@@ -15,6 +19,7 @@ declare
   results text[] := '{}';
   committed text[] := '{}';
   outcome text;
+  bytes_read bigint := 0;
 begin
   begin
     requests := array(select jsonb_array_elements(batch::jsonb));
@@ -39,7 +44,13 @@ begin
       when 'claim', 'release' then
         results := results || 'null'::text;
       else
-        results := results || coalesce(routines.read(agent_id, request), 'null');
+        if bytes_read > ${ANSWER_BYTES} then
+          outcome := '"${PUT_OFF}"';
+        else
+          outcome := coalesce(routines.read(agent_id, request), 'null');
+          bytes_read := bytes_read + octet_length(outcome);
+        end if;
+        results := results || outcome;
       end case;
     end loop;
     if cardinality(committed) > 0 then

@@ -1,5 +1,7 @@
 import { STEPS_PREFIX } from "../../port.ts";
 
+const PAGE_BYTES = 1_000_000;
+
 /** Each returns JSON text. Whatever can be long comes in pages, so that no call keeps the connection for long. */
 export const READ_ROUTINES = `
 create function routines.read_entries(agent_id text, request jsonb) returns text language plpgsql as $$
@@ -29,12 +31,34 @@ begin
     exit when not found;
     lines := lines || line.entry;
     bytes := bytes + octet_length(line.entry);
-    if cardinality(lines) = wanted or bytes > 1000000 then
+    if cardinality(lines) = wanted or bytes > ${PAGE_BYTES} then
       next_page := json_build_object('transcript', transcript_id, 'past', line.place);
     end if;
   end loop;
   close page;
   return format('{"items":[%s],"next":%s}', array_to_string(lines, ','), coalesce(next_page, 'null'));
+end $$;
+
+create function routines.read_queue(agent_id text, request jsonb) returns text language plpgsql as $$
+declare
+  past bigint := coalesce((request->>'next')::bigint, 0);
+  item record;
+  items text[] := '{}';
+  bytes bigint := 0;
+  next_page text := 'null';
+begin
+  for item in select place, id, body from hawser.queue
+    where lane_ref = hawser.ref(agent_id, request->>'lane') and place > past order by place
+  loop
+    if bytes > ${PAGE_BYTES} then
+      next_page := past;
+      exit;
+    end if;
+    items := items || format('[%s,%s]', to_json(item.id), item.body);
+    bytes := bytes + octet_length(item.body);
+    past := item.place;
+  end loop;
+  return format('{"items":[%s],"next":%s}', array_to_string(items, ','), next_page);
 end $$;
 
 create function routines.read_list(agent_id text, request jsonb) returns text language plpgsql as $$
@@ -90,9 +114,7 @@ end $$;
 create function routines.read(agent_id text, request jsonb) returns text language plpgsql as $$
 begin
   case request->>'do'
-  when 'queue' then
-    return (select '[' || coalesce(string_agg(format('[%s,%s]', to_json(id), body), ',' order by place), '') || ']'
-            from hawser.queue where lane_ref = hawser.ref(agent_id, request->>'lane'));
+  when 'queue' then return routines.read_queue(agent_id, request);
   when 'row' then return (select fields from hawser.sessions where ref = hawser.ref(agent_id, request->>'key'));
   when 'entries' then return routines.read_entries(agent_id, request);
   when 'archives' then return (select list from hawser.archives where ref = hawser.ref(agent_id, request->>'key'));
@@ -100,6 +122,7 @@ begin
   when 'lanes' then return to_json(array(select lane from routines.lanes(agent_id, true) order by place));
   when 'file-part' then return routines.read_file_part(agent_id, request);
   when 'file-ids' then return routines.read_file_ids(agent_id, request);
+  when 'file-owners' then return to_json(array(select distinct owner from hawser.files where agent = agent_id and part = 0));
   when 'sweep' then return routines.sweep(agent_id);
   when 'records' then return null; -- Every batch brings them.
   end case;

@@ -1,0 +1,22 @@
+import { DAY } from "../base/clock.ts";
+import type { Needs } from "../services.ts";
+import { archiveName } from "../sessions/transcript.ts";
+import { liveName } from "./port.ts";
+import { Table } from "./table.ts";
+
+/**
+ * Removes the files whose transcript has not begun after a day. A first turn that a crash cut short leaves such files,
+ * and no erasure of a session would ever reach them.
+ */
+export async function removeOrphanFiles({ store, clock }: Needs<"store" | "clock">): Promise<void> {
+  const foundAt = new Table<number>(store, "orphan-files");
+  const orphans = new Set(await store.files?.owners());
+  if (orphans.size > 0) for (const name of await store.transcripts()) orphans.delete(liveName(name));
+  const now = clock.now();
+  const records = foundAt.removeWhere((_, name) => !orphans.has(name));
+  for (const name of orphans) if (foundAt.get(name) === undefined) records.push(foundAt.set(name, now));
+  const due = [...orphans].filter((name) => now - (foundAt.get(name) ?? now) >= DAY);
+  // No such archive exists. Erasing it takes the files, but spares them and the transcript if that has just begun.
+  const transcripts = due.map((name) => ({ name: archiveName(name, "deleted", 0), erase: true as const }));
+  if (records.length + transcripts.length > 0) await store.commit({ records, transcripts });
+}
