@@ -1,6 +1,9 @@
 export { createGateway } from "./gateway/create-gateway.ts";
 export type { Gateway, GatewayOptions } from "./gateway/gateway.ts";
 export type { Agent, Answer, Message, Model, Turn, Usage } from "./agent/agent.ts";
+export type { ModelMessage } from "./agent/model-messages.ts";
+export type { Tool, ToolOptions, Tools } from "./agent/tools.ts";
+export type { FailureError } from "./delivery/failures.ts";
 export type { CommandOptions } from "./commands/command.ts";
 export type { Context, Middleware } from "./turn/context.ts";
 
@@ -13,6 +16,6 @@ export type { Rollover } from "./sessions/rollover.ts";
 export type { Row } from "./sessions/row.ts";
 
 export { memoryStore } from "./store/memory.ts";
-export type { Change, Claim, Outcome, Store, StoreHost } from "./store/port.ts";
+export type { Change, Claim, Outcome, Store, StoredFiles, StoreHost } from "./store/port.ts";
 
 export * from "./channel/index.ts";

@@ -1,4 +1,3 @@
-import type { ToolSet } from "ai";
 import type { Directory } from "./identity/directory.ts";
 import type { LinkOffers } from "./identity/link-offers.ts";
 import type { PairingRequests } from "./identity/pairing-requests.ts";
@@ -9,7 +8,6 @@ import type { Logger, Secrets } from "./base/log.ts";
 import type { Config } from "./config/schema.ts";
 import type { Channels } from "./delivery/channels.ts";
 import type { Failures } from "./delivery/failures.ts";
-import type { Rollover } from "./sessions/rollover.ts";
 import type { Histories } from "./store/histories.ts";
 import type { Lanes } from "./store/lanes.ts";
 import type { Store } from "./store/port.ts";
@@ -31,8 +29,6 @@ export interface Services {
   failures: Failures;
   models: Models;
   workspace: Workspace;
-  tools: ToolSet;
-  rolloverListeners: Set<(rollover: Rollover) => unknown>;
   /** Aborts when the gateway begins to close. */
   closing: AbortSignal;
 }

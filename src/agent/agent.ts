@@ -1,6 +1,8 @@
-import type { ToolSet } from "ai";
 import type { Origin } from "../channel/envelope.ts";
 import type { ThinkingLevel } from "../sessions/row.ts";
+import type { ModelClient } from "./model-client.ts";
+import type { ModelMessage } from "./model-messages.ts";
+import type { TurnTools } from "./tools.ts";
 
 export interface Message {
   role: "user" | "assistant";
@@ -36,8 +38,10 @@ export interface TurnAttachment {
 export type BackgroundKind = "cron" | "hook" | "heartbeat" | "wake" | "subagent";
 
 export interface Turn {
-  /** The history that fits the model's window, ending with the new message. */
+  /** The text of the history that fits the model's window, ending with the new message. It has no calls or times. */
   messages: Message[];
+  /** The same history in the AI SDK's format, with times, files, calls and results, this turn's own so far included. */
+  readonly modelMessages: ModelMessage[];
   /** The new message alone, as it was written. */
   text: string;
   system: string;
@@ -45,11 +49,11 @@ export interface Turn {
   kind: "chat" | "compact" | BackgroundKind;
   model: Model;
   thinking: ThinkingLevel;
-  tools: ToolSet;
+  tools: TurnTools;
   attachments: TurnAttachment[];
   origin: Origin;
   session: { key: string; id: string };
-  /** Above 1, the turn has run before and was cut short: mind side effects. */
+  /** Above 1, the turn has run before and was cut short. `tools` and `step` do not repeat what had finished. */
   attempt: number;
   /** Whether anyone will see the answer as it is written. */
   streaming: boolean;
@@ -61,21 +65,42 @@ export interface Turn {
   readonly signal: AbortSignal;
   /** Call it once for each call to a model. */
   reportUsage(this: void, usage: Usage): void;
+  /** Runs `work` once for this message, and gives its result as JSON. If the turn runs again, it gives the stored one. */
+  step<Result>(this: void, name: string, work: () => Result | PromiseLike<Result>): Promise<Result>;
   /** Runs a sub-agent in a session of its own, whose key it returns. The result comes back as a system event. */
   spawn(this: void, task: string, options?: { model?: string }): Promise<string>;
 }
 
 export interface Answer {
   text: string;
+  /** What this turn adds to the history, calls and results included, in the AI SDK's format. */
+  messages?: readonly { role: string; content: unknown }[];
   usage?: Usage;
   /** For a provider that keeps the history itself: its id for this conversation. */
   resumeId?: string;
 }
 
-export type AgentResult = string | Answer | AsyncIterable<string>;
+/** What the AI SDK's `streamText` and `agent.stream` return. The result of `generateText` is an `Answer` already. */
+export interface StreamedAnswer {
+  readonly fullStream: AsyncIterable<{ type: string }>;
+}
+
+export type AgentResult = string | Answer | StreamedAnswer | AsyncIterable<string>;
 
 /** Answers a turn, in Markdown. An empty answer sends nothing. */
 export type Agent = (turn: Turn) => AgentResult | Promise<AgentResult>;
+
+export const RUN_MODEL_LOOP = Symbol("runModelLoop");
+
+/** A turn with the one member that hosts do not see. */
+export interface GatewayTurn extends Turn {
+  [RUN_MODEL_LOOP](client: ModelClient): Promise<Answer>;
+}
+
+/** The built-in agent: the gateway's own model loop, on `client`. */
+export function builtInAgent(client: ModelClient): Agent {
+  return (turn) => (turn as GatewayTurn)[RUN_MODEL_LOOP](client);
+}
 
 /** The provider no longer knows `turn.resumeId`. The gateway clears it, tells the user and runs the turn without it. */
 export class ResumeExpiredError extends Error {

@@ -25,7 +25,7 @@ export interface ModelRequest {
   /** Whether anyone sees the text as it is written. */
   streaming: boolean;
   /** Given all the text of this reply so far. A retry begins again from nothing. */
-  onText(text: string): void;
+  onText(this: void, text: string): void;
 }
 
 /** `length`: the token limit. `refusal`: the model or a filter declined. `incomplete`: it ended without saying why. */

@@ -1,18 +1,19 @@
-import type { ToolSet } from "ai";
 import { HawserError } from "../base/errors.ts";
-import type { Secrets } from "../base/log.ts";
-import { nearest } from "../base/text.ts";
+import { didYouMean, nearest } from "../base/text.ts";
 import type { Config } from "../config/schema.ts";
-import type { Settings } from "../sessions/row.ts";
-import type { Agent, Model } from "./agent.ts";
+import type { Needs } from "../services.ts";
+import { type Settings, thinkingOf } from "../sessions/row.ts";
+import { type Agent, builtInAgent, type Model } from "./agent.ts";
 import { CLI_PRESETS } from "./cli/presets.ts";
 import { ECHO_MODEL, echoAgent } from "./echo.ts";
-import { knownWindow, type Provider, providersOf } from "./providers.ts";
+import type { ModelClient } from "./model-client.ts";
+import { effectiveThinking } from "./provider/thinking.ts";
+import { knownWindow, type Provider, providersOf, vendorOf } from "./providers.ts";
 
 const DEFAULT_WINDOW = 128_000;
 const HOST_MODEL = "host/agent";
-
-export const NO_TOOLS: ToolSet = Object.freeze({});
+// A provider that names a smaller window than this has been misread.
+const SMALLEST_WINDOW = 256;
 
 /** The models that can be chosen, and the agent that runs each. */
 export class Models {
@@ -21,12 +22,13 @@ export class Models {
   readonly providers: ReadonlyMap<string, Provider>;
   readonly #byRef = new Map<string, Model>();
   readonly #agents = new Map<string, Promise<Agent>>();
+  readonly #clients = new Map<string, Promise<ModelClient>>();
 
   constructor(
     private readonly config: Config,
     private readonly hostAgent: Agent | undefined,
     env: NodeJS.ProcessEnv,
-    private readonly secrets: Secrets,
+    private readonly services: Needs<"clock" | "log" | "secrets">,
   ) {
     this.providers = providersOf(config, env);
     const { model, models, heartbeat } = config.agents.defaults;
@@ -91,6 +93,34 @@ export class Models {
     return Object.hasOwn(this.config.agents.defaults.cliBackends, provider) || Object.hasOwn(CLI_PRESETS, provider);
   }
 
+  /** What the session's thinking level really does on this model. */
+  describeThinking(model: Model, settings: Settings): string {
+    const provider = this.#providerCalledFor(model);
+    if (provider) return effectiveThinking(provider, model, thinkingOf(settings));
+    return this.isCli(model) ? "the program's own setting" : thinkingOf(settings);
+  }
+
+  /** Remembers a window that the provider has named, until the gateway stops. False if it is no smaller. */
+  shrinkWindow(model: Model, tokens: number): boolean {
+    if (tokens >= model.contextWindow || tokens < SMALLEST_WINDOW) return false;
+    this.services.log.warn(
+      `${model.ref} has a window of ${tokens} tokens, not ${model.contextWindow}. Going on with that.`,
+    );
+    model.contextWindow = tokens;
+    return true;
+  }
+
+  /** Ollama cuts a long request without an error, so it is asked for its window. Undefined for any other server. */
+  checkWindow(model: Model): Promise<void> | undefined {
+    const provider = this.#providerCalledFor(model);
+    if (!provider || vendorOf(provider) !== "ollama") return undefined;
+    const configured = provider.models.find(({ id }) => id === model.id)?.contextWindow ?? Infinity;
+    return this.#clientFor(model).then(async (client) => {
+      const real = await client.realWindow?.();
+      if (real) model.contextWindow = Math.min(real, configured);
+    });
+  }
+
   /** Loaded on first use, since the SDKs are slow to import. */
   agentFor(model: Model): Promise<Agent> {
     const agent = this.#agents.get(model.ref) ?? this.#load(model);
@@ -103,13 +133,25 @@ export class Models {
       const { cliAgent } = await import("./cli/cli-agent.ts");
       return cliAgent(
         { ...CLI_PRESETS[model.provider], ...this.config.agents.defaults.cliBackends[model.provider] },
-        this.secrets,
+        this.services.secrets,
       );
     }
     if (this.hostAgent) return this.hostAgent;
     if (model.ref === ECHO_MODEL) return echoAgent;
-    const { sdkAgent } = await import("./sdk-agent.ts");
-    return sdkAgent(this.providers.get(model.provider)!, model);
+    return builtInAgent(await this.#clientFor(model));
+  }
+
+  #clientFor(model: Model): Promise<ModelClient> {
+    const connect = async (): Promise<ModelClient> =>
+      (await import("./provider/client.ts")).providerClient(this.providers.get(model.provider)!, model, this.services);
+    const client = this.#clients.get(model.ref) ?? connect();
+    this.#clients.set(model.ref, client);
+    return client;
+  }
+
+  /** The provider that the gateway itself calls for this model, if it does. */
+  #providerCalledFor(model: Model): Provider | undefined {
+    return this.hostAgent || this.isCli(model) ? undefined : this.providers.get(model.provider);
   }
 
   #add(name: string, path: string): Model {
@@ -125,7 +167,7 @@ export class Models {
       id,
       contextWindow: listed?.contextWindow ?? knownWindow(id) ?? DEFAULT_WINDOW,
       maxTokens: listed?.maxTokens,
-      takesImages: listed?.input?.includes("image") ?? provider?.takesImages ?? false,
+      takesImages: listed?.input?.includes("image") ?? provider?.takesImages ?? name === HOST_MODEL,
     };
     this.#checkRunnable(model, path);
     this.#byRef.set(name, model);
@@ -142,11 +184,8 @@ export class Models {
     } else if (this.hostAgent || model.ref === ECHO_MODEL) {
       return;
     } else if (!provider) {
-      const guess = nearest(model.provider, [...this.providers.keys()])!.word;
-      throw badModel(
-        path,
-        `there is no provider "${model.provider}". Did you mean "${guess}"? Or add it under models.providers`,
-      );
+      const guess = didYouMean(model.provider, [...this.providers.keys()]);
+      throw badModel(path, `there is no provider "${model.provider}".${guess} Add it under models.providers`);
     } else if (!provider.baseUrl && !provider.keyVariable) {
       throw badModel(`models.providers.${model.provider}.baseUrl`, "expected the server's address");
     }

@@ -16,7 +16,9 @@ const SHARED_FILES = ["AGENTS.md", "SOUL.md", "IDENTITY.md", "TOOLS.md"];
 const OWNERS_FILES = ["USER.md", "MEMORY.md"];
 const MAX_FILE_LENGTH = 12_000;
 
-const BASE = "You are an assistant in a chat app. Answer in Markdown, as briefly as the question allows.";
+const BASE =
+  "You are an assistant in a chat app. Answer in Markdown, as briefly as the question allows. The app adds labels in " +
+  "square brackets, such as the time of a message and its own notices. Never write such labels yourself.";
 const IN_ROOM = `${BASE} This is a group chat: each message begins with the name and id of the person who wrote it.`;
 
 export function promptPart(name: string, text: string): PromptPart {

@@ -3,7 +3,7 @@ import type * as Croner from "croner";
 import { HOUR } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import type { CronJobConfig } from "../config/schema.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 import { backgroundOrigin } from "../inbox/submit.ts";
 import type { Recurring } from "./timetable.ts";
 
@@ -12,7 +12,7 @@ const MAKE_UP_WITHIN = HOUR;
 
 /** `refuse` is told of a field that is wrong. */
 export function cronJob(
-  { config, models, log }: Services,
+  { config, models, log }: Needs<"config" | "models" | "log">,
   { id, schedule, message, to, model, timezone = config.session.timezone }: CronJobConfig,
   refuse: (field: string, fault: string) => never,
 ): Recurring {

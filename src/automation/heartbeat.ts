@@ -1,7 +1,7 @@
 import { DateTime } from "luxon";
 import { durationMs } from "../config/duration.ts";
 import type { Config } from "../config/schema.ts";
-import { HEARTBEAT_OK } from "../turn/conclude.ts";
+import { HEARTBEAT_OK } from "../turn/background-report.ts";
 import { SYSTEM_ORIGIN } from "../inbox/submit.ts";
 import type { Recurring } from "./timetable.ts";
 

@@ -13,11 +13,15 @@ import type { Outcome } from "../store/port.ts";
 import { cliRefusal } from "../turn/cli-access.ts";
 import type { BackgroundTask } from "../inbox/job.ts";
 import { MAX_EVENT_LENGTH, queueEvent } from "../inbox/system-events.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 import { backgroundOrigin, submit, SYSTEM_ORIGIN, type Work } from "../inbox/submit.ts";
 import { refuse } from "./hook-access.ts";
 import { agentPrompt, routePrompt, WAKE_PROMPT, wakeEvent } from "./hook-prompts.ts";
 import { undeliverable } from "./recipient.ts";
+
+export type HookNeeds = Needs<
+  "config" | "clock" | "store" | "lanes" | "channels" | "directory" | "models" | "workspace" | "failures"
+>;
 
 /** A request that may be acted on. */
 export interface HookCall {
@@ -52,7 +56,7 @@ const agentBody = z.strictObject({
 
 const wakeBody = z.strictObject({ text: words, mode: z.enum(["now", "next-heartbeat"]).default("now") });
 
-export function agentHook(services: Services, { json, id }: HookCall): Promise<Stored> {
+export function agentHook(services: HookNeeds, { json, id }: HookCall): Promise<Stored> {
   const { message, name, model, deliver, ...target } = parseWith(agentBody, json, "The body");
   if (Object.hasOwn(services.config.hooks.routes, name))
     refuse(400, `The name "${name}" belongs to /hooks/${name}, whose session is its own. Choose another.`);
@@ -63,7 +67,7 @@ export function agentHook(services: Services, { json, id }: HookCall): Promise<S
 }
 
 export function routeHook(
-  services: Services,
+  services: HookNeeds,
   name: string,
   { message, to, model, deliver }: Config["hooks"]["routes"][string],
   { body, event, id }: HookCall,
@@ -74,11 +78,14 @@ export function routeHook(
   return submitTurn(services, name, routePrompt(message, payload, tokens), { to, model, deliver }, id);
 }
 
-export async function wakeHook(services: Services, { json, id }: HookCall): Promise<Stored> {
+export async function wakeHook(services: HookNeeds, { json, id }: HookCall): Promise<Stored> {
   const { text, mode } = parseWith(wakeBody, json, "The body");
   limitLength("text", text, MAX_WAKE_LENGTH);
   const { to, model } = services.config.agents.defaults.heartbeat ?? {};
-  const turn: Work = { origin: SYSTEM_ORIGIN, text: WAKE_PROMPT, task: { kind: "wake", to, model, deliver: true } };
+  // A turn that reports to someone else gets none of the owner's events, so it carries a copy of this one.
+  const prompt =
+    to === undefined || services.directory.isOwner(to) ? WAKE_PROMPT : `${wakeEvent(text)}\n\n${WAKE_PROMPT}`;
+  const turn: Work = { origin: SYSTEM_ORIGIN, text: prompt, task: { kind: "wake", to, model, deliver: true } };
   const outcome = await queueEvent(
     services,
     { origin: SYSTEM_ORIGIN, text: wakeEvent(text) },
@@ -88,7 +95,7 @@ export async function wakeHook(services: Services, { json, id }: HookCall): Prom
 }
 
 async function submitTurn(
-  services: Services,
+  services: HookNeeds,
   name: string,
   text: string,
   task: Omit<BackgroundTask, "kind">,
@@ -105,20 +112,20 @@ function limitLength(field: string, text: string, limit: number): void {
     refuse(413, `"${field}" has ${count(text.length)} characters, and the limit is ${count(limit)}.`);
 }
 
-function usableModel(services: Services, name: string | undefined): Model {
+function usableModel(services: HookNeeds, name: string | undefined): Model {
   const { models } = services;
   const model = name === undefined ? models.primary : models.find(name);
   if (!model) {
     const known = models.all().map(({ ref }) => ref);
     refuse(400, `There is no model "${excerpt(name!)}". The models are: ${known.join(", ")}.`);
   }
-  const refusal = cliRefusal({ services, key: "", isPrivateToOwner: false }, model);
+  const refusal = cliRefusal(services, { key: "", isPrivateToOwner: false }, model);
   return refusal ? refuse(403, `${refusal} Give the hook another model.`) : model;
 }
 
 /** As `channel:id`. Undefined leaves it to the default. */
 function recipientOf(
-  { channels, directory }: Services,
+  { channels, directory }: HookNeeds,
   { channel, to }: { channel?: string; to?: string },
 ): string | undefined {
   // One that is down counts: the answer waits for it.

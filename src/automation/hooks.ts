@@ -2,9 +2,9 @@ import { type Context, Hono, type HonoRequest } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { HawserError, messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 import { checkSignature, checkToken, refuse, refuseTokenInQuery, sha256 } from "./hook-access.ts";
-import { agentHook, type HookCall, routeHook, type Stored, wakeHook } from "./hook-work.ts";
+import { agentHook, type HookCall, type HookNeeds, routeHook, type Stored, wakeHook } from "./hook-work.ts";
 
 const MAX_BODY_KIB = 256;
 
@@ -16,7 +16,9 @@ const HEADERS: Record<number, Record<string, string>> = {
 };
 
 /** The webhook endpoints. Only a path's last part names the hook, so a host may mount them anywhere. */
-export function hooksHandler(services: Services): (request: Request) => Promise<Response> {
+export function hooksHandler(
+  services: HookNeeds & Needs<"closing" | "log" | "secrets">,
+): (request: Request) => Promise<Response> {
   const app = new Hono({ getPath: ({ url }) => `/${new URL(url).pathname.split("/").findLast(Boolean) ?? ""}` });
   const { token, routes } = services.config.hooks;
 
@@ -74,7 +76,7 @@ function callOf(request: HonoRequest, body: string): HookCall {
   };
 }
 
-function answerError({ log, secrets }: Services, error: Error, context: Context): Response {
+function answerError({ log, secrets }: Needs<"log" | "secrets">, error: Error, context: Context): Response {
   const answer = (status: HTTPException["status"], message: string): Response =>
     context.json({ ok: false, error: secrets.redact(message) }, status, HEADERS[status]);
   if (error instanceof HTTPException) return answer(error.status, error.message);

@@ -28,6 +28,10 @@ export class Cancellation {
     else this.#listeners.push(listener);
   }
 
+  throwIfCancelled(): void {
+    if (this.reason) throw this.reason;
+  }
+
   /** Rejects on cancellation even if `work` ignores it and never ends. */
   race<Result>(work: Promise<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {

@@ -25,5 +25,8 @@ export class HawserError extends Error {
 
 /** Only the message: the nested fields of an SDK's error can hold a token. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (typeof error !== "object" || error === null) return String(error);
+  const { message, name } = error as Partial<Error>;
+  if (typeof message === "string" && message) return message;
+  return `${typeof name === "string" ? name : "An error"} with no message`;
 }

@@ -19,14 +19,11 @@ export interface ThinkingPart {
   providerOptions?: ProviderOptions;
 }
 
-/** Names bytes that the store keeps beside the transcript. */
-export interface FilePart {
-  type: "file";
-  fileId: string;
-  name: string;
-  mimeType: string;
-  bytes: number;
-}
+/** Names bytes that the store keeps beside the transcript, or says why they could not be read. */
+export type FilePart = { type: "file"; name: string; mimeType: string } & (
+  | { fileId: string; bytes: number; unread?: undefined }
+  | { fileId?: undefined; bytes?: undefined; unread: string }
+);
 
 export interface ToolCallPart {
   type: "toolCall";
@@ -37,3 +34,18 @@ export interface ToolCallPart {
 }
 
 export type Part = TextPart | ThinkingPart | FilePart | ToolCallPart;
+
+export function textPart(text: string): TextPart {
+  return { type: "text", text };
+}
+
+/** The words that a person would see. */
+export function textIn(parts: readonly Part[]): string {
+  let text = "";
+  for (const part of parts) if (part.type === "text" && part.text) text += text ? `\n${part.text}` : part.text;
+  return text;
+}
+
+export function isPicture({ mimeType }: { mimeType: string }): boolean {
+  return /^image\/(jpeg|png|gif|webp)$/.test(mimeType);
+}

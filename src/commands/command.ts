@@ -1,32 +1,11 @@
-import type { Envelope } from "../channel/envelope.ts";
-import { accountOf } from "../config/account.ts";
-import type { Context } from "../turn/context.ts";
-import type { Exchange } from "../turn/exchange.ts";
+import type { Caller } from "../inbox/caller.ts";
 import type { Timing } from "../inbox/job.ts";
-import type { Services } from "../services.ts";
+import type { Needs, Services } from "../services.ts";
+import type { Context } from "../turn/context.ts";
+import type { Run } from "../turn/run.ts";
 
-/** Who typed a command, as far as is known before it is stored. */
-export interface Caller {
-  services: Services;
-  key: string;
-  inRoom: boolean;
-  /** Admitted by name or pairing. */
-  isTrusted: boolean;
-  isOwner: boolean;
-  isPrivateToOwner: boolean;
-}
-
-export function callerOf(services: Services, envelope: Envelope, key: string): Caller {
-  const { channels, directory } = services;
-  const { origin, senderKind } = envelope;
-  const policy = channels.get(origin)?.policy;
-  const inRoom = origin.chatType !== "direct";
-  const isOwner = !senderKind && directory.isOwner(accountOf(origin));
-  const isTrusted = policy ? directory.trusts(policy, envelope) : isOwner;
-  return { services, key, inRoom, isTrusted, isOwner, isPrivateToOwner: isOwner && !inRoom };
-}
-
-export interface Command {
+/** `Name` lists the services that it needs. */
+export interface Command<Name extends keyof Services = never> {
   name: string;
   description: string;
   usage?: string;
@@ -37,10 +16,24 @@ export interface Command {
   timing: Timing;
   /** Its timing with no arguments, where it then only reads. */
   bareTiming?: Timing;
+  /** It is no reason to create a session for someone who has none. */
+  needsNoSession?: boolean;
+  /** Its reply says which session goes on, so a timed reset just before it is not announced. */
+  changesSession?: boolean;
+  /** Whether someone who is not admitted may send it. */
+  letsGuestIn?: (account: string, args: string, services: Needs<Name>) => boolean;
   /** Why the caller may not do this, asked on arrival and again when it runs. A refused command interrupts nothing and changes nothing. */
-  refusal?(caller: Caller, args: string): string | undefined;
+  refusal?: (caller: Caller, args: string, services: Needs<Name>) => string | undefined;
   /** Returns its reply, which is not read as Markdown. */
-  run(exchange: Exchange, args: string): string | void | Promise<string | void>;
+  run: (run: Run, args: string, services: Needs<Name>) => string | void | Promise<string | void>;
+}
+
+export type AnyCommand = Command<keyof Services>;
+
+/** A command as someone typed it. */
+export interface Invocation {
+  command: AnyCommand;
+  args: string;
 }
 
 /** A command of the host's own. */

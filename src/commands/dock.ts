@@ -1,5 +1,5 @@
-import { Cancellation } from "../base/cancellation.ts";
-import { SECOND } from "../base/clock.ts";
+import { type Clock, SECOND } from "../base/clock.ts";
+import { within } from "../base/deadline.ts";
 import { messageOf } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
 import { excerpt } from "../base/text.ts";
@@ -9,21 +9,20 @@ import type { Connection } from "../delivery/channels.ts";
 import { showChunk } from "../delivery/show.ts";
 import { layOut } from "../markup/lay-out.ts";
 import { OWNER, type Person } from "../identity/people.ts";
-import type { Exchange } from "../turn/exchange.ts";
-import { mirrorRoute } from "../turn/resolve-session.ts";
+import { mirrorRoute } from "../turn/open-session.ts";
 import { type Command, directOnly } from "./command.ts";
 
 const GREETING_TIMEOUT = 10 * SECOND;
 
-export const dock: Command = {
+export const dock: Command<"channels" | "directory" | "clock"> = {
   name: "dock",
   description: "Move my replies to another app",
   usage: "<channel>",
   timing: "immediate",
   refusal: directOnly,
-  async run(exchange, args) {
-    const { services, account, origin } = exchange;
-    const { channels, directory } = services;
+  async run(run, args, { channels, directory, clock }) {
+    const { account } = run.caller;
+    const { origin } = run.job.envelope;
     const connected = `Connected: ${channels.names().join(", ")}.`;
     if (!args) return `Use /dock <channel>. ${connected}`;
     // A person with two accounts on one channel can name one: /dock telegram:123.
@@ -49,29 +48,28 @@ export const dock: Command = {
     for (const { bot, peerId } of targets) {
       const to = { channel, accountId: bot.accountId, chatType: "direct", peerId } as const;
       try {
-        if (foldAccount(`${channel}:${peerId}`) !== foldAccount(account)) await greet(exchange, bot, to);
+        if (foldAccount(`${channel}:${peerId}`) !== foldAccount(account)) await greet(clock, bot, to, origin.channel);
       } catch (error) {
         fault = `I could not write to you on ${channel} (${messageOf(error)}). Open a chat with me there, then try again.`;
         continue;
       }
-      exchange.staged.records.push(directory.docks.set(person.id, to));
-      mirrorRoute(exchange, to);
+      run.draft.changes.records.push(directory.docks.set(person.id, to));
+      mirrorRoute(run, to);
       return `Docked: my replies now go to ${channel}, in the same session. /undock brings them back.`;
     }
     return `Not docked: ${fault}`;
   },
 };
 
-export const undock: Command = {
+export const undock: Command<"directory"> = {
   name: "undock",
   description: "Send my replies to wherever you write",
   timing: "immediate",
   refusal: directOnly,
-  run(exchange) {
-    const { directory } = exchange.services;
-    if (!directory.dockOf(exchange.account)) return "You are not docked: replies already go to wherever you write.";
-    exchange.staged.records.push(directory.docks.set(directory.people.of(exchange.account)!.id, null));
-    mirrorRoute(exchange, exchange.origin);
+  run(run, _args, { directory }) {
+    if (!directory.dockOf(run.caller.account)) return "You are not docked: replies already go to wherever you write.";
+    run.draft.changes.records.push(directory.docks.set(directory.people.of(run.caller.account)!.id, null));
+    mirrorRoute(run, run.job.envelope.origin);
     return "Undocked: replies go to wherever you write.";
   },
 };
@@ -87,15 +85,9 @@ function idsOn(channel: string, person: Person, typedFrom: string, only: string 
 }
 
 /** Not through the outbox: the dock depends on whether this very send works. */
-async function greet(
-  { services, origin, cancellation }: Exchange,
-  { adapter }: Connection,
-  to: Address,
-): Promise<void> {
-  const text = `Your conversation from ${origin.channel} continues here. /undock sends replies back to wherever you write.`;
-  const attempt = new Cancellation(cancellation);
-  const cancelTimer = services.clock.after(GREETING_TIMEOUT, () =>
-    attempt.cancel(new Error("no answer in 10 seconds")),
-  );
-  await attempt.race(showChunk(adapter, to, layOut(text, adapter.format, true)[0]!, newId())).finally(cancelTimer);
+async function greet(clock: Clock, { adapter }: Connection, to: Address, fromChannel: string): Promise<void> {
+  const text = `Your conversation from ${fromChannel} continues here. /undock sends replies back to wherever you write.`;
+  await within(clock, GREETING_TIMEOUT, showChunk(adapter, to, layOut(text, adapter.format, true)[0]!, newId()), () => {
+    throw new Error("no answer in 10 seconds");
+  });
 }

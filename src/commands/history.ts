@@ -1,14 +1,17 @@
 // Commands about what was said before. Each reads only the session that it was typed in.
-import { historyTokens, inputBudget, latestTurns } from "../agent/window.ts";
+import pLimit from "p-limit";
+import { historyTokens, latestTurns } from "../agent/window.ts";
 import { count, excerpt } from "../base/text.ts";
 import { formatTime } from "../base/times.ts";
-import { previewOf } from "../sessions/history.ts";
+import { textPart } from "../base/parts.ts";
+import type { Store } from "../store/port.ts";
+import { previewOf, turnsOf } from "../sessions/history.ts";
 import { entryMarkdown } from "../sessions/markdown.ts";
 import type { Archive } from "../sessions/row.ts";
 import { transcriptName } from "../sessions/transcript.ts";
-import { modelOf } from "../turn/answer.ts";
-import { compact as compactHistory, KEPT_WHOLE } from "../turn/compaction.ts";
-import { callerOf, type Command, trustedInRooms } from "./command.ts";
+import { budgetOf, modelOf } from "../turn/fit-window.ts";
+import { compact as compactHistory, type CompactionNeeds, KEPT_WHOLE } from "../turn/compaction.ts";
+import { type Command, trustedInRooms } from "./command.ts";
 
 const MAX_SHOWN = 20;
 
@@ -16,15 +19,14 @@ function title({ label, preview }: Pick<Archive, "label" | "preview">): string {
   return [label && `"${label}"`, preview].filter(Boolean).join(" – ") || "nothing said yet";
 }
 
-export const sessions: Command = {
+export const sessions: Command<"config"> = {
   name: "sessions",
   description: "List this conversation's earlier sessions",
   timing: "immediate",
   refusal: trustedInRooms,
-  async run(exchange) {
-    const { session, services } = exchange;
+  async run({ session }, _args, services) {
     const now = `Now: ${title({ label: session.row.label, preview: previewOf(await session.history()) })}`;
-    const earlier = await exchange.session.archives();
+    const earlier = await session.archives();
     if (earlier.length === 0) return `${now}\nThere are no earlier sessions.`;
     const lines = earlier
       .map(
@@ -43,11 +45,11 @@ export const resume: Command = {
   usage: "[number or name]",
   timing: "queued",
   refusal: (caller, args) => (args ? trustedInRooms(caller) : undefined),
-  async run(exchange, args) {
-    const earlier = await exchange.session.archives();
+  changesSession: true,
+  async run({ session, caller }, args) {
+    const earlier = await session.archives();
     // Going back twice would be reading old history.
-    const refusal =
-      exchange.session.row.resumed && trustedInRooms(callerOf(exchange.services, exchange.envelope, exchange.key));
+    const refusal = session.row.resumed && trustedInRooms(caller);
     if (refusal) return refusal;
     const wanted = excerpt(args).toLowerCase();
     const archive = /^\d*$/.test(args)
@@ -57,8 +59,7 @@ export const resume: Command = {
       return args
         ? `There is no earlier session "${excerpt(args)}". /sessions lists them.`
         : "There is no earlier session to go back to.";
-    if (!(await exchange.session.resume(archive)))
-      return "That session's transcript has been removed, so it cannot be resumed.";
+    if (!(await session.resume(archive))) return "That session's transcript has been removed, so it cannot be resumed.";
     return `Resumed: ${title(archive)}`;
   },
 };
@@ -80,52 +81,54 @@ export const name: Command = {
 const MAX_FILE_LENGTH = 2_000_000;
 const MAX_LENGTH_AS_MESSAGES = 40_000;
 
-export const exportTranscript: Command = {
+// An export holds megabytes while it is made, and one person can ask for one in many threads at once.
+const twoAtATime = pLimit(2);
+
+export const exportTranscript: Command<"store" | "channels"> = {
   name: "export",
   description: "Get this session's transcript as Markdown",
   timing: "immediate",
   refusal: trustedInRooms,
-  async run(exchange) {
-    const { session, services, origin } = exchange;
-    const sections: string[] = [];
-    let room = services.channels.get(origin)?.adapter.sendFile ? MAX_FILE_LENGTH : MAX_LENGTH_AS_MESSAGES;
-    for await (const entry of services.store.entries(transcriptName(session.row), "newest-first")) {
-      const section = entryMarkdown(entry);
-      if (section && room < 0) {
-        sections.push(
-          "Older messages are left out. The operator can export them all with `hawser sessions export`.\n\n",
-        );
-        break;
-      }
-      if (section) sections.push(section);
-      room -= section.length;
-    }
-    if (sections.length === 0) return "Nothing has been said in this session yet.";
-    const text = `# ${session.row.label ?? session.key}\n\n${sections.reverse().join("")}`;
-    return exchange.sendHome({ text, fileName: `${session.id}.md` });
+  async run({ session, job, replies }, _args, { store, channels }) {
+    const limit = channels.get(job.envelope.origin)?.adapter.sendFile ? MAX_FILE_LENGTH : MAX_LENGTH_AS_MESSAGES;
+    const markdown = await twoAtATime(() => latestAsMarkdown(store, transcriptName(session.row), limit));
+    if (!markdown) return "Nothing has been said in this session yet.";
+    const parts = [textPart(`# ${session.row.label ?? session.key}\n\n${markdown}`)];
+    return replies.sendHome({ parts, fileName: `${session.id}.md` });
   },
 };
 
-export const compact: Command = {
+async function latestAsMarkdown(store: Store, transcript: string, limit: number): Promise<string> {
+  const sections: string[] = [];
+  let room = limit;
+  for await (const entry of store.entries(transcript, "newest-first")) {
+    const section = entryMarkdown(entry);
+    if (section && room < 0) {
+      sections.push("Older messages are left out. The operator can export them all with `hawser sessions export`.\n\n");
+      break;
+    }
+    sections.push(section);
+    room -= section.length;
+  }
+  return sections.reverse().join("");
+}
+
+export const compact: Command<keyof CompactionNeeds> = {
   name: "compact",
   description: "Summarise old history to free up context",
   timing: "turn",
   refusal: trustedInRooms,
-  async run(exchange) {
-    const model = modelOf(exchange);
-    if (exchange.services.models.isCli(model))
+  async run(run, _args, services) {
+    const model = modelOf(run, services);
+    if (services.models.isCli(model))
       return `${model.provider} keeps this history itself, and compacts it when it needs to.`;
-    const before = await exchange.session.history();
-    const lastTurn = before.lines.slice(
-      Math.max(
-        0,
-        before.lines.findLastIndex(({ role }) => role === "user"),
-      ),
-    );
-    const kept = latestTurns(lastTurn, inputBudget(model) * KEPT_WHOLE);
+    await services.models.checkWindow(model);
+    const before = await run.session.history();
+    const budget = budgetOf(run, model);
+    const kept = latestTurns(turnsOf(before.lines).at(-1) ?? [], budget * KEPT_WHOLE);
     if (kept.length === before.lines.length) return "There is nothing old enough to summarise yet.";
-    await compactHistory(exchange, model, kept);
-    const after = await historyTokens(await exchange.session.history());
+    await compactHistory(run, services, model, budget, kept);
+    const after = await historyTokens(await run.session.history());
     return `Compacted the history from about ${count(await historyTokens(before))} tokens to about ${count(after)}. The transcript is still whole.`;
   },
 };

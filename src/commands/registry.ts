@@ -1,8 +1,12 @@
 import { HawserError } from "../base/errors.ts";
 import { cut } from "../base/text.ts";
 import type { MenuCommand } from "../channel/adapter.ts";
+import { markdown } from "../delivery/delivery.ts";
+import type { Caller } from "../inbox/caller.ts";
 import type { Services } from "../services.ts";
-import type { Command, CommandOptions } from "./command.ts";
+import { contextOf } from "../turn/context.ts";
+import type { Run } from "../turn/run.ts";
+import type { AnyCommand, Command, CommandOptions, Invocation } from "./command.ts";
 import { context } from "./context.ts";
 import { dock, undock } from "./dock.ts";
 import { compact, exportTranscript, name, resume, sessions } from "./history.ts";
@@ -16,16 +20,17 @@ const DOCK_PREFIX = "dock-";
 
 /** The one list of commands, from which `/help` and every native menu are made. */
 export class Registry {
-  readonly #commands = new Map<string, Command>();
+  readonly #commands = new Map<string, AnyCommand>();
 
-  constructor(private readonly services: Pick<Services, "models" | "channels">) {
+  constructor(private readonly services: Services) {
     const help: Command = {
       name: "help",
       description: "List the commands",
       timing: "immediate",
+      needsNoSession: true,
       run: () => this.#help(),
     };
-    const builtIn = [
+    const builtIn: AnyCommand[][] = [
       [newSession, reset, stop, status, context, compact],
       [sessions, resume, name, exportTranscript],
       [model, think, usage, activation],
@@ -35,31 +40,44 @@ export class Registry {
   }
 
   /** A host's command may take the place of a built-in one. */
-  add(written: string, { description, usage, ownerOnly, immediate, run }: CommandOptions): void {
+  add(written: string, { description, usage, ownerOnly, immediate, run: handler }: CommandOptions): void {
     const name = normalName(written.replace(/^\//, ""));
     if (!/^[a-z0-9][a-z0-9-]{0,31}$/.test(name)) {
       throw new HawserError("bad-input", `"${written}" cannot name a command: use up to 32 letters, digits, - or _.`);
     }
-    if (typeof run !== "function") throw new HawserError("bad-input", `The command "${name}" needs a run function.`);
+    if (typeof handler !== "function")
+      throw new HawserError("bad-input", `The command "${name}" needs a run function.`);
     this.#commands.set(name, {
       name,
       description: cut(description?.trim() || `Run /${name}`, 100),
       usage,
       timing: immediate ? "immediate" : "turn",
       refusal: ({ isOwner }) => (ownerOnly && !isOwner ? `/${name} is only for the bot's owner.` : undefined),
-      async run(exchange, args) {
-        const reply = await run(exchange, args);
-        if (reply) exchange.reply(reply);
+      async run(run, args) {
+        const reply = await handler(contextOf(run), args);
+        if (reply) run.replies.sendHome(markdown(reply, "A command's reply"));
       },
     });
   }
 
-  get(name: string): Command | undefined {
+  get(name: string): AnyCommand | undefined {
     return this.#commands.get(name);
   }
 
+  letsGuestIn({ command, args }: Invocation, account: string): boolean {
+    return command.letsGuestIn?.(account, args, this.services) ?? false;
+  }
+
+  refusal({ command, args }: Invocation, caller: Caller): string | undefined {
+    return command.refusal?.(caller, args, this.services);
+  }
+
+  run({ command, args }: Invocation, run: Run): ReturnType<AnyCommand["run"]> {
+    return command.run(run, args, this.services);
+  }
+
   /** Undefined for an unknown word, which is ordinary text. */
-  match({ name, args }: ParsedCommand): { command: Command; args: string } | undefined {
+  match({ name, args }: ParsedCommand): Invocation | undefined {
     const command = this.#commands.get(name);
     if (command) return { command, args };
     if (!name.startsWith(DOCK_PREFIX)) return undefined;

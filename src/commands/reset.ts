@@ -1,36 +1,38 @@
 import type { Models } from "../agent/models.ts";
-import type { Exchange } from "../turn/exchange.ts";
+import type { CliAccessNeeds } from "../turn/cli-access.ts";
+import type { Run } from "../turn/run.ts";
 import { modelRefusal, overrideFor } from "./choose-model.ts";
 import type { Command } from "./command.ts";
 import { firstWord } from "./parse.ts";
 
-export const newSession: Command = {
+export const newSession: Command<keyof CliAccessNeeds> = {
   name: "new",
   description: "Start a fresh session, on the default model or the one you name",
   usage: "[model] [text]",
   choices: "models",
   timing: "interrupt",
-  refusal(caller, args) {
-    const { modelName } = splitArgs(caller.services.models, args);
-    return modelName ? modelRefusal(caller, modelName) : undefined;
+  changesSession: true,
+  refusal(caller, args, services) {
+    const { modelName } = splitArgs(services.models, args);
+    return modelName ? modelRefusal(caller, modelName, services) : undefined;
   },
-  async run(exchange, args) {
-    const { models } = exchange.services;
+  async run(run, args, { models }) {
     const { modelName, prompt } = splitArgs(models, args);
     const model = modelName ? models.find(modelName) : undefined;
-    await exchange.session.rollOver("new", model ? overrideFor(model) : {});
-    return begin(exchange, `New session on ${(model ?? models.primary).ref}.`, prompt);
+    await run.session.rollOver("new", model ? overrideFor(model) : {});
+    return begin(run, `New session on ${(model ?? models.primary).ref}.`, prompt);
   },
 };
 
-export const reset: Command = {
+export const reset: Command<"models"> = {
   name: "reset",
   description: "Start a fresh session with the same settings",
   usage: "[text]",
   timing: "interrupt",
-  async run(exchange, args) {
-    await exchange.session.rollOver("reset");
-    return begin(exchange, `New session, still on ${exchange.services.models.of(exchange.session.row).ref}.`, args);
+  changesSession: true,
+  async run(run, args, { models }) {
+    await run.session.rollOver("reset");
+    return begin(run, `New session, still on ${models.of(run.session.row).ref}.`, args);
   },
 };
 
@@ -50,12 +52,12 @@ function splitArgs(models: Models, args: string): { modelName?: string; prompt: 
 }
 
 /** Turns the job into an ordinary message, in the same commit as the reset, so that a replay cannot reset again. */
-async function begin(exchange: Exchange, reply: string, prompt: string): Promise<string> {
-  const { job, envelope, updatedItem } = exchange;
+async function begin({ job, draft, session }: Run, reply: string, prompt: string): Promise<string> {
+  const { envelope } = job;
   if (prompt || envelope.attachments?.length) {
     const body = { ...job, envelope: { ...envelope, text: prompt }, timing: "turn", command: undefined, attempts: 0 };
-    exchange.staged.enqueue.push({ ...updatedItem, body });
+    draft.changes.enqueue.push({ ...draft.jobItem, body });
   }
-  const [previous] = await exchange.session.archives();
+  const [previous] = await session.archives();
   return previous ? `${reply} /resume goes back.` : reply;
 }

@@ -1,16 +1,17 @@
 import { type Settings, THINKING_LEVELS } from "../sessions/row.ts";
+import type { CliAccessNeeds } from "../turn/cli-access.ts";
 import { modelList, modelRefusal, overrideFor } from "./choose-model.ts";
 import { type Command, trustedInRooms } from "./command.ts";
 
-export const model: Command = {
+export const model: Command<keyof CliAccessNeeds> = {
   name: "model",
   description: "Show the models, or switch to one and keep the history",
   usage: "[name]",
   choices: "models",
   timing: "queued",
   bareTiming: "immediate",
-  refusal: (caller, args) => (args ? modelRefusal(caller, args) : undefined),
-  run({ session, services: { models } }, args) {
+  refusal: (caller, args, services) => (args ? modelRefusal(caller, args, services) : undefined),
+  run({ session }, args, { models }) {
     const chosen = args ? models.find(args) : undefined;
     if (!chosen)
       return `This session is on ${models.of(session.row).ref}. /model <name> switches.\n${modelList(models)}`;
@@ -45,13 +46,24 @@ function toggle({ name, title, description, field, values }: Toggle): Command {
   };
 }
 
-export const think = toggle({
+const thinkingToggle = toggle({
   name: "think",
   title: "Thinking",
   description: "Set how hard the model thinks",
   field: "thinkingLevel",
   values: THINKING_LEVELS,
 });
+
+export const think: Command<"models"> = {
+  ...thinkingToggle,
+  run({ session }, args, { models }) {
+    const level = args.toLowerCase();
+    session.update({ thinkingLevel: level });
+    const model = models.of(session.row);
+    const real = models.describeThinking(model, session.row);
+    return real === level ? `Thinking: ${level}.` : `Thinking: ${real}, since ${model.ref} cannot be set to ${level}.`;
+  },
+};
 
 export const usage = toggle({
   name: "usage",
@@ -72,5 +84,7 @@ const roomActivation = toggle({
 export const activation: Command = {
   ...roomActivation,
   refusal: (caller, args) =>
-    caller.inRoom ? roomActivation.refusal!(caller, args) : "/activation is for groups. Here I answer every message.",
+    caller.inRoom
+      ? roomActivation.refusal!(caller, args, {})
+      : "/activation is for groups. Here I answer every message.",
 };

@@ -1,9 +1,14 @@
 import { newId } from "../base/ids.ts";
+import { HawserError } from "../base/errors.ts";
+import { MAX_OUTPUT_LENGTH } from "../base/limits.ts";
+import { type Part, textPart } from "../base/parts.ts";
+import { count } from "../base/text.ts";
 import type { QueueItem } from "../store/port.ts";
 import type { Route } from "./routes.ts";
 
-export interface Reply {
-  text: string;
+/** What a chat is sent. */
+export interface Content {
+  parts: Part[];
   /** The text is not Markdown. */
   literal?: boolean;
   /** Send the text as a file of this name. */
@@ -16,8 +21,8 @@ export interface Shown extends Route {
 }
 
 /** A reply in the outbox. */
-export interface Delivery extends Reply, Route {
-  /** How many of its chunks the platform has taken. */
+export interface Delivery extends Content, Route {
+  /** How many of its chunks the platform had taken when storage format 1 last stored it. */
   sent?: number;
   /** A preview for the first chunk to overwrite. With no text, the preview is removed. */
   replaces?: string;
@@ -36,22 +41,42 @@ export function botOfLane(lane: string): { channel: string; accountId: string; b
   return { channel, accountId, botId: decodeURIComponent(botId) };
 }
 
-export function outboxItem(route: Route, reply: Reply, replaces?: string): QueueItem<Delivery> {
+/** Words of the gateway's own, which are not read as Markdown. */
+export function notice(text: string): Content {
+  return { parts: [textPart(text)], literal: true };
+}
+
+/** Checks what a host's code wants sent, before anything is stored. `subject` names it in the error. */
+export function markdown(text: unknown, subject: string): Content {
+  if (typeof text !== "string")
+    throw new HawserError("bad-input", `${subject} must be a string, not ${text === null ? "null" : typeof text}.`);
+  if (text.length > MAX_OUTPUT_LENGTH)
+    throw new HawserError("bad-input", `${subject} has more than ${count(MAX_OUTPUT_LENGTH)} characters.`);
+  return { parts: [textPart(text)] };
+}
+
+export function outboxItem(route: Route, content: Content, replaces?: string): QueueItem<Delivery> {
   const { to, botId, fallback } = route;
-  const { text, literal, fileName } = reply;
-  return { lane: outboxLane(route), id: newId(), body: { to, botId, fallback, text, literal, fileName, replaces } };
+  return { lane: outboxLane(route), id: newId(), body: { to, botId, fallback, replaces, ...content } };
 }
 
 export function removal({ to, botId, messageId }: Shown): QueueItem<Delivery> {
-  return outboxItem({ to, botId }, { text: "" }, messageId);
+  return outboxItem({ to, botId }, { parts: [] }, messageId);
 }
 
 /** Sends a docked reply to where it would have gone, with a note. */
-export function diverted(
-  { to, fallback }: Route,
-  { text, literal, fileName }: Reply,
-  reason: string,
-): QueueItem<Delivery> {
+export function diverted(delivery: Route & Content & Partial<Delivery>, reason: string): QueueItem<Delivery> {
+  const { to, fallback, botId: _bot, replaces: _preview, sent: _sent, ...content } = delivery;
   const note = `Could not deliver to your dock on ${to.channel}: ${reason.replace(/\.$/, "")}. /undock keeps replies here.`;
-  return outboxItem(fallback!, { text: `${note}\n\n${text}`, literal, fileName });
+  return outboxItem(fallback!, { ...content, parts: [textPart(`${note}\n`), ...content.parts] });
+}
+
+/** A lane's items as deliveries. Storage format 1 held one `text` in place of parts. */
+export function asDeliveries(items: readonly QueueItem[]): readonly QueueItem<Delivery>[] {
+  const stored = items as readonly QueueItem<Route & Partial<Delivery> & { text?: string | number }>[];
+  if (stored.every(({ body }) => body.parts)) return items as readonly QueueItem<Delivery>[];
+  return stored.map(({ body: { text = "", parts = [textPart(String(text))], ...delivery }, ...item }) => ({
+    ...item,
+    body: { ...delivery, parts },
+  }));
 }

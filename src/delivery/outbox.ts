@@ -1,35 +1,31 @@
-import type { Directory } from "../identity/directory.ts";
-import { backoffMs, type Clock, pause } from "../base/clock.ts";
+import { backoffMs, pause } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
-import type { Logger, Secrets } from "../base/log.ts";
+import { textIn } from "../base/parts.ts";
 import type { Adapter } from "../channel/adapter.ts";
 import { SendError } from "../channel/send-error.ts";
 import { layOut } from "../markup/lay-out.ts";
+import type { Chunk } from "../markup/render.ts";
+import type { Needs } from "../services.ts";
 import type { Lane, LaneWorker } from "../store/lanes.ts";
 import type { Change, QueueItem } from "../store/port.ts";
-import type { Channels } from "./channels.ts";
-import { botOfLane, type Delivery, diverted, OUTBOX_PREFIX, removal } from "./delivery.ts";
-import type { Failures } from "./failures.ts";
+import { Table } from "../store/table.ts";
+import { asDeliveries, botOfLane, type Delivery, diverted, OUTBOX_PREFIX, removal } from "./delivery.ts";
 import { isPassing, showChunk, withdraw } from "./show.ts";
 import { describeAddress, dockFault } from "./routes.ts";
 
-interface OutboxServices {
-  channels: Channels;
-  directory: Directory;
-  failures: Failures;
-  clock: Clock;
-  log: Logger;
-  secrets: Secrets;
-  /** Aborts when the gateway begins to close. */
-  closing: AbortSignal;
-}
+type OutboxNeeds = Needs<"store" | "channels" | "directory" | "failures" | "clock" | "log" | "secrets" | "closing">;
 
 // At a minute apart, about a day.
 const MAX_TRIES = 1500;
 
 /** Sends each chat's replies in order. It is the only layer that retries. */
 export class Outbox implements LaneWorker {
-  constructor(private readonly services: OutboxServices) {}
+  /** By item: how many chunks of a long reply the platform has taken. Storing the item again would copy all its text. */
+  readonly #sentChunks: Table<number>;
+
+  constructor(private readonly services: OutboxNeeds) {
+    this.#sentChunks = new Table(services.store, "sentChunks");
+  }
 
   serves(lane: string): boolean {
     if (!lane.startsWith(OUTBOX_PREFIX)) return false;
@@ -39,7 +35,7 @@ export class Outbox implements LaneWorker {
   async work(lane: Lane): Promise<void> {
     const { clock, log, closing } = this.services;
     for (let tries = 1; !lane.isLost; tries++) {
-      const items = await lane.items<Delivery>();
+      const items = asDeliveries(await lane.items());
       const adapter = this.#adapterOf(lane.name);
       if (!adapter) return this.#divertDocked(lane, items);
       try {
@@ -68,10 +64,11 @@ export class Outbox implements LaneWorker {
     } catch (error) {
       if (isPassing(error) && !isLastTry) throw error;
       fault = secrets.redact(messageOf(error));
-      done.records = failures.record("delivery", describeAddress(delivery.to), fault);
+      done.records = failures.record("send", describeAddress(delivery.to), error);
     }
+    if (this.#sentChunks.get(item.id)) (done.records ??= []).push(this.#sentChunks.set(item.id, null));
     if (fault && delivery.fallback) {
-      done.enqueue = [diverted(delivery, delivery, fault)];
+      done.enqueue = [diverted(delivery, fault)];
       if (delivery.replaces) done.enqueue.push(removal({ ...delivery, messageId: delivery.replaces }));
       lane.nudge();
     }
@@ -79,16 +76,16 @@ export class Outbox implements LaneWorker {
   }
 
   async #send(lane: Lane, adapter: Adapter, item: QueueItem<Delivery>): Promise<boolean> {
-    const { to, fileName, literal = false, sent = 0, replaces } = item.body;
-    const text = this.services.secrets.redact(item.body.text);
+    const { to, fileName, literal = false, sent = 0, replaces, parts } = item.body;
+    const text = this.services.secrets.redact(textIn(parts));
     if (lane.isLost) return false;
     if (fileName && adapter.sendFile) {
       await adapter.sendFile(to, { name: fileName, text, nonce: item.id });
       return true;
     }
-    const chunks = layOut(text, adapter.format, literal);
+    const chunks = chunksOf(text, adapter, literal);
     if (chunks.length === 0 && replaces) await withdraw(adapter, to, replaces, item.id);
-    for (let index = sent; index < chunks.length; index++) {
+    for (let index = this.#sentChunks.get(item.id) ?? sent; index < chunks.length; index++) {
       const nonce = `${item.id}-${index}`;
       const preview = index === 0 ? replaces : undefined;
       try {
@@ -98,7 +95,7 @@ export class Outbox implements LaneWorker {
         // The preview was deleted or can no longer be edited.
         await showChunk(adapter, to, chunks[index]!, nonce);
       }
-      const progress = index + 1 < chunks.length && { enqueue: [{ ...item, body: { ...item.body, sent: index + 1 } }] };
+      const progress = index + 1 < chunks.length && { records: [this.#sentChunks.set(item.id, index + 1)] };
       if (progress && (await lane.commit(progress)) !== "committed") return false;
     }
     return true;
@@ -109,8 +106,9 @@ export class Outbox implements LaneWorker {
     const docked = this.#hasFailed(lane.name) ? items.filter(({ body }) => body.fallback) : [];
     if (docked.length === 0) return;
     await lane.commit({
-      enqueue: docked.map(({ body }) => diverted(body, body, "it is not connected")),
+      enqueue: docked.map(({ body }) => diverted(body, "it is not connected")),
       dequeue: docked.map(({ id }) => ({ lane: lane.name, id })),
+      records: docked.map(({ id }) => this.#sentChunks.set(id, null)),
     });
   }
 
@@ -121,5 +119,14 @@ export class Outbox implements LaneWorker {
   #adapterOf(lane: string): Adapter | undefined {
     const bot = botOfLane(lane);
     return this.services.channels.ready(bot, bot.botId)?.adapter;
+  }
+}
+
+/** A `Format` that throws would throw on every try, and hold up the chat for a day. */
+function chunksOf(text: string, { format }: Adapter, literal: boolean): Chunk[] {
+  try {
+    return layOut(text, format, literal);
+  } catch (error) {
+    throw new SendError("final", `The reply could not be formatted: ${messageOf(error)}`);
   }
 }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { Automation } from "../automation/index.ts";
 import { SECOND } from "../base/clock.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
-import { nearest } from "../base/text.ts";
+import { didYouMean } from "../base/text.ts";
 import { LOCAL_CHANNELS } from "../config/account.ts";
 import { configuredBots } from "../config/bots.ts";
 import { parseConfig } from "../config/parse.ts";
@@ -12,7 +12,7 @@ import { runUpkeep } from "../operator/upkeep.ts";
 import type { LocalApi } from "../server/index.ts";
 import { configuredStore } from "../store/open.ts";
 import { notify } from "../inbox/system-events.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 
 const OPTIONS = [
   "agent",
@@ -58,7 +58,7 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
     ready,
     connect: (adapter) => connections.connect(adapter),
     use(middleware) {
-      pipeline.chain.use(middleware);
+      pipeline.middleware.push(middleware);
       return gateway;
     },
     command(name, command) {
@@ -66,10 +66,8 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
       connections.publishMenus();
       return gateway;
     },
-    onRollover(listener) {
-      services.rolloverListeners.add(listener);
-      return () => void services.rolloverListeners.delete(listener);
-    },
+    onRollover: (listener) => pipeline.rollovers.add(listener),
+    onError: (listener) => services.failures.listeners.add(listener),
     notify: (text, target = {}) => started.then(() => notify(services, text, target)),
     cron(job) {
       automation.addCronJob(job);
@@ -96,15 +94,20 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
 function checkOptions(options: GatewayOptions): void {
   const unknown = Object.keys(options).find((key) => !(OPTIONS as string[]).includes(key));
   if (unknown) {
-    const advice = `Did you mean "${nearest(unknown, OPTIONS)!.word}"? Keys of the config file go under "config".`;
-    throw new HawserError("bad-config", `createGateway has no option "${unknown}". ${advice}`);
+    const advice = `${didYouMean(unknown, OPTIONS)} Keys of the config file go under "config".`;
+    throw new HawserError("bad-config", `createGateway has no option "${unknown}".${advice}`);
   }
   if (options.agent !== undefined && typeof options.agent !== "function")
     throw new HawserError("bad-config", "The agent must be a function.");
 }
 
 /** OpenClaw puts everyone's DMs in `main`. Here nobody reaches it from a chat app until the owner is known. */
-async function warnOfOwnerlessMain({ config, directory, store, log }: Services): Promise<void> {
+async function warnOfOwnerlessMain({
+  config,
+  directory,
+  store,
+  log,
+}: Needs<"config" | "directory" | "store" | "log">): Promise<void> {
   if (config.session.dmScope !== undefined || directory.people.owner.accounts.length > 0) return;
   const row = await store.row(directory.mainKey);
   const isLocal = LOCAL_CHANNELS.includes(row?.lastChannel ?? "terminal");

@@ -1,10 +1,11 @@
-import type { ToolSet } from "ai";
 import type { Agent } from "../agent/agent.ts";
+import type { Tools } from "../agent/tools.ts";
 import type { Clock } from "../base/clock.ts";
 import type { Logger } from "../base/log.ts";
 import type { Adapter } from "../channel/adapter.ts";
 import type { CommandOptions } from "../commands/command.ts";
 import type { ConfigInput, CronJobConfig } from "../config/schema.ts";
+import type { FailureError } from "../delivery/failures.ts";
 import type { Rollover } from "../sessions/rollover.ts";
 import type { Store } from "../store/port.ts";
 import type { Middleware } from "../turn/context.ts";
@@ -15,8 +16,8 @@ export interface GatewayOptions {
   agent?: Agent;
   /** The same keys as the config file. Its `channels` give policies only: connect the adapters yourself. */
   config?: ConfigInput;
-  /** AI SDK tools, for the built-in agent and as `turn.tools`. */
-  tools?: ToolSet;
+  /** Tools in the AI SDK's shape, for the built-in agent and as `turn.tools`. */
+  tools?: Tools;
   /** Default `./.hawser`. */
   stateDir?: string;
   /** Default: PostgreSQL if `config.store.url` is set, else files in `stateDir`. */
@@ -44,6 +45,8 @@ export interface Gateway {
   command(name: string, command: CommandOptions | CommandOptions["run"]): Gateway;
   /** Returns a function that unsubscribes. */
   onRollover(listener: (rollover: Rollover) => unknown): () => void;
+  /** Hears of every turn, command and send that fails for good. Returns a function that unsubscribes. */
+  onError(listener: (failure: FailureError) => unknown): () => void;
   /** Queues a system event, to be put before the session's next prompt. Resolves once it is stored. */
   notify(text: string, options?: NotifyOptions): Promise<void>;
   /** Adds a job like those in `config.cron.jobs`. */

@@ -1,11 +1,11 @@
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
-import type { ToolSet } from "ai";
 import { Directory } from "../identity/directory.ts";
 import { LinkOffers } from "../identity/link-offers.ts";
 import { PairingRequests } from "../identity/pairing-requests.ts";
 import type { Agent } from "../agent/agent.ts";
-import { Models, NO_TOOLS } from "../agent/models.ts";
+import { Models } from "../agent/models.ts";
+import { NO_TOOLS, type Tools } from "../agent/tools.ts";
 import { Workspace } from "../agent/prompt.ts";
 import { type Clock, SECOND, systemClock } from "../base/clock.ts";
 import { within } from "../base/deadline.ts";
@@ -32,7 +32,7 @@ export interface RuntimeOptions {
   stateDir: string;
   store: Store;
   agent?: Agent;
-  tools?: ToolSet;
+  tools?: Tools;
   clock?: Clock;
   logger?: Logger;
   env?: NodeJS.ProcessEnv;
@@ -59,7 +59,7 @@ export class Runtime {
   }: RuntimeOptions) {
     const secrets = new Secrets();
     const log = secrets.guard(logger);
-    const models = new Models(config, agent, env, secrets);
+    const models = new Models(config, agent, env, { clock, log, secrets });
     for (const secret of secretsIn([config, ...models.providers.values()])) secrets.add(secret);
     setMaxListeners(0, this.#closing.signal);
     this.services = {
@@ -70,7 +70,6 @@ export class Runtime {
       secrets,
       store,
       models,
-      tools,
       lanes: new Lanes(store, clock, log),
       histories: new Histories(store),
       directory: new Directory(config, store),
@@ -79,15 +78,14 @@ export class Runtime {
       channels: new Channels(),
       failures: new Failures({ store, clock, log, secrets }),
       workspace: new Workspace(config.agents.defaults.workspace ?? join(stateDir, "workspace")),
-      rolloverListeners: new Set(),
       closing: this.#closing.signal,
     };
     this.registry = new Registry(this.services);
-    this.pipeline = new Pipeline(this.services, this.registry);
+    this.pipeline = new Pipeline(this.services, this.registry, tools);
     this.connections = new Connections(
       this.services,
       this.registry,
-      new Intake(this.services, this.registry, this.pipeline.attempts),
+      new Intake(this.services, this.registry, this.pipeline.attempts, this.pipeline.backlogs),
       new Promise((resolve) => (this.#onStarted = resolve)),
     );
   }

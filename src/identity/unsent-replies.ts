@@ -1,5 +1,5 @@
 import { accountOf, foldAccount } from "../config/account.ts";
-import { type Delivery, OUTBOX_PREFIX, outboxItem, removal } from "../delivery/delivery.ts";
+import { type Delivery, notice, OUTBOX_PREFIX, outboxItem, removal } from "../delivery/delivery.ts";
 import type { Route } from "../delivery/routes.ts";
 import type { Change, QueueItem, Store } from "../store/port.ts";
 
@@ -26,6 +26,6 @@ export async function withholdReplies(store: Store, accounts: readonly string[])
       chatsToTell.set(account, { to, botId });
     }
   }
-  for (const route of chatsToTell.values()) changes.enqueue.push(outboxItem(route, { text: NOTICE, literal: true }));
+  for (const route of chatsToTell.values()) changes.enqueue.push(outboxItem(route, notice(NOTICE)));
   return changes;
 }

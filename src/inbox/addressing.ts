@@ -1,31 +1,19 @@
 import { LRUCache } from "lru-cache";
 import type { Envelope } from "../channel/envelope.ts";
 import type { Connection } from "../delivery/channels.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 
 const MAX_ALBUM_PARTS = 20;
 
-/** Decides which of a room's messages are meant for the bot, in the order in which they came. */
+/** Decides which of a room's messages are meant for the bot. Give it one room's messages one at a time. */
 export class Addressing<Arrival extends { connection: Connection; envelope: Envelope; key: string }> {
-  /** By key: a decision that later messages must not overtake. */
-  readonly #deciding = new Map<string, Promise<unknown>>();
   /** Only one part of an album carries the caption, and with it the mention. These are the parts before it. */
   readonly #albums = new LRUCache<string, Arrival[] | "addressed">({ max: 100 });
 
-  constructor(private readonly services: Services) {}
+  constructor(private readonly services: Needs<"store" | "directory">) {}
 
   /** Nothing, or the message and any earlier parts of its album. */
-  sift(arrival: Arrival, isAddressed: boolean): Promise<Arrival[]> {
-    const { key } = arrival;
-    const decide = (): Promise<Arrival[]> => this.#decide(arrival, isAddressed);
-    const decision = (this.#deciding.get(key) ?? Promise.resolve()).then(decide, decide);
-    const forget = (): unknown => this.#deciding.get(key) === decision && this.#deciding.delete(key);
-    this.#deciding.set(key, decision);
-    decision.then(forget, forget);
-    return decision;
-  }
-
-  async #decide(arrival: Arrival, isAddressed: boolean): Promise<Arrival[]> {
+  async meantForBot(arrival: Arrival, isAddressed: boolean): Promise<Arrival[]> {
     const { envelope, key } = arrival;
     const album = envelope.albumId && `${key} ${envelope.origin.peerId} ${envelope.albumId}`;
     const earlier = (album && this.#albums.get(album)) || [];

@@ -1,9 +1,10 @@
 // Whether a message is let in, and what is said to a sender who is not.
 import type { Envelope } from "../channel/envelope.ts";
+import type { AnyCommand } from "../commands/command.ts";
 import { accountOf } from "../config/account.ts";
 import type { Connection } from "../delivery/channels.ts";
 import type { RecordChange } from "../store/port.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 
 export interface Refusal {
   text: string;
@@ -12,10 +13,10 @@ export interface Refusal {
 
 /** Undefined where silence is the answer. A command is always told why, unless the whole kind of chat is off. */
 export function refusalFor(
-  { pairingRequests }: Services,
+  { pairingRequests }: Needs<"pairingRequests">,
   { policy }: Connection,
   envelope: Envelope,
-  commandName?: string,
+  command?: AnyCommand,
 ): Refusal | undefined {
   const isRoom = envelope.origin.chatType !== "direct";
   const account = accountOf(envelope.origin);
@@ -27,7 +28,7 @@ export function refusalFor(
     return { text, records: request.records };
   }
   const isOff = (isRoom ? policy.groupPolicy : policy.dmPolicy) === "disabled";
-  if (!envelope.native && (!commandName || (isOff && (isRoom || commandName !== "link")))) return undefined;
+  if (!envelope.native && (!command || (isOff && (isRoom || !command.letsGuestIn)))) return undefined;
   if (isRoom)
     return {
       text: `I do not answer you in this room. The operator can add ${envelope.origin.chatId} to groups, or ${account} to allowFrom.`,

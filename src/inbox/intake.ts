@@ -1,46 +1,56 @@
+import pLimit, { type LimitFunction } from "p-limit";
 import { HawserError } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
 import { MAX_MESSAGE_LENGTH, MAX_WAITING_MESSAGES } from "../base/limits.ts";
 import { count } from "../base/text.ts";
 import type { Receipt } from "../channel/adapter.ts";
 import type { Envelope, Incoming } from "../channel/envelope.ts";
-import { callerOf, type Command } from "../commands/command.ts";
-import { isOwnersInvitation } from "../commands/link.ts";
+import type { Invocation } from "../commands/command.ts";
 import { parseCommand } from "../commands/parse.ts";
 import type { Registry } from "../commands/registry.ts";
 import { accountOf } from "../config/account.ts";
 import type { Connection } from "../delivery/channels.ts";
-import { outboxItem } from "../delivery/delivery.ts";
-import { originRoute } from "../delivery/routes.ts";
-import type { Change } from "../store/port.ts";
-import { inboxLane, type Job } from "./job.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
+import type { Change, QueueItem } from "../store/port.ts";
 import { Addressing } from "./addressing.ts";
 import { type Refusal, refusalFor } from "./admission.ts";
 import type { Attempts } from "./attempts.ts";
+import { type Backlogs, MAX_BACKLOG } from "./backlogs.ts";
+import { callerOf } from "./caller.ts";
+import { inboxLane, type Job } from "./job.ts";
+import { Refusals } from "./refusals.ts";
+import { hasUsedShare, laneLimit } from "./waiting-limits.ts";
 
-// Beyond the waiting messages, so that /stop and /status get into a full lane.
-const ROOM_FOR_COMMANDS = 1000;
-// Past this a chat is being flooded, and more refusals would only flood it back.
-const MAX_WAITING_REFUSALS = 200;
+const TRY_LATER = "so I did not take this one, and will take no more until there is room. Send it again later";
+const LANE_FULL = `${MAX_WAITING_MESSAGES} messages are already waiting here, ${TRY_LATER}, or /stop cancels them.`;
+const TOO_MUCH = `Too many of your messages or my replies to you are waiting, ${TRY_LATER}.`;
 
 interface Arrival {
   connection: Connection;
   envelope: Envelope;
   key: string;
-  invocation?: { command: Command; args: string };
+  invocation?: Invocation;
 }
 
 /** Does only what must come before storing a message: access, addressing, limits, dedupe and finding its lane. */
 export class Intake {
   readonly #addressing: Addressing<Arrival>;
+  readonly #refusals: Refusals;
+  /** By lane: the jobs that are being stored. */
+  readonly #arriving = new Map<string, QueueItem<Job>[]>();
+  /** By key: held while a decision reads the store, so that later messages do not overtake it. */
+  readonly #locks = new Map<string, { lock: LimitFunction; holders: number }>();
 
   constructor(
-    private readonly services: Services,
+    private readonly services: Needs<
+      "config" | "clock" | "store" | "lanes" | "channels" | "directory" | "pairingRequests"
+    >,
     private readonly registry: Registry,
     private readonly attempts: Attempts,
+    private readonly backlogs: Backlogs,
   ) {
     this.#addressing = new Addressing(services);
+    this.#refusals = new Refusals(services, backlogs);
   }
 
   async receive(connection: Connection, incoming: Incoming): Promise<Receipt> {
@@ -51,80 +61,106 @@ export class Intake {
     const { botName } = connection.adapter;
     if (parsed?.addressee && botName && parsed.addressee.toLowerCase() !== botName.toLowerCase()) return "ignored";
     const { directory } = this.services;
-    const arrival: Arrival = {
-      connection,
-      envelope,
-      key: directory.keyOf(envelope.origin),
-      invocation: parsed && this.registry.match(parsed),
-    };
-    const { invocation } = arrival;
+    const key = directory.keyOf(envelope.origin);
+    const invocation = parsed && this.registry.match(parsed);
+    const arrival: Arrival = { connection, envelope, key, invocation };
+    if (!directory.admits(connection.policy, envelope)) return this.#receiveFromStranger(arrival);
 
-    if (!directory.admits(connection.policy, envelope)) {
-      const mayLink =
-        invocation?.command.name === "link" && envelope.origin.chatType === "direct" && !envelope.senderKind;
-      if (mayLink && isOwnersInvitation(this.services, accountOf(envelope.origin), invocation.args))
-        return this.#store(arrival, true);
-      const refusal = refusalFor(this.services, connection, envelope, invocation?.command.name);
-      return refusal ? this.#refuse(arrival, refusal) : "ignored";
+    const mayBeFull = this.backlogs.sizeOf(accountOf(envelope.origin)) > MAX_BACKLOG;
+    if (!mayBeFull && !this.#isShared(arrival) && !this.#locks.has(key)) {
+      const text = this.#refusalText(arrival);
+      return text ? this.#refuse(arrival, { text }) : this.#store(arrival, this.#jobOf(arrival));
     }
-    if (envelope.origin.chatType === "direct") return this.#take(arrival);
     const isAddressed = Boolean(envelope.addressed || envelope.native || invocation || parsed?.addressee);
-    const meantForUs = await this.#addressing.sift(arrival, isAddressed);
-    return (await Promise.all(meantForUs.map((each) => this.#take(each)))).at(-1) ?? "ignored";
+    const receipts = await this.#inOrder(key, () => this.#weigh(arrival, isAddressed));
+    return (await Promise.all(receipts)).at(-1) ?? "ignored";
   }
 
-  #take(arrival: Arrival): Promise<Receipt> {
-    const text = this.#refusal(arrival);
-    return text ? this.#refuse(arrival, { text }) : this.#store(arrival);
+  async #receiveFromStranger(arrival: Arrival): Promise<Receipt> {
+    const { connection, envelope, invocation } = arrival;
+    const isPerson = envelope.origin.chatType === "direct" && !envelope.senderKind;
+    if (isPerson && invocation && this.registry.letsGuestIn(invocation, accountOf(envelope.origin)))
+      return this.#store(arrival, this.#jobOf(arrival, true));
+    const refusal = refusalFor(this.services, connection, envelope, invocation?.command);
+    return refusal ? this.#refuse(arrival, refusal) : "ignored";
   }
 
-  #refusal({ envelope, key, invocation }: Arrival): string | undefined {
+  /** Makes the decisions that read the store. It returns once each commit has begun, so that they share a sync. */
+  async #weigh(arrival: Arrival, isAddressed: boolean): Promise<Promise<Receipt>[]> {
+    const isDirect = arrival.envelope.origin.chatType === "direct";
+    const receipts: Promise<Receipt>[] = [];
+    for (const each of isDirect ? [arrival] : await this.#addressing.meantForBot(arrival, isAddressed)) {
+      const item = this.#jobOf(each);
+      const text = this.#refusalText(each) ?? (await this.#limitText(each, item));
+      receipts.push(text ? this.#refuse(each, { text }) : this.#store(each, item));
+      // The caller handles a failure, but may not be listening yet.
+      receipts.at(-1)!.catch(() => {});
+    }
+    return receipts;
+  }
+
+  #inOrder<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
+    const entry = this.#locks.get(key) ?? { lock: pLimit(1), holders: 0 };
+    this.#locks.set(key, entry);
+    entry.holders++;
+    return entry.lock(work).finally(() => --entry.holders === 0 && this.#locks.delete(key));
+  }
+
+  #isShared({ envelope }: Arrival): boolean {
+    return envelope.origin.chatType !== "direct" || this.services.config.session.dmScope === "main";
+  }
+
+  #refusalText({ envelope, key, invocation }: Arrival): string | undefined {
     const { length } = envelope.text;
     if (length > MAX_MESSAGE_LENGTH)
       return `That message has ${count(length)} characters, and the limit is ${count(MAX_MESSAGE_LENGTH)}. I did not read it.`;
     if (!invocation) return envelope.native ? "There is no such command. /help lists them." : undefined;
-    return invocation.command.refusal?.(callerOf(this.services, envelope, key), invocation.args);
+    return this.registry.refusal(invocation, callerOf(this.services, { envelope }, key));
   }
 
-  async #store(arrival: Arrival, guest?: true): Promise<Receipt> {
-    const { connection, envelope, key, invocation } = arrival;
-    const { clock } = this.services;
+  async #limitText(arrival: Arrival, item: QueueItem<Job>): Promise<string | undefined> {
+    const sender = accountOf(arrival.envelope.origin);
+    const { command, timing } = item.body;
+    await this.backlogs.recount(sender);
+    // The sender must be able to stop their own flood.
+    if (this.backlogs.sizeOf(sender) > MAX_BACKLOG * (timing === "interrupt" ? 1.75 : 1)) return TOO_MUCH;
+    if (!this.#isShared(arrival)) return undefined;
+    if (!(await hasUsedShare(this.services.store, item, this.#arriving.get(item.lane) ?? []))) return undefined;
+    return command ? TOO_MUCH : LANE_FULL;
+  }
+
+  #jobOf({ connection, envelope, key, invocation }: Arrival, guest?: true): QueueItem<Job> {
     const timing =
       (invocation?.args === "" ? invocation.command.bareTiming : undefined) ?? invocation?.command.timing ?? "turn";
     const command = invocation && { name: invocation.command.name, args: invocation.args };
-    const body: Job = {
-      envelope,
-      receivedAt: clock.now(),
-      timing,
-      attempts: 0,
-      botId: connection.adapter.botId,
-      command,
-      guest,
-    };
-    const lane = inboxLane(key);
-    const outcome = await this.attempts.accept(
-      { lane, id: newId(), body },
-      {
-        once: this.#identity(arrival),
-        atMost: [
-          { lane, items: MAX_WAITING_MESSAGES + (timing === "turn" || timing === "queued" ? 0 : ROOM_FOR_COMMANDS) },
-        ],
-      },
-    );
-    if (outcome !== "full") return outcome === "duplicate" ? "duplicate" : "stored";
-    const text = `${MAX_WAITING_MESSAGES} messages are already waiting here, so I did not take this one. Send it again later, or /stop cancels them.`;
-    return this.#refuse(arrival, { text });
+    const { botId } = connection.adapter;
+    const body: Job = { envelope, receivedAt: this.services.clock.now(), timing, attempts: 0, botId, command, guest };
+    return { lane: inboxLane(key), id: newId(), body };
   }
 
-  async #refuse(arrival: Arrival, { text, records }: Refusal): Promise<Receipt> {
-    const item = outboxItem(originRoute(arrival.envelope, arrival.connection.adapter.botId), { text, literal: true });
-    const outcome = await this.services.lanes.commit({
-      once: this.#identity(arrival),
-      atMost: [{ lane: item.lane, items: MAX_WAITING_REFUSALS }],
-      enqueue: [item],
-      records,
-    });
-    return outcome === "committed" ? "refused" : outcome === "duplicate" ? "duplicate" : "ignored";
+  /** The commit that puts a message in the inbox. The platform is told "received" only after it. */
+  async #store(arrival: Arrival, item: QueueItem<Job>): Promise<Receipt> {
+    const { lane } = item;
+    const ahead = this.#arriving.get(lane) ?? [];
+    if (ahead.length === 0) this.attempts.countAhead(item);
+    this.#arriving.set(lane, [...ahead, item]);
+    this.backlogs.add(accountOf(arrival.envelope.origin), item);
+    const atMost = [{ lane, items: laneLimit(item.body, this.#isShared(arrival)) }];
+    let outcome;
+    try {
+      outcome = await this.services.lanes.commit({ once: this.#identity(arrival), atMost, enqueue: [item] });
+    } finally {
+      if (outcome !== "committed") this.attempts.takeCounted(item.id);
+      const others = this.#arriving.get(lane)!.filter((other) => other !== item);
+      if (others.length > 0) this.#arriving.set(lane, others);
+      else this.#arriving.delete(lane);
+    }
+    if (outcome === "full") return this.#refuse(arrival, { text: LANE_FULL });
+    return outcome === "duplicate" ? "duplicate" : "stored";
+  }
+
+  #refuse(arrival: Arrival, refusal: Refusal): Promise<Receipt> {
+    return this.#refusals.send(arrival.connection, arrival.envelope, this.#identity(arrival), refusal);
   }
 
   #identity({ connection, envelope }: Arrival): Change["once"] {

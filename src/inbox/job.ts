@@ -1,6 +1,7 @@
 import type { Directory } from "../identity/directory.ts";
 import type { BackgroundKind } from "../agent/agent.ts";
 import type { Envelope } from "../channel/envelope.ts";
+import type { QueueItem } from "../store/port.ts";
 import type { Shown } from "../delivery/delivery.ts";
 
 /**
@@ -23,7 +24,7 @@ export interface BackgroundTask {
 }
 
 /** A change to a session that must wait its turn but needs no agent. */
-export interface Chore {
+export interface SessionEdit {
   /** `event`: queue the text as a system event. `note`: record it as the assistant's words. */
   kind: "event" | "note" | "reset" | "delete";
   /** It applies only while the session has this id. */
@@ -42,7 +43,7 @@ export interface Job {
   /** The session, for work that names one instead of coming from a chat. */
   key?: string;
   task?: BackgroundTask;
-  chore?: Chore;
+  edit?: SessionEdit;
   /** The command that it runs. The text of a job without one is never read as a command. */
   command?: { name: string; args: string };
   /** From someone who is not admitted, and may only finish a link with the owner. */
@@ -58,8 +59,15 @@ export function inboxLane(key: string): string {
   return INBOX_PREFIX + key;
 }
 
+/** A lane's items as jobs. Storage format 1 called an edit `chore`. */
+export function asJobs(items: readonly QueueItem[]): readonly QueueItem<Job>[] {
+  const stored = items as readonly QueueItem<Job & { chore?: SessionEdit }>[];
+  if (!stored.some(({ body }) => body.chore)) return stored;
+  return stored.map(({ body: { chore, ...job }, ...item }) => ({ ...item, body: { edit: chore, ...job } }));
+}
+
 export function isFromChat(job: Job): boolean {
-  return !job.task && !job.chore;
+  return !job.task && !job.edit;
 }
 
 /** A heartbeat or a wake runs in the main session, which is a person's. */

@@ -1,14 +1,17 @@
-/** Bounds the turns that run at once. Senders take turns, and none may hold more than a quarter of the slots. */
+import type { Cancellation } from "../base/cancellation.ts";
+
+/** Bounds the turns that run at once. Senders take turns, and none may hold more than its `share` of the slots. */
 export class Slots {
   #free: number;
-  readonly #share: number;
   readonly #held = new Map<string, number>();
   /** In the order in which senders are next served. */
   readonly #waiting = new Map<string, (() => void)[]>();
 
-  constructor(private readonly limit: number) {
+  constructor(
+    private readonly limit: number,
+    private readonly share = Math.ceil(limit / 4),
+  ) {
     this.#free = limit;
-    this.#share = Math.ceil(limit / 4);
   }
 
   get running(): number {
@@ -16,11 +19,31 @@ export class Slots {
   }
 
   hasRoomFor(sender: string): boolean {
-    return this.#free > 0 && (this.#held.get(sender) ?? 0) < this.#share;
+    return this.#free > 0 && (this.#held.get(sender) ?? 0) < this.share;
   }
 
-  /** Undefined if a slot was free. Either way, call `release` once it has been granted. */
-  acquire(sender: string): Promise<void> | undefined {
+  /** Runs `work` in a slot. If none is free it calls `onWait` and waits, unless it is cancelled first. */
+  async hold(
+    sender: string,
+    cancellation: Cancellation,
+    work: () => Promise<void>,
+    onWait?: () => void,
+  ): Promise<void> {
+    const granted = this.#acquire(sender);
+    try {
+      if (granted) {
+        onWait?.();
+        await cancellation.race(granted);
+      }
+      await work();
+    } finally {
+      if (granted) void granted.then(() => this.#release(sender));
+      else this.#release(sender);
+    }
+  }
+
+  /** Undefined if a slot was free. */
+  #acquire(sender: string): Promise<void> | undefined {
     if (!this.#waiting.has(sender) && this.#take(sender)) return undefined;
     return new Promise((resolve) => {
       const queue = this.#waiting.get(sender) ?? [];
@@ -29,7 +52,7 @@ export class Slots {
     });
   }
 
-  release(sender: string): void {
+  #release(sender: string): void {
     const held = this.#held.get(sender)! - 1;
     if (held > 0) this.#held.set(sender, held);
     else this.#held.delete(sender);

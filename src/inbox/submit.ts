@@ -6,8 +6,8 @@ import type { Address, Origin } from "../channel/envelope.ts";
 import { DEFAULT_ACCOUNT } from "../config/bots.ts";
 import { SYSTEM_CHANNEL } from "../identity/keys.ts";
 import type { Change, Outcome, QueueItem } from "../store/port.ts";
-import { type BackgroundTask, type Chore, type Job, laneOf } from "./job.ts";
-import type { Services } from "../services.ts";
+import { type BackgroundTask, type Job, laneOf, type SessionEdit } from "./job.ts";
+import type { Needs } from "../services.ts";
 
 /** The origin of the work `name` on the channel `cron`, `hook` or `subagent`. */
 export function backgroundOrigin(channel: string, name: string): Origin {
@@ -30,11 +30,11 @@ export function originAt({ channel, accountId, chatType, peerId, chatId, threadI
   };
 }
 
-export type Work = { origin: Origin; text: string; key?: string } & ({ task: BackgroundTask } | { chore: Chore });
+export type Work = { origin: Origin; text: string; key?: string } & ({ task: BackgroundTask } | { edit: SessionEdit });
 
-export function inboxItem(services: Services, { origin, text, ...work }: Work): QueueItem<Job> {
+export function inboxItem(services: Needs<"clock" | "directory">, { origin, text, ...work }: Work): QueueItem<Job> {
   const id = newId();
-  const timing = "task" in work ? "turn" : ["reset", "delete"].includes(work.chore.kind) ? "interrupt" : "queued";
+  const timing = "task" in work ? "turn" : ["reset", "delete"].includes(work.edit.kind) ? "interrupt" : "queued";
   const body: Job = { envelope: { id, origin, text }, receivedAt: services.clock.now(), timing, attempts: 0, ...work };
   return { lane: laneOf(services.directory, body), id, body };
 }
@@ -51,7 +51,11 @@ export interface SubmitOptions extends Pick<Change, "records" | "dequeue"> {
 }
 
 /** Resolves once the work is stored. */
-export function submit(services: Services, work: Work, options: SubmitOptions = {}): Promise<Outcome> {
+export function submit(
+  services: Needs<"clock" | "directory" | "lanes">,
+  work: Work,
+  options: SubmitOptions = {},
+): Promise<Outcome> {
   const { once, followedBy, behindAtMost = MAX_WAITING_MESSAGES, maxLength = MAX_MESSAGE_LENGTH, ...change } = options;
   if (work.text.length > maxLength) {
     throw new HawserError("bad-input", `The text has ${work.text.length} characters, and the limit is ${maxLength}.`);

@@ -3,10 +3,12 @@ import { HawserError } from "../base/errors.ts";
 import { MAX_SYSTEM_EVENTS } from "../base/limits.ts";
 import { cut } from "../base/text.ts";
 import { addressOf } from "../delivery/routes.ts";
-import type { Outcome, QueueItem } from "../store/port.ts";
-import { type Job, laneOf } from "./job.ts";
-import type { Services } from "../services.ts";
+import type { Outcome } from "../store/port.ts";
+import { asJobs, laneOf } from "./job.ts";
+import type { Needs } from "../services.ts";
 import { originAt, submit, type SubmitOptions, SYSTEM_ORIGIN, type Work } from "./submit.ts";
+
+type EventNeeds = Needs<"clock" | "directory" | "lanes" | "store">;
 
 export const MAX_EVENT_LENGTH = 8000;
 
@@ -17,7 +19,7 @@ export function eventText(text: string): string {
 }
 
 export async function notify(
-  services: Services,
+  services: EventNeeds & Needs<"channels" | "closing">,
   text: string,
   { to, key }: { to?: string; key?: string },
 ): Promise<void> {
@@ -35,15 +37,17 @@ export async function notify(
 
 /** Takes the place of the waiting work that it makes needless, so that events never crowd messages out of a lane. */
 export async function queueEvent(
-  services: Services,
+  services: EventNeeds,
   event: Pick<Work, "origin" | "key" | "text">,
   options: Pick<SubmitOptions, "once" | "followedBy"> = {},
 ): Promise<Outcome> {
   const lane = laneOf(services.directory, { key: event.key, envelope: event });
-  const waiting = (await services.store.queue(lane)) as readonly QueueItem<Job>[];
-  const events = waiting.filter(({ body }) => body.chore?.kind === "event" && !body.chore.sessionId);
+  const waiting = asJobs(await services.store.queue(lane));
+  const events = waiting.filter(({ body }) => body.edit?.kind === "event" && !body.edit.sessionId);
   const kept = events.filter(({ body }) => body.envelope.text !== event.text).slice(1 - MAX_SYSTEM_EVENTS);
-  const wakes = waiting.filter(({ body }) => options.followedBy && body.task?.kind === "wake" && body.attempts === 0);
+  const wakes = waiting.filter(
+    ({ body }) => body.task?.kind === "wake" && body.attempts === 0 && body.envelope.text === options.followedBy?.text,
+  );
   const dequeue = [...events.filter((item) => !kept.includes(item)), ...wakes].map(({ id }) => ({ lane, id }));
-  return submit(services, { ...event, chore: { kind: "event" } }, { ...options, dequeue });
+  return submit(services, { ...event, edit: { kind: "event" } }, { ...options, dequeue });
 }

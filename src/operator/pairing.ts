@@ -2,7 +2,7 @@ import { type Pairing, pairingId } from "../identity/directory.ts";
 import type { PairingRequest } from "../identity/pairing-requests.ts";
 import { HawserError } from "../base/errors.ts";
 import { splitAccount } from "../config/account.ts";
-import { outboxItem } from "../delivery/delivery.ts";
+import { notice, outboxItem } from "../delivery/delivery.ts";
 import type { Change, Outcome, RecordChange } from "../store/port.ts";
 import { accountsOf, joinAccounts, joinRefusal } from "../identity/join-accounts.ts";
 import { type Link, OWNERS_TERMINAL, sameAccount } from "../identity/links.ts";
@@ -85,7 +85,7 @@ export async function approvePairing(
         pairingRequests.close(request),
         directory.pairings.set(pairingId(accountId, account), approval),
       ],
-      enqueue: [outboxItem({ to, botId: channels.get(to)?.adapter.botId }, { text, literal: true })],
+      enqueue: [outboxItem({ to, botId: channels.get(to)?.adapter.botId }, notice(text))],
     });
     if (outcome === "committed") return approval;
   }

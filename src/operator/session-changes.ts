@@ -56,7 +56,7 @@ export async function deleteSession(services: Services, written: string): Promis
 async function runChore(services: Services, key: string, kind: "reset" | "delete", sessionId: string): Promise<void> {
   const { store, lanes } = services;
   // No limit on the lane's length: a flooded session is the one that most needs this.
-  const item = inboxItem(services, { origin: SYSTEM_ORIGIN, text: "", key, chore: { kind } });
+  const item = inboxItem(services, { origin: SYSTEM_ORIGIN, text: "", key, edit: { kind } });
   await lanes.commit({ enqueue: [item] });
   // The lane may be another gateway's, so only the store can say when it is done.
   for (let waited = 0; (await store.queue(item.lane)).some(({ id }) => id === item.id); waited += POLL_MS) {

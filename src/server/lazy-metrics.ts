@@ -1,5 +1,5 @@
 import { messageOf } from "../base/errors.ts";
-import type { JobReport } from "../turn/pipeline.ts";
+import type { JobReport } from "../turn/commit.ts";
 import type { Runtime } from "../gateway/runtime.ts";
 import type { Metrics } from "./metrics.ts";
 

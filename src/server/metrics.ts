@@ -1,7 +1,7 @@
 import { Gauge, Histogram, Registry } from "prom-client";
 import { SECOND } from "../base/clock.ts";
 import { OUTBOX_PREFIX } from "../delivery/delivery.ts";
-import type { JobReport } from "../turn/pipeline.ts";
+import type { JobReport } from "../turn/commit.ts";
 import type { Runtime } from "../gateway/runtime.ts";
 import { INBOX_PREFIX } from "../inbox/job.ts";
 

@@ -1,16 +1,20 @@
+import { isPicture } from "../base/parts.ts";
 import { excerpt } from "../base/text.ts";
-import { type Entry, textOf } from "./transcript.ts";
+import { SYSTEM_EVENT_PREFIX } from "./labels.ts";
+import { type Entry, FAILED_TURNS_LEFT_OUT, partsOf, textOf, type TranscriptMessage } from "./transcript.ts";
 
+/** One message of a history. */
 export interface Line {
   id: string;
-  role: "user" | "assistant";
-  text: string;
-  /** Whose model wrote it. */
-  provider?: string;
-  /** The turn that it began ended in an error. */
-  failed?: boolean;
+  message: TranscriptMessage;
+  /** When it was sent, as milliseconds or as an ISO date. */
+  sentAt: number | string;
+  /** Its size in characters, with calls and files. Its tokens are seldom more. */
+  length: number;
   /** An estimate, filled in when first needed. */
-  tokens?: number;
+  tokens: number | undefined;
+  /** `sentAt` as a model reads it, filled in when first needed. */
+  timeLabel: string | undefined;
 }
 
 /** What a model needs of a transcript: the last summary, and what was said after the part it stands for. */
@@ -26,7 +30,32 @@ export interface History {
 
 export const NO_HISTORY: History = { lines: [], length: 0 };
 
-export const SYSTEM_EVENT_PREFIX = "[System] ";
+/** About the largest window of any model. A longer history is summarised, even if it would fit once trimmed. */
+export const MAX_HISTORY_LENGTH = 3_000_000;
+
+/** Providers scale a picture down until it costs about this much. */
+export const TOKENS_PER_PICTURE = 1600;
+
+const ROLES = new Set(["user", "assistant", "toolResult"]);
+
+export function lineOf(message: TranscriptMessage, id = "", writtenAt = ""): Line {
+  const sentAt = message.timestamp ?? writtenAt;
+  return { id, message, sentAt, length: lengthOf(message), tokens: undefined, timeLabel: undefined };
+}
+
+export function lengthOf(message: TranscriptMessage): number {
+  let length = 0;
+  for (const part of partsOf(message)) {
+    if (part.type === "text") length += part.text?.length ?? 0;
+    else if (part.type === "file" && part.fileId) length += isPicture(part) ? TOKENS_PER_PICTURE : part.bytes;
+    else length += JSON.stringify(part).length;
+  }
+  return length;
+}
+
+export function historyOf(lines: readonly Line[], summary?: string): History {
+  return { summary, lines, length: lines.reduce((sum, line) => sum + line.length, summary?.length ?? 0) };
+}
 
 export function extendHistory(history: History, entries: readonly Entry[]): History {
   let { summary, length, lastEntry, lastSpokenAt } = history;
@@ -38,25 +67,47 @@ export function extendHistory(history: History, entries: readonly Entry[]): Hist
       const firstKept = lines.findIndex((line) => line.id === entry.firstKeptEntryId);
       lines = entry.firstKeptEntryId === id ? [] : lines.slice(Math.max(firstKept, 0));
       summary = entry.summary;
-      length = lines.reduce((sum, line) => sum + line.text.length, summary?.length ?? 0);
-    } else if (message?.stopReason === "error") {
-      // A failed message stays, so that "try again" makes sense. If the next fails too it may be the cause, and goes.
-      const unanswered = lines.at(-1)?.role === "user" ? lines.pop() : undefined;
-      if (lines.at(-1)?.failed) length -= lines.pop()!.text.length;
-      if (unanswered) lines.push({ ...unanswered, failed: true });
-    } else if (message?.role === "user" || message?.role === "assistant") {
-      const text = textOf(message);
-      if (text) lines.push({ id, role: message.role, text, provider: message.provider });
-      length += text.length;
+      length = historyOf(lines, summary).length;
+    } else if (entry.customType === FAILED_TURNS_LEFT_OUT.customType) {
+      lines = withoutFailedTurns(lines);
+      length = historyOf(lines, summary).length;
+    } else if (message && ROLES.has(message.role)) {
+      const line = lineOf(message, id, entry.timestamp);
+      lines.push(line);
+      length += line.length;
       lastSpokenAt = entry.timestamp;
     }
   }
   return { summary, lines, length, lastEntry, lastSpokenAt };
 }
 
+/** Whether the line at `index` is the first of a turn. A cut there never separates a call from its result. */
+export function beginsTurn(lines: readonly Line[], index: number): boolean {
+  return index === 0 || (lines[index]!.message.role === "user" && lines[index - 1]!.message.role !== "user");
+}
+
+export function turnsOf(lines: readonly Line[]): Line[][] {
+  const turns: Line[][] = [];
+  for (const [index, line] of lines.entries()) {
+    if (beginsTurn(lines, index)) turns.push([]);
+    turns.at(-1)!.push(line);
+  }
+  return turns;
+}
+
+export function hasFailed(turn: readonly Line[]): boolean {
+  return turn.some(({ message }) => message.stopReason === "error");
+}
+
+export function withoutFailedTurns(lines: readonly Line[]): Line[] {
+  return turnsOf(lines).flatMap((turn) => turn.slice(turn.findLastIndex((line) => hasFailed([line])) + 1));
+}
+
 /** A few words by which to recognise a conversation. Undefined if nothing was said. */
 export function previewOf({ lines, summary }: History): string | undefined {
-  const opening = lines.find(({ role, text }) => role === "user" && !text.startsWith(SYSTEM_EVENT_PREFIX)) ?? lines[0];
-  const text = opening?.text ?? summary;
+  const isQuestion = ({ message }: Line): boolean =>
+    message.role === "user" && !textOf(message).startsWith(SYSTEM_EVENT_PREFIX);
+  const opening = lines.find(isQuestion) ?? lines[0];
+  const text = (opening && textOf(opening.message)) || summary;
   return text && excerpt(text);
 }

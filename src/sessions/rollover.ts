@@ -33,6 +33,7 @@ const ENDS_WITH_THE_SESSION: RowPatch = {
   outputTokens: null,
   spentTokens: null,
   compactionCount: null,
+  requestLimit: null,
   cliSessionIds: null,
   cliSessionBindings: null,
   systemEvents: null,

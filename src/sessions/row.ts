@@ -52,6 +52,8 @@ export interface Row extends Settings {
   /** Summed over the whole session. */
   spentTokens?: number;
   compactionCount?: number;
+  /** The model refused a longer request from this session, by Hawser's estimate, without naming a smaller window. */
+  requestLimit?: { model: string; tokens: number };
 
   /** A CLI backend's own id for this conversation, by provider. */
   cliSessionIds?: Record<string, string>;

@@ -1,3 +1,4 @@
+import { type Part, textIn, textPart } from "../base/parts.ts";
 import type { Row } from "./row.ts";
 
 /**
@@ -23,14 +24,38 @@ export interface Entry {
 }
 
 export interface TranscriptMessage {
+  /** Hawser reads `user`, `assistant` and `toolResult`. */
   role: string;
-  content: string | { type: string; text?: string }[];
+  /** Another program's transcript may hold a string, or parts of other types. */
+  content: string | Part[];
+  /** When a person sent it, in milliseconds. */
+  timestamp?: number;
+
   provider?: string;
   model?: string;
   usage?: { input: number; output: number };
-  /** `error` marks the place of an answer that never came. */
+  /** `error` ends a turn that failed, and `aborted` one that was stopped. */
   stopReason?: string;
+
+  /** In a `toolResult`: the call that it answers. */
+  toolCallId?: string;
+  toolName?: string;
+  isError?: boolean;
 }
+
+/** An entry before it has its place in a transcript. */
+export type NewEntry = Omit<Entry, "id" | "parentId" | "timestamp">;
+
+export function said(role: "user" | "assistant", text: string, extra?: Partial<TranscriptMessage>): TranscriptMessage {
+  return { role, content: [textPart(text)], ...extra };
+}
+
+export function messageEntry(message: TranscriptMessage): NewEntry {
+  return { type: "message", message };
+}
+
+/** From here on, the failed turns before this entry are left out of requests. */
+export const FAILED_TURNS_LEFT_OUT = { type: "custom", customType: "hawser.failedTurnsLeftOut" } satisfies NewEntry;
 
 export type ArchiveReason = "reset" | "deleted";
 
@@ -67,9 +92,10 @@ export function parseArchiveName(name: string): { transcript: string; reason: Ar
   };
 }
 
-export function textOf({ content }: TranscriptMessage): string {
-  if (typeof content === "string") return content;
-  let text = "";
-  for (const part of content ?? []) if (part.type === "text" && part.text) text += text ? `\n${part.text}` : part.text;
-  return text;
+export function partsOf({ content }: TranscriptMessage): readonly Part[] {
+  return Array.isArray(content) ? content : [textPart(typeof content === "string" ? content : "")];
+}
+
+export function textOf(message: TranscriptMessage): string {
+  return textIn(partsOf(message));
 }

@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
-import { extendHistory, type History, NO_HISTORY } from "../sessions/history.ts";
+import { extendHistory, type History, lengthOf, MAX_HISTORY_LENGTH, NO_HISTORY } from "../sessions/history.ts";
 import type { Row } from "../sessions/row.ts";
-import { type Entry, textOf, transcriptName } from "../sessions/transcript.ts";
+import { type Entry, transcriptName } from "../sessions/transcript.ts";
 import type { Store } from "./port.ts";
 
-// About a million tokens: no model takes more, so a longer transcript is read no further back.
-const MAX_TAIL_LENGTH = 4_000_000;
+// Hawser summarises a history long before this, so only an imported transcript is read no further back.
+const MAX_TAIL_LENGTH = 2 * MAX_HISTORY_LENGTH;
 const CACHE_LENGTH = 48_000_000;
 const OVERHEAD_PER_LINE = 100;
 
@@ -46,7 +46,7 @@ export class Histories {
       const isOlderCompaction = entry.type === "compaction" && firstKeptId !== undefined;
       if (!isOlderCompaction) tail.push(entry);
       if (entry.type === "compaction") firstKeptId ??= entry.firstKeptEntryId;
-      length += OVERHEAD_PER_LINE + (entry.message ? textOf(entry.message).length : 0);
+      length += OVERHEAD_PER_LINE + (entry.message ? lengthOf(entry.message) : 0);
       if ((firstKeptId !== undefined && entry.id === firstKeptId) || length > MAX_TAIL_LENGTH) break;
     }
     return extendHistory(NO_HISTORY, tail.reverse());

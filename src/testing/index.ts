@@ -4,3 +4,4 @@ export { FakeChannel } from "./fake-channel.ts";
 export { FakeClock } from "./fake-clock.ts";
 export type { ChatUser } from "./chat-user.ts";
 export { storeContract } from "./store-contract.ts";
+export { scriptedModel, type ScriptedReply, type ScriptedRequest } from "./scripted-model.ts";

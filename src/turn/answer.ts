@@ -1,112 +1,129 @@
-// The last step of the chain: the agent's turn.
+// The last handler of the chain: the agent's turn, on each model in turn until one answers.
 import { type Model, ResumeExpiredError } from "../agent/agent.ts";
+import { ModelError } from "../agent/model-error.ts";
 import { systemPrompt } from "../agent/prompt.ts";
-import { estimateTokens, historyTokens, inputBudget, latestTurns, messagesOf, plainlyFits } from "../agent/window.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
-import { type History, NO_HISTORY } from "../sessions/history.ts";
-import { callAgent } from "./call-agent.ts";
+import { textPart } from "../base/parts.ts";
+import { Slots } from "../inbox/slots.ts";
+import type { Needs } from "../services.ts";
+import { hasFailed, turnsOf } from "../sessions/history.ts";
+import { FAILED_TURNS_LEFT_OUT } from "../sessions/transcript.ts";
+import { AgentTurn, type Outcome } from "./agent-turn.ts";
+import { askAgent, type AskNeeds, bindProvider } from "./ask-agent.ts";
 import { cliRefusal, isOpenToAnyone } from "./cli-access.ts";
-import { compact, KEPT_WHOLE } from "./compaction.ts";
-import type { Exchange } from "./exchange.ts";
-import { borrowsSession } from "../inbox/job.ts";
+import { learnFromOverflow, modelOf, TooLongError } from "./fit-window.ts";
 import { Progress } from "./progress.ts";
-import { eventsText, promptPartsOf, spokenText } from "./request.ts";
+import { eventsText, promptPartsOf, questionText, reportsToOthers } from "./request.ts";
+import type { Handler, Run } from "./run.ts";
+import { filesIn, TurnFiles } from "./turn-files.ts";
 
-export async function answer(exchange: Exchange): Promise<void> {
-  const { models, log } = exchange.services;
-  if (exchange.cancellation.reason) throw exchange.cancellation.reason;
-  const chosen = modelOf(exchange);
-  const refusal = cliRefusal(exchange, chosen);
+type AnswerNeeds = AskNeeds & Needs<"workspace" | "channels" | "store">;
+
+// A request with files can take a hundred megabytes to write, so one sender may not have many under way.
+const TURNS_WITH_FILES_PER_SENDER = 2;
+// Each overflow shrinks the request by a third or more.
+const MAX_OVERFLOWS = 8;
+
+export function answer(): Handler<keyof AnswerNeeds> {
+  const slotsForFiles = new Slots(Infinity, TURNS_WITH_FILES_PER_SENDER);
+
+  return (run, _next, services) =>
+    run.timeLimit.pausedFor(async () => {
+      const hasFiles = run.job.envelope.attachments?.length || filesIn((await run.session.history()).lines).length > 0;
+      if (!hasFiles) return takeTurn(run, services);
+      return slotsForFiles.hold(run.caller.account, run.cancellation, () => takeTurn(run, services));
+    });
+}
+
+async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
+  const { job, steps, caller } = run;
+  const { models, directory } = services;
+  const chosen = modelOf(run, services);
+  const refusal = cliRefusal(services, caller, chosen);
   if (refusal) throw new HawserError("model-failed", refusal);
+
+  const files = new TurnFiles(run, services);
+  const isIsolated = reportsToOthers(run, services);
+  const system = systemPrompt(promptPartsOf(run, services));
+  run.cancellation.throwIfCancelled();
+  const turn = new AgentTurn(chosen, system, isIsolated ? undefined : eventsText(run), isIsolated, files, steps);
+  run.agentTurn = turn;
+  if (!job.task) turn.progress = new Progress(run, services, () => turn.textEndingWith(turn.unstoredText()));
+  try {
+    const attached =
+      job.envelope.attachments?.length && !models.isCli(chosen) ? await files.takeAttachments(chosen) : [];
+    steps.begin(
+      { role: "user", content: [textPart(questionText(run)), ...attached], timestamp: job.receivedAt },
+      directory,
+      caller,
+    );
+    turn.outcome = await askUnwedged(run, services, turn);
+    run.answer = turn.outcome.text;
+  } finally {
+    turn.isRunning = false;
+  }
+}
+
+/**
+ * A message that a model always refuses would fail every later turn too. So the third failure in a row is tried once
+ * more without the failed turns, unless it is plainly an outage. Only if that works are they left out for good.
+ */
+async function askUnwedged(run: Run, services: AnswerNeeds, turn: AgentTurn): Promise<Outcome> {
+  try {
+    return await askEachModel(run, services, turn);
+  } catch (error) {
+    const mayBeTheHistory = error instanceof ModelError ? error.fault === "rejected" : !(error instanceof HawserError);
+    if (run.cancellation.reason || !mayBeTheHistory || run.job.task || run.steps.calls.length > 0) throw error;
+    const lastTwo = turnsOf((await run.session.history()).lines).slice(-2);
+    if (lastTwo.length < 2 || !lastTwo.every(hasFailed)) throw error;
+    turn.leavesOutFailedTurns = true;
+    const outcome = await askEachModel(run, services, turn);
+    await run.session.append(FAILED_TURNS_LEFT_OUT);
+    outcome.remarks.push("The earlier messages that failed kept the model from answering, so I have left them out.");
+    return outcome;
+  }
+}
+
+async function askEachModel(run: Run, services: AnswerNeeds, turn: AgentTurn): Promise<Outcome> {
+  const { models, log } = services;
+  const chosen = modelOf(run, services);
   const fallbacks = models.fallbacks.filter(
-    (model) => model !== chosen && (!models.isCli(model) || isOpenToAnyone(exchange.services, model)),
+    (model) => model !== chosen && (!models.isCli(model) || isOpenToAnyone(services, model)),
   );
-  const progress = exchange.kind === "chat" ? new Progress(exchange) : undefined;
-  exchange.progress = progress;
-  for (const [index, model] of [chosen, ...fallbacks].entries()) {
+  /** The last failure that was not just a window too small for the message. */
+  let failure: { error: unknown } | undefined;
+  for (let index = 0; ; index++) {
+    turn.model = fallbacks[index - 1] ?? chosen;
     try {
-      return await ask(exchange, model, progress);
+      return await askOneModel(run, services, turn);
     } catch (error) {
+      if (!(error instanceof TooLongError)) failure = { error };
       const next = fallbacks[index];
-      if (!next || exchange.cancellation.reason) throw error;
-      log.warn(`Falling back to ${next.ref}: ${messageOf(error)}`);
+      if (next && !run.cancellation.reason) {
+        log.warn(`Falling back to ${next.ref}: ${messageOf(error)}`);
+        continue;
+      }
+      turn.isRefused = !failure && run.steps.calls.length === 0;
+      throw failure ? failure.error : error;
     }
   }
 }
 
-export function modelOf({ services: { models }, job, session }: Exchange): Model {
-  return (job.task?.model ? models.find(job.task.model) : undefined) ?? models.of(session.row);
-}
-
-async function ask(exchange: Exchange, model: Model, progress: Progress | undefined): Promise<void> {
-  const { session } = exchange;
-  const system = systemPrompt(promptPartsOf(exchange));
-  const events = eventsText(exchange);
-  const fresh = events ? [events, spokenText(exchange)] : [spokenText(exchange)];
-  const rest = system + fresh.join("");
-  const history = reportsToAnother(exchange) ? NO_HISTORY : await fittingHistory(exchange, model, rest);
-  const messages = messagesOf(history);
-  const lastOwn = history.lines.findLastIndex(({ provider }) => provider === model.provider);
-  const answeredUpTo = lastOwn < 0 ? 0 : messages.length - history.lines.length + lastOwn + 1;
-  for (const content of fresh) messages.push({ role: "user", content });
-  const call = { model, system, messages, answeredUpTo, onText: progress?.streams ? progress.show : undefined };
-
-  const { text, resumeId } = await callAgent(exchange, call).catch((error: unknown) => {
-    if (!(error instanceof ResumeExpiredError)) throw error;
-    bindProvider(exchange, model, undefined);
-    exchange.sendNotice(`${model.provider} no longer has this conversation, so it starts again from the transcript.`);
-    return callAgent(exchange, call);
-  });
-  if (resumeId && resumeId !== session.row.cliSessionIds?.[model.provider]) bindProvider(exchange, model, resumeId);
-  exchange.answer = text;
-  exchange.answeredBy = { model, requestLength: history.length + rest.length };
-}
-
-/** Such a turn runs in the owner's session, but must not pass on what was said there. */
-function reportsToAnother({ job: { task }, services: { config, directory } }: Exchange): boolean {
-  return (
-    borrowsSession(task) && task.to !== undefined && !directory.isOwner(task.to) && config.session.dmScope !== "main"
-  );
-}
-
-function bindProvider({ session }: Exchange, { provider }: Model, resumeId: string | undefined): void {
-  const { [provider]: _replaced, ...others } = session.row.cliSessionIds ?? {};
-  session.update({ cliSessionIds: resumeId ? { ...others, [provider]: resumeId } : others, cliSessionBindings: null });
-}
-
-/** The history, summarised first if it would not leave room for the `rest` of the request. */
-async function fittingHistory(exchange: Exchange, model: Model, rest: string): Promise<History> {
-  const { session, services } = exchange;
-  const budget = inputBudget(model);
-  let history = await session.history();
-  // The provider's own count catches text that our estimate takes too lightly.
-  const { totalTokens = 0, totalTokensFresh, model: countedBy } = session.row;
-  const isOverByCount = totalTokensFresh === true && countedBy === model.id && totalTokens > budget;
-  if (!isOverByCount && plainlyFits(history, rest, budget)) return history;
-
-  const room = budget - estimateTokens(rest);
-  const past = await historyTokens(history);
-  if (!isOverByCount && past <= room) return history;
-  if (room < 0)
-    throw new HawserError(
-      "model-failed",
-      `That is too long for ${model.ref}, whose window is ${model.contextWindow} tokens.`,
-    );
-  const underestimate = isOverByCount ? Math.max(1, totalTokens / (past + budget - room)) : 1;
-  const kept = latestTurns(history.lines, (budget * KEPT_WHOLE) / underestimate);
-  // A fallback's or a heartbeat's small window must not cost the session its history.
-  const ownModel = borrowsSession(exchange.job.task) ? services.models.of(session.row) : modelOf(exchange);
-  if (kept.length < history.lines.length && model === ownModel && !services.models.isCli(model)) {
-    await compact(exchange, model, kept).catch((error: unknown) => {
-      if (exchange.cancellation.reason) throw error;
-      services.log.warn(
-        `Could not summarise ${session.key}, so its oldest turns are left out this time: ${messageOf(error)}`,
-      );
-    });
-    history = await session.history();
+/** Asks again after the failures that the gateway itself can mend. */
+async function askOneModel(run: Run, services: AnswerNeeds, turn: AgentTurn): Promise<Outcome> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await askAgent(run, services, turn);
+    } catch (error) {
+      if (run.cancellation.reason || tries > MAX_OVERFLOWS) throw error;
+      if (error instanceof ResumeExpiredError && tries === 1) restartOnProvider(run, turn.model);
+      else if (error instanceof ModelError && error.fault === "too-long") learnFromOverflow(run, services, turn, error);
+      else throw error;
+    }
   }
-  const summaryTokens = estimateTokens(history.summary ?? "");
-  const summary = summaryTokens <= room ? history.summary : undefined;
-  const lines = latestTurns(history.lines, room - (summary ? summaryTokens : 0));
-  return { summary, lines, length: lines.reduce((sum, line) => sum + line.text.length, summary?.length ?? 0) };
+}
+
+function restartOnProvider(run: Run, model: Model): void {
+  bindProvider(run, model, undefined);
+  run.replies.sendNotice(`${model.provider} no longer has this conversation, so it starts again from the transcript.`);
 }

@@ -1,10 +1,14 @@
 // A CLI backend can act on the machine that the gateway runs on.
 import type { Model } from "../agent/agent.ts";
-import type { Services } from "../services.ts";
+import type { Caller } from "../inbox/caller.ts";
+import type { Needs } from "../services.ts";
+
+export type CliAccessNeeds = Needs<"models" | "config" | "directory" | "channels">;
 
 /** Why a turn in the session `key` may not run on `model`, if there is a reason. */
 export function cliRefusal(
-  { services, key, isPrivateToOwner }: { services: Services; key: string; isPrivateToOwner: boolean },
+  services: CliAccessNeeds,
+  { key, isPrivateToOwner }: Pick<Caller, "key" | "isPrivateToOwner">,
   model: Model,
 ): string | undefined {
   const { models, config, directory, channels } = services;
@@ -15,6 +19,6 @@ export function cliRefusal(
   return `${model.ref} can act on the machine this bot runs on, so it answers only the owner, in a session that nobody else shares.`;
 }
 
-export function isOpenToAnyone({ config }: Services, model: Model): boolean {
+export function isOpenToAnyone({ config }: Needs<"config">, model: Model): boolean {
   return config.agents.defaults.cliBackends[model.provider]?.allow === "anyone";
 }

@@ -1,104 +1,110 @@
 // What a turn leaves behind: history, figures and deliveries.
+import { ModelError } from "../agent/model-error.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
-import { cut } from "../base/text.ts";
-import { accountOf } from "../config/account.ts";
-import type { Exchange } from "./exchange.ts";
-import { type BackgroundTask, borrowsSession } from "../inbox/job.ts";
-import { eventsText, spokenText } from "./request.ts";
-import { said } from "./session.ts";
-import { inboxItem, originAt } from "../inbox/submit.ts";
+import { textPart } from "../base/parts.ts";
+import { markdown, notice } from "../delivery/delivery.ts";
+import { borrowsSession } from "../inbox/job.ts";
+import type { Needs } from "../services.ts";
+import { messageEntry, partsOf, said, type TranscriptMessage } from "../sessions/transcript.ts";
+import type { AgentTurn } from "./agent-turn.ts";
+import { reportBack, saysAllIsWell, tellParent } from "./background-report.ts";
+import type { Run } from "./run.ts";
 
-export const HEARTBEAT_OK = "HEARTBEAT_OK";
-
-const ALL_IS_WELL = new RegExp(`^[\\s*\`]*${HEARTBEAT_OK}[\\s*\`.!]*$`);
 const CHARACTERS_PER_TOKEN = 4;
-const MAX_UNANSWERED = 3;
-const MAX_UNANSWERED_LENGTH = 8000;
 
-export async function concludeTurn(exchange: Exchange, answer: string): Promise<void> {
-  const { session, answeredBy, usage } = exchange;
-  const { task } = exchange.job;
-  const events = answeredBy && eventsText(exchange);
-  const isSilent = borrowsSession(task) && (ALL_IS_WELL.test(answer) || !answer.trim());
-  const input = usage.reduce((sum, { inputTokens = 0 }) => sum + inputTokens, 0);
-  const output = usage.reduce((sum, { outputTokens = 0 }) => sum + outputTokens, 0);
+/** For a chain that ended without an error. The agent may have answered, or middleware may have done so in its place. */
+export async function concludeTurn(run: Run, services: Needs<"clock" | "directory">): Promise<void> {
+  const { session, agentTurn, job, answer } = run;
+  if (answer === undefined || answer === null) return keepUnfinished(run);
+  markdown(answer, "ctx.answer");
+  const isSilent = borrowsSession(job.task) && saysAllIsWell(answer);
 
   // The events go into the history even from a silent turn, or they would be lost.
-  const entries = events ? [said("user", events)] : [];
-  if (!isSilent) {
-    const about = {
-      provider: answeredBy?.model.provider,
-      model: answeredBy?.model.id,
-      usage: input ? { input, output } : undefined,
-    };
-    entries.push(said("user", spokenText(exchange)), said("assistant", answer, about));
-  }
-  if (entries.length > 0) await session.append(...entries);
-  session.update({ spentTokens: (session.row.spentTokens ?? 0) + input + output });
-  if (events) session.update({ systemEvents: null });
-  if (!task && session.row.unanswered) session.update({ unanswered: null });
-
+  const messages = agentTurn?.outcome && agentTurn.events ? [said("user", agentTurn.events)] : [];
+  if (messages.length > 0) session.update({ systemEvents: null });
+  if (!isSilent) messages.push(...answeredTurn(run, answer));
+  if (messages.length > 0) await session.append(...messages.map(messageEntry));
+  if (!job.task && agentTurn && session.row.unanswered) session.update({ unanswered: null });
   // A heartbeat borrows the session, perhaps on another model, so its figures are not the session's.
-  if (answeredBy && !borrowsSession(task)) {
-    const { model, requestLength } = answeredBy;
-    const counted = usage.at(-1)?.inputTokens;
-    session.update({
-      modelProvider: model.provider,
-      model: model.id,
-      contextTokens: model.contextWindow,
-      totalTokens: counted || Math.ceil(requestLength / CHARACTERS_PER_TOKEN),
-      totalTokensFresh: Boolean(counted),
-      inputTokens: input,
-      outputTokens: output,
-    });
+  if (agentTurn?.outcome && !borrowsSession(job.task)) keepFigures(run, agentTurn);
+  if (isSilent) return;
+
+  // Middleware that empties the answer wants nothing sent.
+  const isWithheld = !answer.trim() && answer !== agentTurn?.outcome?.text;
+  const remarks = isWithheld ? [] : [...(agentTurn?.outcome?.remarks ?? []), ...usageLine(run, answer)];
+  const text = [answer, ...remarks.map((remark) => `(${remark})`)].filter((piece) => piece.trim()).join("\n\n");
+  if (job.task) reportBack(run, services, text);
+  else if (text) run.replies.sendAnswer({ parts: [textPart(text)] });
+}
+
+/** The question, the steps and the answer. Nothing for a message that middleware never passed on. */
+function answeredTurn({ steps, agentTurn }: Run, answer: string): TranscriptMessage[] {
+  if (!steps.question || agentTurn?.isRefused) return [];
+  steps.markOpenCallsUnknown();
+  const outcome = agentTurn?.outcome;
+  const done = steps.lines.map(({ message }) => message);
+  if (outcome?.text === answer) return [steps.question, ...done, outcome.lastMessage];
+  // The history holds what was delivered, so the agent's own words give way to the middleware's.
+  const calls = done.flatMap((message) => {
+    if (message.role !== "assistant") return message;
+    const content = partsOf(message).filter(({ type }) => type !== "text");
+    return content.some(({ type }) => type === "toolCall") ? { ...message, content } : [];
+  });
+  return [steps.question, ...calls, { ...outcome?.lastMessage, ...said("assistant", answer) }];
+}
+
+async function keepUnfinished({ steps, agentTurn, job, session }: Run): Promise<void> {
+  // A message that was refused changes nothing, so any summary that was made to find room for it goes too.
+  if (agentTurn?.isRefused) return session.detach();
+  if (borrowsSession(job.task)) return;
+  const messages = steps.asUnfinishedTurn("error", agentTurn && !agentTurn.outcome ? agentTurn.unstoredText() : "");
+  if (messages.length > 0) await session.append(...messages.map(messageEntry));
+}
+
+function keepFigures({ session, spending }: Run, { model, request }: AgentTurn): void {
+  const requestLength = request!.history.length + request!.fixedText.length;
+  const counted = spending.lastRequestTokens;
+  session.update({
+    modelProvider: model.provider,
+    model: model.id,
+    contextTokens: model.contextWindow,
+    totalTokens: counted || Math.ceil(requestLength / CHARACTERS_PER_TOKEN),
+    totalTokensFresh: Boolean(counted),
+    inputTokens: spending.inputTokens,
+    outputTokens: spending.outputTokens,
+  });
+}
+
+function usageLine({ job, session, agentTurn, spending }: Run, answer: string): string[] {
+  if (job.task || !agentTurn?.outcome || !answer.trim() || (session.row.responseUsage ?? "off") === "off") return [];
+  const { inputTokens, outputTokens } = spending;
+  return [
+    `${agentTurn.model.ref}: ${inputTokens ? `${inputTokens} tokens in, ${outputTokens} out` : "usage not reported"}`,
+  ];
+}
+
+export async function concludeFailure(
+  run: Run,
+  services: Needs<"clock" | "directory" | "failures" | "secrets">,
+  error: unknown,
+): Promise<void> {
+  const { job, draft, caller, replies } = run;
+  if (job.command || job.edit) {
+    // This also undoes an interruption: the turns stay in the inbox, and go on from their steps.
+    draft.discard();
+    run.interrupted = undefined;
   }
-
-  if (task) return isSilent ? undefined : reportBack(exchange, task, answer);
-  if (!answer.trim()) return;
-  const figures = input ? `${input} tokens in, ${output} out` : "usage not reported";
-  const footer =
-    answeredBy && (session.row.responseUsage ?? "off") !== "off" ? `\n\n(${answeredBy.model.ref}: ${figures})` : "";
-  exchange.sendAnswer({ text: answer + footer });
+  draft.changes.records.push(...services.failures.record(job.command ? "command" : "turn", caller.key, error));
+  const isShown = caller.isPrivateToOwner || isForAnyone(error);
+  const cause = isShown ? services.secrets.redact(messageOf(error)) : "The bot's log has the cause.";
+  if (job.command) return replies.sendHome(notice(`/${job.command.name} failed. ${cause}`));
+  await keepUnfinished(run);
+  if (job.task) tellParent(run, services, `failed. ${cause}`);
+  else replies.sendAnswer(notice(`Sorry, I could not answer that. ${cause}`));
 }
 
-function reportBack(exchange: Exchange, { kind, parent }: BackgroundTask, text: string): void {
-  const { services, session, homeRoute } = exchange;
-  if (parent) return tellParent(exchange, parent, `finished: ${text}`);
-  if (!homeRoute || !text.trim()) return;
-  exchange.sendAnswer({ text });
-  // So that a reply of "yes, do it" makes sense. A hook's output is untrusted, and stays out.
-  const origin = originAt(homeRoute.to);
-  if (kind === "cron") {
-    exchange.staged.enqueue.push(inboxItem(services, { origin, text, chore: { kind: "note" } }));
-  } else if (kind === "heartbeat" && services.directory.isOwner(accountOf(origin))) {
-    session.update({ unanswered: withUnanswered(session.row.unanswered, text) });
-  }
-}
-
-export function withUnanswered(earlier: readonly string[] = [], text: string): string[] {
-  return [...earlier, cut(text, MAX_UNANSWERED_LENGTH)].slice(-MAX_UNANSWERED);
-}
-
-function tellParent(
-  { services, staged, key }: Exchange,
-  parent: NonNullable<BackgroundTask["parent"]>,
-  news: string,
-): void {
-  const chore = { kind: "event", sessionId: parent.sessionId } as const;
-  staged.enqueue.push(
-    inboxItem(services, { origin: parent.origin, key: parent.key, text: `Sub-agent ${key} ${news}`, chore }),
-  );
-}
-
-export async function concludeFailure(exchange: Exchange, error: unknown): Promise<void> {
-  const { services, session, job, key } = exchange;
-  const cause = services.secrets.redact(messageOf(error));
-  exchange.staged.records.push(...services.failures.record("turn", key, cause));
-  // A host's own errors may hold anything, so only the owner sees them.
-  const shown = error instanceof HawserError || exchange.isPrivateToOwner ? cause : "The bot's log has the cause.";
-  if (job.command) return exchange.sendHome({ text: `/${job.command.name} failed. ${shown}`, literal: true });
-  if (job.chore || borrowsSession(job.task)) return;
-  await session.append(said("user", spokenText(exchange)), said("assistant", "", { stopReason: "error" }));
-  if (job.task?.parent) tellParent(exchange, job.task.parent, `failed. ${shown}`);
-  if (!job.task) exchange.sendAnswer({ text: `Sorry, I could not answer that. ${shown}`, literal: true });
+/** A provider's, a store's or a host's own error may name an account, a balance or a path, so only the owner sees it. */
+function isForAnyone(error: unknown): boolean {
+  if (!(error instanceof HawserError) || error instanceof ModelError) return false;
+  return error.code === "model-failed" || error.code === "bad-input";
 }

@@ -1,7 +1,10 @@
-import type { ToolSet } from "ai";
 import type { BackgroundKind } from "../agent/agent.ts";
+import { promptPart } from "../agent/prompt.ts";
+import type { Tools } from "../agent/tools.ts";
 import type { Envelope, Origin } from "../channel/envelope.ts";
+import { markdown } from "../delivery/delivery.ts";
 import type { Row } from "../sessions/row.ts";
+import type { Run } from "./run.ts";
 
 /** One message on its way through the middleware chain. */
 export interface Context {
@@ -15,16 +18,85 @@ export interface Context {
   /** Above 1, this message has been through the chain before and was cut short. */
   readonly attempt: number;
   readonly signal: AbortSignal;
+  /** This turn's tokens, and the model that was asked last, as `provider/id`. It is there after `next()`, if one was asked. */
+  readonly usage: { readonly inputTokens: number; readonly outputTokens: number; readonly model: string } | undefined;
   /** What the agent will be asked. Change it before `next()`. */
   text: string;
-  /** The agent's answer, once `next()` has resolved. What it holds at the end is recorded and delivered. */
+  /** The agent's answer, once `next()` has resolved. What it holds at the end is delivered. */
   answer: string | undefined;
   /** Sends Markdown to where the message was written, when the chain ends. It does not enter the history. */
-  reply(text: string): void;
+  reply(this: void, text: string): void;
   /** Adds to the system prompt of this turn, and to `/context`. */
-  addPromptPart(name: string, text: string): void;
-  addTools(tools: ToolSet): void;
+  addPromptPart(this: void, name: string, text: string): void;
+  /** Adds tools to this turn alone. */
+  addTools(this: void, tools: Tools): void;
 }
 
 /** Not calling `next` ends the message here. */
 export type Middleware<Ctx = Context> = (ctx: Ctx, next: () => Promise<void>) => unknown;
+
+const contexts = new WeakMap<Run, Context>();
+
+/** The host's view of a run. It is the same object for each middleware and the command, so they can keep things on it. */
+export function contextOf(run: Run): Context {
+  const context = contexts.get(run) ?? new HostContext(run);
+  contexts.set(run, context);
+  return context;
+}
+
+class HostContext implements Context {
+  readonly #run: Run;
+  readonly envelope: Envelope;
+  readonly origin: Origin;
+  readonly kind: Context["kind"];
+  readonly command: Context["command"];
+  readonly isOwner: boolean;
+  readonly attempt: number;
+
+  constructor(run: Run) {
+    const { envelope, task, command, attempts } = run.job;
+    this.#run = run;
+    this.envelope = envelope;
+    this.origin = envelope.origin;
+    this.kind = task?.kind ?? "chat";
+    this.command = command;
+    this.isOwner = run.caller.isOwner;
+    this.attempt = attempts;
+  }
+
+  readonly reply = (text: string): void => this.#run.replies.sendHome(markdown(text, "A reply"));
+  readonly addPromptPart = (name: string, text: string): void =>
+    void this.#run.promptParts.push(promptPart(name, text));
+  readonly addTools = (tools: Tools): void => void (this.#run.tools = { ...this.#run.tools, ...tools });
+
+  get session(): Context["session"] {
+    const { key, id, row } = this.#run.session;
+    return { key, id, row };
+  }
+
+  get signal(): AbortSignal {
+    return this.#run.cancellation.signal;
+  }
+
+  get usage(): Context["usage"] {
+    const { inputTokens, outputTokens, model } = this.#run.spending;
+    return model === undefined ? undefined : { inputTokens, outputTokens, model };
+  }
+
+  get text(): string {
+    return this.#run.text;
+  }
+
+  set text(text: string) {
+    if (typeof text !== "string") throw new TypeError("ctx.text must be a string.");
+    this.#run.text = text;
+  }
+
+  get answer(): string | undefined {
+    return this.#run.answer;
+  }
+
+  set answer(text: string | undefined) {
+    this.#run.answer = text;
+  }
+}

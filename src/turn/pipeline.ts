@@ -1,170 +1,86 @@
-import { Cancellation } from "../base/cancellation.ts";
-import { SECOND } from "../base/clock.ts";
-import { HawserError } from "../base/errors.ts";
-import { MAX_ATTEMPTS } from "../base/limits.ts";
+// The way of one message, from the inbox to the commit that holds its answer.
+//
+// Before: an adapter hands the message to `inbox/intake.ts`, which stores it, and `inbox/scheduler.ts` starts it here.
+// After: `delivery/outbox.ts` sends the replies that the commit holds.
+import type { Tools } from "../agent/tools.ts";
+import { Listeners } from "../base/listeners.ts";
 import type { Registry } from "../commands/registry.ts";
-import type { Lane } from "../store/lanes.ts";
-import type { QueueItem } from "../store/port.ts";
-import { doChore } from "./session-edits.ts";
-import { concludeFailure, concludeTurn } from "./conclude.ts";
-import { Exchange } from "./exchange.ts";
-import { isFromChat, type Job, laneOf } from "../inbox/job.ts";
-import { resolveSession } from "./resolve-session.ts";
-import type { Services } from "../services.ts";
-import { gatherAlbum } from "../inbox/albums.ts";
 import { Attempts } from "../inbox/attempts.ts";
-import { Chain } from "./chain.ts";
-import { cancelJobs, describeCancelled } from "./interruption.ts";
+import { Backlogs } from "../inbox/backlogs.ts";
+import type { Assignment } from "../inbox/scheduler.ts";
 import { Slots } from "../inbox/slots.ts";
+import type { Services } from "../services.ts";
+import type { Rollover } from "../sessions/rollover.ts";
+import { answer } from "./answer.ts";
+import { commitAtEnd, type JobReport } from "./commit.ts";
+import type { Middleware } from "./context.ts";
+import { hostMiddleware } from "./host-middleware.ts";
+import { openSession } from "./open-session.ts";
+import {
+  checkAccess,
+  countAttempt,
+  gatherAlbum,
+  pauseAfterSetbacks,
+  recoverSteps,
+  waitForSlot,
+} from "./preparation.ts";
+import { runCommand } from "./run-command.ts";
+import { type Handler, Run } from "./run.ts";
+import { editSession } from "./session-edits.ts";
 
-/** One job's time in the pipeline. */
-export interface Run {
-  lane: Lane;
-  item: QueueItem<Job>;
-  cancellation: Cancellation;
-  startedAt: number;
-  /** The turns that this job interrupts. */
-  cancels: QueueItem<Job>[];
-  /** The turn that is running beside it. */
-  overtakes: Run | undefined;
-  /** It is a turn, and has reached the part that may be slow. */
-  canBeOvertaken: boolean;
-  exchange: Exchange | undefined;
-  /** Other jobs were in the lane when it was last read. */
-  hasCompany: boolean;
-}
-
-export interface JobReport {
-  kind: string;
-  outcome: "done" | "failed" | "cancelled";
-  /** Since it was received. */
-  ms: number;
-}
-
-/**
- * Takes one job from the inbox to its commit: session resolver, the host's middleware, then a command or the agent.
- * A job whose commit is refused stays in the inbox, and so runs again.
- */
 export class Pipeline {
   readonly slots: Slots;
-  readonly observers = new Set<(report: JobReport) => void>();
   readonly attempts: Attempts;
-  readonly chain: Chain;
+  readonly backlogs: Backlogs;
+  readonly rollovers: Listeners<Rollover>;
+  readonly observers = new Set<(report: JobReport) => void>();
+  readonly middleware: Middleware[] = [];
+  readonly #chain: readonly Handler<keyof Services>[];
 
   constructor(
     private readonly services: Services,
     registry: Registry,
+    private readonly tools: Tools,
   ) {
     this.slots = new Slots(services.config.agents.defaults.maxConcurrent);
     this.attempts = new Attempts(services, this.slots);
-    this.chain = new Chain(registry);
+    this.backlogs = new Backlogs(services);
+    this.rollovers = new Listeners(services.log, "A rollover listener");
+
+    // Each handler is middleware: it may act before and after the rest, or end the message.
+    this.#chain = [
+      // A job stays in the inbox until a commit removes it, so one that could not be stored comes here again.
+      pauseAfterSetbacks(),
+      // Turns share a number of slots, so that one sender cannot starve the others.
+      waitForSlot(this.slots),
+      // The parts of an album become one message.
+      gatherAlbum,
+      // The sender may have been linked, unlinked or revoked while the message waited.
+      checkAccess,
+      // The session resolver: it finds or creates the session, and resets it if it has expired.
+      openSession(registry, this.middleware),
+      // The attempt is stored, so that a message which crashes the process is given up in the end.
+      countAttempt(this.attempts),
+      // When the rest has ended, one commit stores the history, the replies and the end of the job, or the failure.
+      commitAtEnd(this.backlogs, this.observers),
+      // Events, notes and the operator's resets need neither middleware nor agent.
+      editSession,
+      // A turn that ran before goes on from its stored tool calls and steps.
+      recoverSteps,
+      // What `gateway.use` added.
+      hostMiddleware(this.middleware),
+      // A command is answered here. /stop, /new and /reset first interrupt the turns before them.
+      runCommand(registry),
+      // Anything else goes to the agent, and if its model fails, to the fallbacks.
+      answer(),
+    ];
   }
 
-  async run(run: Run): Promise<void> {
-    const exchange = new Exchange(this.services, run.lane, run.item, run.cancellation, run.overtakes?.startedAt);
-    run.exchange = exchange;
-    if (exchange.job.timing !== "turn") return this.#process(exchange, run);
-
-    const sender = exchange.job.task ? exchange.kind : exchange.account;
-    const granted = this.slots.acquire(sender);
-    try {
-      if (granted) {
-        allowOvertaking(run, true);
-        await run.cancellation.race(granted).catch(() => {});
-        allowOvertaking(run, false);
-      }
-      if (exchange.envelope.albumId && !exchange.command) await gatherAlbum(exchange);
-      if (!run.cancellation.reason) await this.#process(exchange, run);
-    } finally {
-      if (granted) void granted.then(() => this.slots.release(sender));
-      else this.slots.release(sender);
-    }
+  run(assignment: Assignment): Promise<void> {
+    return this.#handle(new Run(this.services, assignment, this.tools, this.rollovers), 0);
   }
 
-  async #process(exchange: Exchange, run: Run): Promise<void> {
-    // The inbox moves it to its new lane.
-    if (this.#hasMoved(exchange)) return;
-    if (this.#hasLostAccess(exchange)) {
-      exchange.sendHome({ text: "You are no longer admitted, so I did not answer that.", literal: true });
-      await exchange.finish();
-      return;
-    }
-
-    await resolveSession(exchange);
-    // Or the turn, which commits later, would set the idle clock back.
-    run.overtakes?.exchange?.session?.update({ lastInteractionAt: exchange.session.row.lastInteractionAt });
-    if (!(await this.attempts.begin(exchange))) return;
-    if (exchange.job.timing === "turn") allowOvertaking(run, true);
-
-    exchange.interrupted = describeCancelled(run.cancels);
-    let outcome: JobReport["outcome"] = "done";
-    try {
-      await this.#handle(exchange);
-    } catch (error) {
-      outcome = "failed";
-      if (!run.cancellation.reason) await this.#fail(exchange, error);
-    }
-    if (run.cancellation.reason) outcome = "cancelled";
-    else await this.#finish(exchange, run);
-
-    const kind = exchange.job.chore?.kind ?? (exchange.command ? "command" : exchange.kind);
-    for (const observe of this.observers)
-      observe({ kind, outcome, ms: this.services.clock.now() - exchange.job.receivedAt });
+  #handle(run: Run, index: number): Promise<void> {
+    return this.#chain[index]!(run, () => this.#handle(run, index + 1), this.services);
   }
-
-  async #handle(exchange: Exchange): Promise<void> {
-    const { job, cancellation } = exchange;
-    if (job.chore) return doChore(exchange, job.chore);
-    if (job.attempts > MAX_ATTEMPTS) {
-      throw new HawserError(
-        "model-failed",
-        `It was cut short ${MAX_ATTEMPTS} times, so I have given it up. Please send it again.`,
-      );
-    }
-    const chain = this.chain.run(exchange);
-    if (job.timing === "turn") {
-      await cancellation.race(chain).finally(() => exchange.progress?.stop());
-    } else {
-      // Nothing can interrupt a quick command, so one that hangs would block its session.
-      const deadline = new Cancellation(cancellation);
-      const late = (): void => deadline.cancel(new HawserError("model-failed", "It did not finish within a minute."));
-      await deadline.race(chain).finally(this.services.clock.after(60 * SECOND, late));
-    }
-    if (exchange.answer !== undefined) await concludeTurn(exchange, exchange.answer);
-  }
-
-  async #fail(exchange: Exchange, error: unknown): Promise<void> {
-    if (exchange.command || exchange.job.chore) {
-      exchange.discardStaged();
-      exchange.session.detach();
-    }
-    await concludeFailure(exchange, error);
-  }
-
-  async #finish(exchange: Exchange, { cancels }: Run): Promise<void> {
-    // The sender has left this session while the agent was writing from its history.
-    if (exchange.answeredBy && this.#hasMoved(exchange)) return;
-    if (exchange.interrupted) exchange.sendHome({ text: exchange.interrupted, literal: true });
-    // The platform shows a native command as pending until something answers it.
-    if (exchange.envelope.native && exchange.staged.enqueue.length === 0)
-      exchange.sendHome({ text: "Done.", literal: true });
-    if (cancels.length > 0) cancelJobs(exchange, cancels);
-    for (const { id } of cancels) this.attempts.forget(id);
-    await exchange.finish();
-  }
-
-  #hasMoved({ job, lane }: Exchange): boolean {
-    return laneOf(this.services.directory, job) !== lane.name;
-  }
-
-  #hasLostAccess({ job, origin, envelope }: Exchange): boolean {
-    const { channels, directory } = this.services;
-    const policy = isFromChat(job) && !job.guest && origin.chatType === "direct" && channels.get(origin)?.policy;
-    return policy ? !directory.admits(policy, envelope) : false;
-  }
-}
-
-function allowOvertaking(run: Run, allowed: boolean): void {
-  run.canBeOvertaken = allowed;
-  if (allowed && run.hasCompany) run.lane.nudge();
 }

@@ -6,7 +6,8 @@ import { outboxLane, removal, type Shown } from "../delivery/delivery.ts";
 import { showChunk } from "../delivery/show.ts";
 import { dockFault, type Route } from "../delivery/routes.ts";
 import { layOut } from "../markup/lay-out.ts";
-import type { Exchange } from "./exchange.ts";
+import type { Needs } from "../services.ts";
+import type { Run } from "./run.ts";
 
 // A quick answer needs neither a preview nor an indicator.
 const FIRST_TICK = 700;
@@ -22,7 +23,6 @@ const PREVIEW_SOURCE_LENGTH = 16_000;
 export class Progress {
   /** Whether the answer's destination shows text as it is written. */
   readonly streams: boolean;
-  #text = "";
   #shownText = "";
   #typingUntil = 0;
   #previews = 0;
@@ -31,26 +31,26 @@ export class Progress {
   #ticking: Promise<void> | undefined;
   #saving: Promise<unknown> | undefined;
 
-  constructor(private readonly exchange: Exchange) {
+  constructor(
+    private readonly run: Run,
+    private readonly services: Needs<"clock" | "store" | "lanes" | "secrets" | "directory" | "channels">,
+    private readonly textSoFar: () => string,
+  ) {
     const destination = this.#destination();
     this.streams = destination?.streams ?? false;
     this.#cancelTimer = this.#tickAfter(destination?.adapter.local ? LOCAL_PACE : FIRST_TICK);
   }
 
-  readonly show = (text: string): void => {
-    this.#text = text;
-  };
-
   /** After this the job knows its preview. A cancelled turn does not wait for the platform. */
   async stop(): Promise<void> {
     this.#stopped = true;
     this.#cancelTimer();
-    if (this.#ticking) await this.exchange.cancellation.race(this.#ticking).catch(() => this.#saving);
+    if (this.#ticking) await this.run.cancellation.race(this.#ticking).catch(() => this.#saving);
   }
 
   #tickAfter(ms: number): () => void {
-    return this.exchange.services.clock.after(ms, () => {
-      const pace = this.#destination()?.adapter.local ? LOCAL_PACE : this.exchange.inRoom ? ROOM_PACE : DIRECT_PACE;
+    return this.services.clock.after(ms, () => {
+      const pace = this.#destination()?.adapter.local ? LOCAL_PACE : this.run.caller.inRoom ? ROOM_PACE : DIRECT_PACE;
       // A failed preview costs nothing: the answer itself goes through the outbox.
       this.#ticking = this.#tick()
         .then(
@@ -64,23 +64,24 @@ export class Progress {
   }
 
   async #tick(): Promise<void> {
-    const { clock } = this.exchange.services;
+    const { clock } = this.services;
     const destination = this.#destination();
     if (!destination) return;
     const { route, adapter, streams } = destination;
-    const { preview } = this.exchange.job;
+    const { preview } = this.run.job;
     if (preview && outboxLane(preview) !== outboxLane(route)) await this.#save(undefined, preview);
-    if (streams && this.#text.trim()) return this.#showText(route, adapter);
+    const text = streams ? cut(this.textSoFar(), PREVIEW_SOURCE_LENGTH) : "";
+    if (text.trim()) return this.#showText(text, route, adapter);
     if (clock.now() < this.#typingUntil) return;
     this.#typingUntil = clock.now() + TYPING_LASTS - DIRECT_PACE;
     // Not awaited, so that the answer never waits for it.
     adapter.typing?.(route.to).catch(() => {});
   }
 
-  async #showText(route: Route, adapter: Adapter): Promise<void> {
-    const { store, secrets, lanes } = this.exchange.services;
-    const [chunk] = layOut(secrets.redact(cut(this.#text, PREVIEW_SOURCE_LENGTH)), adapter.format, false);
-    const { preview } = this.exchange.job;
+  async #showText(text: string, route: Route, adapter: Adapter): Promise<void> {
+    const { store, secrets, lanes } = this.services;
+    const [chunk] = layOut(secrets.redactUnfinished(text), adapter.format, false);
+    const { preview } = this.run.job;
     if (!chunk || (preview && chunk.text === this.#shownText)) return;
     // A new preview must not overtake replies that are still waiting.
     if ((!preview && (await store.queue(outboxLane(route))).length > 0) || this.#stopped) return;
@@ -89,30 +90,30 @@ export class Progress {
       adapter,
       route.to,
       chunk,
-      `${this.exchange.id}p${this.#previews}`,
+      `${this.run.assignment.item.id}p${this.#previews}`,
       preview?.messageId,
     );
     this.#shownText = chunk.text;
     if (preview) return;
     if (!messageId) return void (this.#stopped = true);
     const shown = { to: route.to, botId: route.botId, messageId };
-    if (this.exchange.cancellation.reason) await lanes.commit({ enqueue: [removal(shown)] });
+    if (this.run.cancellation.reason) await lanes.commit({ enqueue: [removal(shown)] });
     else await this.#save(shown);
   }
 
   /** Stores the preview with the job, so that whatever ends the job also finishes or removes it. */
   async #save(preview: Shown | undefined, replaced?: Shown): Promise<void> {
-    const { exchange } = this;
+    const { draft, assignment } = this.run;
     if (replaced) this.#previews++;
-    exchange.job = { ...exchange.job, preview };
-    await (this.#saving = exchange.lane.commit({
-      enqueue: [exchange.updatedItem, ...(replaced ? [removal(replaced)] : [])],
+    draft.job = { ...draft.job, preview };
+    await (this.#saving = assignment.lane.commit({
+      enqueue: [draft.jobItem, ...(replaced ? [removal(replaced)] : [])],
     }));
   }
 
   #destination(): { route: Route; adapter: Adapter; streams: boolean } | undefined {
-    const { directory, channels } = this.exchange.services;
-    const route = this.exchange.answerRoute;
+    const { directory, channels } = this.services;
+    const route = this.run.replies.answerRoute;
     const connection = route && !dockFault(directory, channels, route) && channels.ready(route.to, route.botId);
     if (!connection) return undefined;
     const { adapter, policy } = connection;

@@ -1,26 +1,33 @@
 // What a model is sent. `/context` and `/status` describe the same parts.
 import type { PromptPart } from "../agent/prompt.ts";
-import { excerpt } from "../base/text.ts";
-import { SYSTEM_EVENT_PREFIX } from "../sessions/history.ts";
-import type { Exchange } from "./exchange.ts";
-import { isFromChat } from "../inbox/job.ts";
+import { borrowsSession, isFromChat } from "../inbox/job.ts";
+import type { Needs } from "../services.ts";
+import { attachmentLabel, quoteLookalikes, speakerLabel, SYSTEM_EVENT_PREFIX } from "../sessions/labels.ts";
+import type { Run } from "./run.ts";
 
-export function promptPartsOf(exchange: Exchange): PromptPart[] {
-  const own = exchange.services.workspace.parts({ inRoom: exchange.inRoom, forOwner: exchange.isPrivateToOwner });
-  return own.concat(exchange.promptParts);
+export function promptPartsOf({ caller, promptParts }: Run, { workspace }: Needs<"workspace">): PromptPart[] {
+  return workspace.parts({ inRoom: caller.inRoom, forOwner: caller.isPrivateToOwner }).concat(promptParts);
 }
 
 /** The message as the model reads it and the transcript keeps it. */
-export function spokenText({ text, envelope, inRoom, job, account }: Exchange): string {
-  const { senderName, senderKind, attachments = [] } = envelope;
-  for (const { name, mimeType } of attachments)
-    text += `${text && "\n"}[Attached: ${excerpt(name)} (${excerpt(mimeType)})]`;
-  if (!inRoom || !isFromChat(job)) return text;
-  const name = excerpt(senderName ?? "Someone").replace(/[():[\]]/g, "");
-  return `${name} (${senderKind ? "anonymous" : account}): ${text}`;
+export function questionText({ text: written, job, caller }: Run): string {
+  const { senderName = "Someone", senderKind, attachments = [] } = job.envelope;
+  let text = quoteLookalikes(written);
+  for (const { name, mimeType } of attachments) text += `${text && "\n"}${attachmentLabel(name, mimeType)}`;
+  if (!caller.inRoom || !isFromChat(job)) return text;
+  return `${speakerLabel(senderName, senderKind ? "anonymous" : caller.account)} ${text}`;
 }
 
 /** The queued system events as one message, to go before the new one. */
-export function eventsText({ session }: Exchange): string | undefined {
-  return session.row.systemEvents?.map((event) => SYSTEM_EVENT_PREFIX + event).join("\n") || undefined;
+export function eventsText({ session }: Run): string | undefined {
+  return session.row.systemEvents?.map((event) => SYSTEM_EVENT_PREFIX + quoteLookalikes(event)).join("\n") || undefined;
+}
+
+/** A heartbeat or a wake runs in the owner's session. If others will read its answer, it gets nothing from that session. */
+export function reportsToOthers(
+  { job: { task }, replies }: Run,
+  { config, directory }: Needs<"config" | "directory">,
+): boolean {
+  if (!borrowsSession(task) || task.to === undefined || directory.isOwner(task.to)) return false;
+  return config.session.dmScope !== "main" || replies.homeRoute?.to.chatType !== "direct";
 }

@@ -1,15 +1,19 @@
 import { MAX_SYSTEM_EVENTS } from "../base/limits.ts";
-import { transcriptName } from "../sessions/transcript.ts";
-import { withUnanswered } from "./conclude.ts";
-import type { Exchange } from "./exchange.ts";
-import type { Chore } from "../inbox/job.ts";
 import { eventText } from "../inbox/system-events.ts";
-import { said } from "./session.ts";
+import { messageEntry, said, transcriptName } from "../sessions/transcript.ts";
+import { withUnanswered } from "./background-report.ts";
+import { type InterruptionNeeds, interruptEarlierTurns } from "./interruption.ts";
+import type { Handler, Run } from "./run.ts";
 
-export async function doChore(exchange: Exchange, { kind, sessionId }: Chore): Promise<void> {
-  const { session, text, staged } = exchange;
-  const isMoot = sessionId ? sessionId !== session.id : session.isNew && (kind === "reset" || kind === "delete");
-  if (isMoot) return session.detach();
+export const editSession: Handler<keyof InterruptionNeeds> = (run, next, services) =>
+  run.job.edit ? applyEdit(run, services) : next();
+
+async function applyEdit(run: Run, services: InterruptionNeeds): Promise<void> {
+  const { kind, sessionId } = run.job.edit!;
+  const endsSession = kind === "reset" || kind === "delete";
+  if (endsSession) await interruptEarlierTurns(run, services);
+  const { session, text, draft } = run;
+  if (sessionId ? sessionId !== session.id : session.isNew && endsSession) return session.detach();
   switch (kind) {
     case "event": {
       // A repeat moves to the end, so that "down", "up", "down" does not end on "up".
@@ -18,7 +22,7 @@ export async function doChore(exchange: Exchange, { kind, sessionId }: Chore): P
       return session.update({ systemEvents: [...others, event].slice(-MAX_SYSTEM_EVENTS) });
     }
     case "note":
-      await session.append(said("assistant", text));
+      await session.append(messageEntry(said("assistant", text)));
       return session.update({ unanswered: withUnanswered(session.row.unanswered, text) });
     case "reset":
       session.update({ lastInteractionAt: null });
@@ -26,9 +30,9 @@ export async function doChore(exchange: Exchange, { kind, sessionId }: Chore): P
     case "delete": {
       const names = [transcriptName(session.row), ...(await session.archives()).map(({ transcript }) => transcript)];
       session.detach();
-      exchange.services.histories.forget(session.id);
-      staged.sessions.push({ key: session.key, expect: { sessionId: session.id }, remove: true, archives: [] });
-      staged.transcripts.push(...names.map((name) => ({ name, erase: true as const })));
+      services.histories.forget(session.id);
+      draft.changes.sessions.push({ key: session.key, expect: { sessionId: session.id }, remove: true, archives: [] });
+      draft.changes.transcripts.push(...names.map((name) => ({ name, erase: true as const })));
     }
   }
 }

@@ -3,15 +3,11 @@ import { newId } from "../base/ids.ts";
 import { extendHistory, type History, NO_HISTORY } from "../sessions/history.ts";
 import { archiveOf, listArchives, type Rollover, rolloverPatch, type RolloverReason } from "../sessions/rollover.ts";
 import { type Archive, patchRow, type Row, type RowPatch, setField, type Settings } from "../sessions/row.ts";
-import {
-  type Entry,
-  headerEntry,
-  movedMarker,
-  transcriptName,
-  type TranscriptMessage,
-} from "../sessions/transcript.ts";
+import { type Entry, headerEntry, movedMarker, type NewEntry, transcriptName } from "../sessions/transcript.ts";
 import type { Change, TranscriptChange } from "../store/port.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
+
+type SessionNeeds = Needs<"store" | "clock" | "histories">;
 
 /** A working copy of one session. What is done to it is stored only with the commit that `changes` goes into. */
 export class Session {
@@ -25,7 +21,7 @@ export class Session {
   #detached = false;
 
   private constructor(
-    private readonly services: Services,
+    private readonly services: SessionNeeds,
     readonly key: string,
     stored: Row | undefined,
   ) {
@@ -38,7 +34,7 @@ export class Session {
   }
 
   /** The session under `key`, or a new one. */
-  static async open(services: Services, key: string): Promise<Session> {
+  static async open(services: SessionNeeds, key: string): Promise<Session> {
     const stored = await services.store.row(key);
     const session = new Session(services, key, stored);
     if (stored && stored.sessionStartedAt === undefined) {
@@ -78,7 +74,7 @@ export class Session {
     return (this.#history ??= await this.services.histories.of(this.#row));
   }
 
-  async append(...bodies: Omit<Entry, "id" | "parentId" | "timestamp">[]): Promise<void> {
+  async append(...bodies: NewEntry[]): Promise<void> {
     if (!(await this.history()).lastEntry) this.#beginTranscript();
     const last = this.#history!.lastEntry!;
     const timestamp = new Date(this.services.clock.now()).toISOString();
@@ -177,12 +173,4 @@ export class Session {
       return entry.type === "session" ? entry : undefined;
     return undefined;
   }
-}
-
-export function said(
-  role: "user" | "assistant",
-  text: string,
-  extra?: Partial<TranscriptMessage>,
-): Pick<Entry, "type" | "message"> {
-  return { type: "message", message: { role, content: [{ type: "text", text }], ...extra } };
 }

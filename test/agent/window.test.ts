@@ -91,7 +91,9 @@ test("a failed message stays in the prompt for a retry, but not if it keeps fail
   expect([await alice.says("poison"), await alice.says("try again")]).toEqual(
     Array(2).fill(expect.stringContaining("Sorry")),
   );
-  expect(await alice.says("hello")).toBe("fine");
+  expect(await alice.says("hello")).toMatch(/^fine\n\n.*failed .* left them out/);
+  await chat.restart();
+  expect(await alice.says("and now?")).toBe("fine");
   expect(JSON.stringify(await entriesOf(chat))).toContain("poison");
 });
 

@@ -17,7 +17,8 @@ describe("a running turn", () => {
     expect(turn.signal.aborted).toBe(true);
     slow.release();
     expect(await alice.says("next")).toBe("re: next");
-    expect(lastPrompt(chat)).not.toContain("marker");
+    const kept = command === "/stop" ? ["slow marker", "[This turn was stopped here.]"] : [];
+    expect(chat.turns.at(-1)!.messages.map(({ content }) => content)).toEqual([...kept, "next"]);
     expect(alice.replies).toHaveLength(3);
   });
 

@@ -36,7 +36,7 @@ export function lastPrompt({ turns }: Chat) {
 }
 
 export async function keysOf({ store }: Chat) {
-  const keys = [];
+  const keys: string[] = [];
   for await (const batch of store.rows()) keys.push(...batch.map(([key]) => key));
   return keys.sort();
 }

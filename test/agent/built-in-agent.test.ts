@@ -76,7 +76,7 @@ describe("an OpenAI-compatible server", () => {
     const respond = vi
       .fn(completion)
       .mockImplementationOnce((_, response) => refuse(response, 401, "bad key local-secret-key"));
-    const { alice, requests } = await onLocalModels(respond);
+    const { alice, requests } = await onLocalModels(respond, { config: { owner: ["telegram:alice"] } });
     expect(await alice.says("one")).toBe(
       "Sorry, I could not answer that. local/plain answered with HTTP 401: bad key [secret]. Check the provider's API key.",
     );
@@ -90,7 +90,7 @@ describe("an OpenAI-compatible server", () => {
     const { chat, alice } = await onLocalModels(
       (request, response) => {
         if (request.body.model === "sighted") return completion(request, response);
-        if (request.body.messages.at(-1).content === "fail") return refuse(response, 500, "down");
+        if (request.body.messages.at(-1).content.endsWith("fail")) return refuse(response, 404, "gone");
         hung.resolve();
         return response.on("close", closed.resolve);
       },
@@ -117,7 +117,7 @@ describe("an OpenAI-compatible server", () => {
         const call = {
           index: 0,
           id: "1",
-          function: { name: "weather", arguments: JSON.stringify({ city: last.content }) },
+          function: { name: "weather", arguments: JSON.stringify({ city: last.content.split(" ").at(-1) }) },
         };
         return completion(request, response, last.role === "tool" ? { content: last.content } : { tool_calls: [call] });
       },
@@ -133,8 +133,18 @@ describe("an OpenAI-compatible server", () => {
       requests
         .at(-2)!
         .body.messages.slice(1)
-        .map(({ content }: any) => content),
-    ).toEqual(["Lisbon", "sunny in Lisbon", "Oslo"]);
+        .map(({ role, content }: any) => `${role}: ${content ?? ""}`),
+    ).toEqual([
+      "user: [Mon 2030-01-07 12:00 UTC+0] Lisbon",
+      "assistant: ",
+      "tool: sunny in Lisbon",
+      "assistant: sunny in Lisbon",
+      "user: [Mon 2030-01-07 12:00 UTC+0] Nowhere",
+      "assistant: ",
+      expect.stringContaining("tool: The outcome is unknown"),
+      "assistant: [This turn was stopped here.]",
+      "user: [Mon 2030-01-07 12:00 UTC+0] Oslo",
+    ]);
   });
 
   test("is sent pictures only if the model takes them, and what cannot be read is said", async () => {

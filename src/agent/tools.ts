@@ -1,0 +1,85 @@
+// Tools in the AI SDK's shape. They are typed structurally, so that tools made with any major of `ai` fit.
+/* oxlint-disable typescript/no-explicit-any -- Each major brands its schemas, so no narrower type fits them all. */
+import type { Schema } from "@ai-sdk/provider-utils";
+import type { Turn } from "./agent.ts";
+import type { ToolDescription } from "./model-client.ts";
+
+/** The second argument of a tool's `execute`. */
+export interface ToolOptions {
+  toolCallId: string;
+  /** What the model was sent. */
+  messages: any[];
+  abortSignal?: AbortSignal;
+  /** Hawser always passes it. The type allows for the AI SDK's own options, which lack it. */
+  turn?: Turn;
+}
+
+export interface Tool {
+  description?: any;
+  /** A zod schema, any Standard Schema that gives JSON Schema, or the AI SDK's `jsonSchema(…)`. */
+  inputSchema: any;
+  execute?(input: any, options: ToolOptions & { turn: Turn; context: any }): any;
+  /** Running it twice does no harm, so a call that was cut off may run again. */
+  idempotent?: boolean;
+  needsApproval?: any;
+  toModelOutput?: any;
+  strict?: any;
+}
+
+export type Tools = Record<string, Tool>;
+
+/** Tools as an agent gets them, to pass on to the AI SDK. Each call is stored before it runs, and its result when it ends. */
+export type TurnTools = Record<
+  string,
+  Omit<Tool, "execute"> & { execute(input: any, options: Omit<ToolOptions, "turn">): Promise<any> }
+>;
+
+export const NO_TOOLS: Record<string, never> = Object.freeze({});
+
+export interface PreparedTools {
+  descriptions: ToolDescription[];
+  /** Of the descriptions, as JSON. */
+  text: string;
+}
+
+const schemas = new WeakMap<Tool, Promise<Schema>>();
+const prepared = new WeakMap<Tools, Promise<PreparedTools>>([
+  [NO_TOOLS, Promise.resolve({ descriptions: [], text: "" })],
+]);
+
+function schemaOf(tool: Tool): Promise<Schema> {
+  const schema =
+    schemas.get(tool) ?? import("@ai-sdk/provider-utils").then(({ asSchema }) => asSchema(tool.inputSchema));
+  schemas.set(tool, schema);
+  return schema;
+}
+
+/** What a model is told of the tools. It is worked out once for each set. */
+export function prepareTools(tools: Tools): Promise<PreparedTools> {
+  const known = prepared.get(tools) ?? describeAll(tools);
+  prepared.set(tools, known);
+  return known;
+}
+
+async function describeAll(tools: Tools): Promise<PreparedTools> {
+  const descriptions = await Promise.all(
+    Object.entries(tools).map(async ([name, tool]): Promise<ToolDescription> => {
+      const { description, strict } = tool;
+      return {
+        name,
+        description: typeof description === "function" ? description({}) : description,
+        inputSchema: await (await schemaOf(tool)).jsonSchema,
+        strict,
+      };
+    }),
+  );
+  return { descriptions, text: JSON.stringify(descriptions) };
+}
+
+/** The input as the tool's schema reads it. Throws if it does not fit. */
+export async function parseInput(tool: Tool, input: unknown): Promise<unknown> {
+  if (typeof input === "string") throw new Error("it is not a JSON object");
+  const result = await (await schemaOf(tool)).validate?.(input);
+  if (result && !result.success) throw result.error;
+  return result ? result.value : input;
+}

@@ -1,0 +1,187 @@
+// The two ways in which an agent is given a history: as text, and in the AI SDK's format.
+import { type FilePart, isPicture, type Part, textIn, textPart, type ToolCallPart } from "../base/parts.ts";
+import type { History, Line } from "../sessions/history.ts";
+import { insideLabel, quoteLookalikes, SUMMARY_LABEL, SYSTEM_EVENT_PREFIX, timeLabel } from "../sessions/labels.ts";
+import { partsOf, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
+import type { Message, Model } from "./agent.ts";
+import type { ModelMessage, ToolOutput } from "./model-messages.ts";
+
+type Content<Role> = Extract<ModelMessage, { role: Role }>["content"];
+type Conversation = Pick<History, "summary" | "lines">;
+
+export const UNKNOWN_OUTCOME =
+  "The outcome is unknown: this call was cut off, so it may or may not have taken effect. Check before you repeat it.";
+
+const ENDINGS: Record<string, string | undefined> = {
+  error: "[This turn failed here, and the person got no answer.]",
+  aborted: "[This turn was stopped here.]",
+  length: "[This answer reached the token limit here.]",
+};
+const NO_ANSWER = "[No answer was given.]";
+const NO_QUESTION = `${SYSTEM_EVENT_PREFIX}The conversation begins.`;
+
+/** What was said, without calls or times. `knownTo` is how many messages end with `provider`'s own last answer. */
+export function textView(
+  { summary, lines }: Conversation,
+  provider?: string,
+): { messages: Message[]; knownTo: number } {
+  const messages: Message[] = summary ? [{ role: "user", content: summaryText(summary) }] : [];
+  let knownTo = 0;
+  let isAfterCall = false;
+  for (const { message } of lines) {
+    const { role, stopReason } = message;
+    if (role !== "user" && role !== "assistant") {
+      isAfterCall = true;
+      continue;
+    }
+    let content = textOf(message);
+    if (stopReason === "aborted" || (content && stopReason === "error"))
+      content = `${content}\n\n${ENDINGS[stopReason]}`.trimStart();
+    if (!content) continue;
+    const last = messages.at(-1);
+    if (isAfterCall && role === "assistant" && last?.role === role) last.content += `\n\n${content}`;
+    else messages.push({ role, content });
+    if (provider && message.provider === provider) knownTo = messages.length;
+    isAfterCall = false;
+  }
+  return { messages, knownTo };
+}
+
+export interface ViewOptions {
+  model: Model;
+  timezone: string | undefined;
+  /** By `fileId`. A file that is not here is only named. */
+  files: ReadonlyMap<string, Uint8Array>;
+}
+
+/** Whatever the transcript holds, roles alternate, call ids are unique, and every call is followed by its result. */
+export function modelView({ summary, lines }: Conversation, options: ViewOptions): ModelMessage[] {
+  const view = new ModelView(options);
+  if (summary) view.addUser([textPart(summaryText(summary))]);
+  for (const line of lines) view.add(line);
+  return view.messages;
+}
+
+function summaryText(summary: string): string {
+  return `${SUMMARY_LABEL}\n${quoteLookalikes(summary)}`;
+}
+
+class ModelView {
+  readonly messages: ModelMessage[] = [];
+  /** The places of results that have not come yet, with the id that the transcript gives their call. */
+  #openCalls: { id: string; result: Content<"tool">[number] }[] = [];
+  readonly #usedIds = new Set<string>();
+
+  constructor(private readonly options: ViewOptions) {}
+
+  add(line: Line): void {
+    const { message } = line;
+    if (message.role === "user") this.addUser(this.#userContent(line));
+    else if (message.role === "assistant") this.#addAssistant(message);
+    else this.#addResult(message);
+  }
+
+  addUser(content: Content<"user">): void {
+    const last = this.messages.at(-1);
+    if (last?.role === "user") return join(last.content, content);
+    if (last?.role === "tool") this.messages.push({ role: "assistant", content: [textPart(NO_ANSWER)] });
+    this.messages.push({ role: "user", content });
+    if (this.#openCalls.length > 0) this.#openCalls = [];
+  }
+
+  #userContent(line: Line): Content<"user"> {
+    const text = textOf(line.message);
+    line.timeLabel ??= text.startsWith(SYSTEM_EVENT_PREFIX) ? "" : timeLabel(line.sentAt, this.options.timezone);
+    const content: Content<"user"> = [textPart(line.timeLabel ? `${line.timeLabel} ${text}` : text || "…")];
+    for (const part of partsOf(line.message)) if (part.type === "file") join(content, [this.#fileContent(part)]);
+    return content;
+  }
+
+  #fileContent(file: FilePart): Content<"user">[number] {
+    const { model, files } = this.options;
+    const name = insideLabel(file.name);
+    const data = file.fileId && files.get(file.fileId);
+    const isUnseen = isPicture(file) && !model.takesImages;
+    if (!data || isUnseen) {
+      const reason = file.unread ?? (isUnseen ? "this model does not take pictures" : "it is no longer in the request");
+      return textPart(`[Could not read ${name}: ${reason}]`);
+    }
+    if (isPicture(file)) return { type: "file", data, mediaType: file.mimeType };
+    return textPart(`[Contents of ${name}]\n${quoteLookalikes(new TextDecoder().decode(data))}`);
+  }
+
+  #addAssistant(message: TranscriptMessage): void {
+    const { model } = this.options;
+    // Signatures and reasoning mean nothing to another model, and some refuse them.
+    const isOwn = message.provider === model.provider && message.model === model.id;
+    const content: Content<"assistant"> = [];
+    const results: Content<"tool"> = [];
+    for (const part of partsOf(message)) {
+      const providerOptions = isOwn && part.type !== "file" ? part.providerOptions : undefined;
+      const extras = providerOptions && { providerOptions };
+      if (part.type === "text" && part.text?.trim()) content.push({ type: "text", text: part.text, ...extras });
+      else if (part.type === "thinking" && isOwn && !("thinkingSignature" in part))
+        content.push({ type: "reasoning", text: part.thinking, ...extras });
+      else if (part.type === "toolCall") content.push({ ...this.#openCall(part, results), ...extras });
+    }
+    if (results.length === 0) {
+      const hasText = content.some(({ type }) => type === "text");
+      const ending = ENDINGS[message.stopReason ?? ""] ?? (hasText ? undefined : NO_ANSWER);
+      if (ending) join(content, [textPart(ending)]);
+    }
+
+    if (this.messages.length === 0) this.addUser([textPart(NO_QUESTION)]);
+    const last = this.messages.at(-1)!;
+    if (last.role === "assistant") join(last.content, content);
+    else this.messages.push({ role: "assistant", content });
+    if (results.length > 0) this.messages.push({ role: "tool", content: results });
+  }
+
+  #openCall({ id, name: toolName, arguments: input }: ToolCallPart, results: Content<"tool">): Content<"assistant">[0] {
+    // Some providers repeat their ids, and others take only these characters.
+    const plainId =
+      String(id)
+        .replace(/[^\w-]/g, "_")
+        .slice(0, 36) || "call";
+    let toolCallId = plainId;
+    for (let n = this.#usedIds.size; this.#usedIds.has(toolCallId); n++) toolCallId = `${plainId.slice(0, 30)}_${n}`;
+    this.#usedIds.add(toolCallId);
+    const output: ToolOutput = { type: "error-text", value: UNKNOWN_OUTCOME };
+    results.push({ type: "tool-result", toolCallId, toolName, output });
+    this.#openCalls.push({ id, result: results.at(-1)! });
+    const isObject = typeof input === "object" && input !== null && !Array.isArray(input);
+    return { type: "tool-call", toolCallId, toolName, input: isObject ? input : {} };
+  }
+
+  #addResult(message: TranscriptMessage): void {
+    const index = this.#openCalls.findIndex(({ id }) => id === message.toolCallId);
+    if (index >= 0)
+      this.#openCalls.splice(index, 1)[0]!.result.output = this.#output(partsOf(message), message.isError);
+  }
+
+  #output(parts: readonly Part[], isError: boolean | undefined): ToolOutput {
+    if (!parts.some(({ type }) => type === "file"))
+      return { type: isError ? "error-text" : "text", value: textIn(parts) || "(no output)" };
+    const pieces = parts.map((part) => (part.type === "file" ? this.#fileContent(part) : textPart(textIn([part]))));
+    const value = pieces.map((piece) =>
+      piece.type === "file"
+        ? { type: "image-data" as const, mediaType: piece.mediaType, data: Buffer.from(piece.data).toString("base64") }
+        : piece,
+    );
+    return { type: "content", value };
+  }
+}
+
+/** Neighbouring texts become one, since some servers take a message's content only as a string. */
+function join<Piece extends { type: string; text?: string; providerOptions?: unknown }>(
+  content: Piece[],
+  more: readonly Piece[],
+): void {
+  for (const piece of more) {
+    const last = content.at(-1);
+    const arePlainTexts =
+      last?.type === "text" && piece.type === "text" && !last.providerOptions && !piece.providerOptions;
+    if (arePlainTexts) last.text += `\n\n${piece.text}`;
+    else content.push(piece);
+  }
+}

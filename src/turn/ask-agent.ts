@@ -1,0 +1,171 @@
+// One try at the turn, on one model: it builds the `Turn`, calls the agent and reads what comes back.
+import { type GatewayTurn, type Model, RUN_MODEL_LOOP, type Turn } from "../agent/agent.ts";
+import type { StopReason } from "../agent/model-client.ts";
+import type { ModelMessage } from "../agent/model-messages.ts";
+import { readResult } from "../agent/read-result.ts";
+import { modelView, textView } from "../agent/views.ts";
+import { isPicture } from "../base/parts.ts";
+import type { Needs } from "../services.ts";
+import { cliSessionId } from "../sessions/expiry.ts";
+import type { History } from "../sessions/history.ts";
+import { insideLabel } from "../sessions/labels.ts";
+import { thinkingOf } from "../sessions/row.ts";
+import { partsOf, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
+import { type AgentCall, spawner, withAgent } from "./agent-call.ts";
+import type { AgentTurn, Outcome } from "./agent-turn.ts";
+import type { CompactionNeeds } from "./compaction.ts";
+import { fitWindow } from "./fit-window.ts";
+import { keepHostMessages } from "./host-messages.ts";
+import { runModelLoop } from "./model-loop.ts";
+import type { Run } from "./run.ts";
+import { ToolRunner } from "./tool-runner.ts";
+
+export type AskNeeds = CompactionNeeds & Needs<"secrets">;
+
+const REMARKS: Record<StopReason, string | undefined> = {
+  stop: undefined,
+  toolUse: "The model stopped after using tools, before it had finished.",
+  length: "The answer was cut off at the model's token limit.",
+  refusal: "The model declined to go on.",
+  incomplete: "The answer ended early, and may not be complete.",
+};
+
+export async function askAgent(run: Run, services: AskNeeds, agentTurn: AgentTurn): Promise<Outcome> {
+  const { model } = agentTurn;
+  const asking = services.models.checkWindow(model);
+  if (asking) await run.cancellation.race(asking);
+  // Before the time-out begins, since a compaction has time-outs of its own.
+  const history = await fitWindow(run, services, agentTurn);
+  return withAgent(run, services, model, (call) => new Try(run, services, agentTurn, call, history).outcome());
+}
+
+class Try {
+  readonly #tools: ToolRunner;
+  #builtTurn: Turn | undefined;
+  #modelMessages: ModelMessage[] | undefined;
+  /** Set if the gateway's own model loop ran. */
+  #lastMessage: TranscriptMessage | undefined;
+
+  constructor(
+    private readonly run: Run,
+    private readonly services: AskNeeds,
+    private readonly agentTurn: AgentTurn,
+    private readonly call: AgentCall,
+    private history: History,
+  ) {
+    this.#tools = new ToolRunner(run, services, agentTurn, call.cancellation, () => (this.#builtTurn ??= this.#turn()));
+  }
+
+  async outcome(): Promise<Outcome> {
+    const { run, agentTurn, call } = this;
+    const { model } = agentTurn;
+    agentTurn.streamedText = "";
+    if (run.steps.calls.some(({ result }) => !result)) {
+      await this.#tools.settleCutOffCalls();
+      this.history = await fitWindow(run, this.services, agentTurn);
+      this.#modelMessages = undefined;
+    }
+
+    const turn = (this.#builtTurn = this.#turn());
+    const result = await readResult(await call.agent(turn), {
+      model,
+      cancellation: call.cancellation,
+      onUsage: turn.reportUsage,
+      onText: (text) => (agentTurn.streamedText = text),
+      onToolEvent: (event) => this.#tools.noteHostsOwn(event),
+    });
+    call.cancellation.throwIfCancelled();
+    const lastMessage = this.#lastMessage ?? (await keepHostMessages(run, agentTurn, this.#tools, result));
+    if (result.resumeId && result.resumeId !== turn.resumeId && !agentTurn.isIsolated)
+      bindProvider(run, model, result.resumeId);
+    // A host that gives text after a call has ended its turn as it meant to.
+    const isMeant = result.stopReason === "toolUse" && !this.#lastMessage && result.text.trim();
+    const remark = isMeant ? undefined : REMARKS[lastMessage.stopReason as StopReason];
+    const sawFiles = this.#modelMessages !== undefined || this.#lastMessage !== undefined;
+    return {
+      text: result.text,
+      lastMessage,
+      remarks: [...(remark ? [remark] : []), ...(sawFiles ? this.#unreadFiles() : [])],
+    };
+  }
+
+  #turn(): Turn {
+    const { run, services, agentTurn } = this;
+    const { job, session } = run;
+    const { model } = agentTurn;
+    const { cancellation } = this.call;
+    const resumeId = agentTurn.isIsolated ? undefined : cliSessionId(session.row, model.provider);
+    const { lines, summary } = this.history;
+    const upToQuestion = lines.slice(0, lines.findLastIndex(({ message }) => message.role === "user") + 1);
+    const { messages, knownTo } = textView({ summary, lines: upToQuestion }, resumeId && model.provider);
+    const view = (): ModelMessage[] => {
+      this.#tools.hasSeenEarlierCalls = true;
+      return (this.#modelMessages ??= this.#view(this.history));
+    };
+    const turn: GatewayTurn = {
+      messages,
+      get modelMessages() {
+        return view();
+      },
+      text: run.text,
+      system: agentTurn.system,
+      kind: job.task?.kind ?? "chat",
+      model,
+      thinking: thinkingOf(session.row),
+      tools: this.#tools.forHost(),
+      attachments: agentTurn.files.attachments(),
+      origin: job.envelope.origin,
+      session: { key: session.key, id: session.id },
+      attempt: job.attempts,
+      streaming: agentTurn.progress?.streams ?? false,
+      resumeId,
+      knownMessages: knownTo,
+      get signal() {
+        return cancellation.signal;
+      },
+      reportUsage: (usage) => run.spending.add(usage),
+      step: (name, work) => this.#tools.step(name, work),
+      spawn: spawner(run, services),
+      [RUN_MODEL_LOOP]: async (client) => {
+        this.#tools.hasSeenEarlierCalls = true;
+        let isFirst = true;
+        const nextMessages = async (): Promise<ModelMessage[]> => {
+          if (!isFirst) this.history = await fitWindow(run, services, agentTurn);
+          isFirst = false;
+          return this.#view(this.history);
+        };
+        this.#lastMessage = await runModelLoop({
+          run,
+          agentTurn,
+          turn,
+          client,
+          call: this.call,
+          tools: this.#tools,
+          nextMessages,
+        });
+        return { text: agentTurn.textEndingWith(textOf(this.#lastMessage)) };
+      },
+    };
+    return turn;
+  }
+
+  #view(history: History): ModelMessage[] {
+    const { model, files } = this.agentTurn;
+    return modelView(history, { model, timezone: this.services.config.session.timezone, files: files.bytes });
+  }
+
+  #unreadFiles(): string[] {
+    const { model } = this.agentTurn;
+    if (this.services.models.isCli(model)) return [];
+    return partsOf(this.run.steps.question!).flatMap((part) => {
+      if (part.type !== "file") return [];
+      const reason = part.unread ?? (isPicture(part) && !model.takesImages && `${model.ref} does not take pictures`);
+      return reason ? `Could not read ${insideLabel(part.name)}: ${reason}` : [];
+    });
+  }
+}
+
+export function bindProvider({ session }: Run, { provider }: Model, resumeId: string | undefined): void {
+  const { [provider]: _replaced, ...others } = session.row.cliSessionIds ?? {};
+  session.update({ cliSessionIds: resumeId ? { ...others, [provider]: resumeId } : others, cliSessionBindings: null });
+}

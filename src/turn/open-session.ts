@@ -1,0 +1,92 @@
+// The session resolver.
+import type { Registry } from "../commands/registry.ts";
+import { describeAddress } from "../delivery/routes.ts";
+import { SYSTEM_CHANNEL } from "../identity/keys.ts";
+import { isFromChat } from "../inbox/job.ts";
+import type { Needs } from "../services.ts";
+import { type ExpiryReason, expiryReason } from "../sessions/expiry.ts";
+import { messageEntry, said } from "../sessions/transcript.ts";
+import type { Middleware } from "./context.ts";
+import type { Handler, Run } from "./run.ts";
+import { Session } from "./session.ts";
+
+const WHY = { daily: "daily reset", idle: "the last one was idle too long" };
+
+/** Opens the job's session and settles its expiry, before anything else looks at it. */
+export function openSession(
+  registry: Registry,
+  middleware: readonly Middleware[],
+): Handler<"config" | "store" | "clock" | "histories"> {
+  return async (run, next, services) => {
+    const { job, caller, draft } = run;
+    const command = job.command && registry.get(job.command.name);
+    const session = (draft.session = await Session.open(services, caller.key));
+    // Middleware reads the session's id, so with any there must be a real one.
+    const isNeedless = session.isNew && command?.needsNoSession && middleware.length === 0;
+
+    if (job.guest || isNeedless) session.detach();
+    else if (job.task?.kind === "cron") await session.rollOver("cron");
+    else if (isFromChat(job)) {
+      const reason = expiryOf(run, services);
+      // The reset waits for the running turn, and a command that overtakes it must not call the reset off.
+      if (reason && run.assignment.overtakes) return next();
+      if (reason) await expire(run, reason, command?.changesSession !== true);
+      noteInteraction(run);
+    } else if (job.edit && session.isNew && !job.key && job.envelope.origin.channel !== SYSTEM_CHANNEL) {
+      // A row names its sender from the start, or a link of the same name could adopt it.
+      describeSender(run);
+    }
+    return next();
+  };
+}
+
+/** Reads the session again, after other jobs have changed it under this one. */
+export async function reopenSession(
+  run: Run,
+  services: Needs<"config" | "store" | "clock" | "histories">,
+): Promise<void> {
+  run.draft.session = await Session.open(services, run.caller.key);
+  if (isFromChat(run.job) && !expiryOf(run, services)) noteInteraction(run);
+}
+
+/** Judged by when the message came, so that waiting in line expires nothing. */
+function expiryOf({ session, job }: Run, { config }: Needs<"config">): ExpiryReason | undefined {
+  return expiryReason(config, session.row, job.envelope.origin, job.receivedAt);
+}
+
+async function expire({ session, replies }: Run, reason: ExpiryReason, isAnnounced: boolean): Promise<void> {
+  const { unanswered = [] } = session.row;
+  await session.rollOver(reason);
+  if (unanswered.length > 0) {
+    await session.append(...unanswered.map((text) => messageEntry(said("assistant", text))));
+    session.update({ unanswered });
+  }
+  if (!isAnnounced) return;
+  const wayBack = (await session.archives()).length > 0 ? " /resume goes back to the last one." : "";
+  replies.sendNotice(`A new session has begun (${WHY[reason]}).${wayBack}`);
+}
+
+function noteInteraction(run: Run): void {
+  const { session, job, assignment } = run;
+  session.update({ lastInteractionAt: job.receivedAt });
+  if (assignment.overtakes) assignment.overtakes.overtakenAt = job.receivedAt;
+  describeSender(run);
+  mirrorRoute(run);
+}
+
+function describeSender({ session, job: { envelope }, caller: { account, inRoom } }: Run): void {
+  const { channel, chatType, accountId } = envelope.origin;
+  const known = session.row.origin;
+  const from = inRoom ? describeAddress(envelope.origin) : account;
+  const label = (inRoom ? envelope.chatName : envelope.senderName)?.slice(0, 200) ?? known?.label;
+  if (known?.from === from && known.label === label) return;
+  session.update({ chatType, origin: { ...known, label, provider: channel, chatType, from, accountId } });
+}
+
+/** Writes where replies go into the row, for the operator to read. */
+export function mirrorRoute({ session, replies }: Run, to = replies.answerRoute!.to): void {
+  const { lastChannel, lastTo, lastAccountId } = session.row;
+  const described = describeAddress(to);
+  if (lastChannel === to.channel && lastTo === described && lastAccountId === to.accountId) return;
+  session.update({ lastChannel: to.channel, lastTo: described, lastAccountId: to.accountId });
+}

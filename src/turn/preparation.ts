@@ -1,0 +1,121 @@
+// The handlers that decide whether a job may begin, and make it ready to.
+import { LRUCache } from "lru-cache";
+import { backoffMs, pause } from "../base/clock.ts";
+import { HawserError, messageOf } from "../base/errors.ts";
+import { MAX_ATTEMPTS } from "../base/limits.ts";
+import { notice } from "../delivery/delivery.ts";
+import { wholeAlbum } from "../inbox/albums.ts";
+import type { Attempts } from "../inbox/attempts.ts";
+import { isFromChat, laneOf } from "../inbox/job.ts";
+import type { Slots } from "../inbox/slots.ts";
+import type { Needs } from "../services.ts";
+import type { Handler, Run } from "./run.ts";
+
+// A link conflicts with each turn that ends in the other session meanwhile, so the first few tries need no pause.
+const SETBACKS_WITHOUT_PAUSE = 5;
+const MAX_SETBACKS = 12;
+
+/** A job whose commit conflicts, or whose session cannot be read, is tried again more and more slowly, and then given up. */
+export function pauseAfterSetbacks(): Handler<"clock" | "log" | "failures" | "store"> {
+  const setbacks = new LRUCache<string, number>({ maxSize: 10_000, sizeCalculation: () => 1 });
+
+  return async (run, next, services) => {
+    const { item, cancellation } = run.assignment;
+    let cause: unknown;
+    try {
+      await next();
+      if (!run.draft.hasConflicted) return;
+      cause = new Error("The session kept changing while the answer was being stored.");
+    } catch (error) {
+      cause = error;
+    }
+    if (cancellation.reason) return;
+
+    const count = (setbacks.get(item.id) ?? 0) + 1;
+    setbacks.set(item.id, count);
+    if (count >= MAX_SETBACKS) {
+      run.draft.discard();
+      run.draft.changes.records.push(...services.failures.record("turn", run.caller.key, cause));
+      return endWithNotice(run, services, "Sorry, I could not answer that. The bot's log has the cause.");
+    }
+    if (count <= SETBACKS_WITHOUT_PAUSE) return;
+    services.log.warn(`A job in ${run.caller.key} will be tried again: ${messageOf(cause)}`);
+    await pause(services.clock, backoffMs(count - SETBACKS_WITHOUT_PAUSE), cancellation.signal);
+  };
+}
+
+export function waitForSlot(slots: Slots): Handler {
+  return ({ job, caller, assignment }, next) => {
+    if (job.timing !== "turn") return next();
+    const begin = (): Promise<void> => {
+      assignment.allowOvertaking(false);
+      return next();
+    };
+    const sender = job.task?.kind ?? caller.account;
+    return slots.hold(sender, assignment.cancellation, begin, () => assignment.allowOvertaking(true));
+  };
+}
+
+export const gatherAlbum: Handler<"clock" | "store"> = (run, next, services) => {
+  const { job, draft, assignment } = run;
+  if (!job.envelope.albumId || job.command) return next();
+  return wholeAlbum(services, assignment.item, assignment.cancellation.signal).then(({ envelope, laterParts }) => {
+    draft.job = { ...job, envelope };
+    draft.changes.dequeue.push(...laterParts.map(({ lane, id }) => ({ lane, id })));
+    run.text = envelope.text;
+    return next();
+  });
+};
+
+export const checkAccess: Handler<"channels" | "directory" | "store"> = (run, next, services) => {
+  const { job, assignment } = run;
+  const { channels, directory } = services;
+  // The scheduler takes a job that has moved to its new lane.
+  if (assignment.cancellation.reason || laneOf(directory, job) !== assignment.lane.name) return Promise.resolve();
+  const policy = isFromChat(job) && !job.guest && channels.get(job.envelope.origin)?.policy;
+  if (!policy || directory.admits(policy, job.envelope)) return next();
+  return endWithNotice(run, services, "You are no longer admitted, so I did not answer that.");
+};
+
+export function countAttempt(attempts: Attempts): Handler {
+  return async ({ job, draft, session, assignment }, next) => {
+    const isCounted = attempts.takeCounted(assignment.item.id);
+    if (!isCounted && !job.edit) draft.job = { ...job, attempts: job.attempts + 1 };
+    // The same commit stores the start of a new session, or a gathered album.
+    const needsCommit = !job.edit && (!isCounted || session.hasUnsavedStart || draft.changes.dequeue.length > 0);
+    if (needsCommit && (await draft.save()) !== "committed") return;
+    if (job.timing === "turn") assignment.allowOvertaking(true);
+    return next();
+  };
+}
+
+export const recoverSteps: Handler<"store" | "directory"> = (run, next, services) =>
+  run.job.attempts === 1 ? next() : recover(run, services).then(next);
+
+async function recover(
+  { job, steps, spending, caller }: Run,
+  { store, directory }: Needs<"store" | "directory">,
+): Promise<void> {
+  await steps.load(store);
+  for (const { message } of steps.lines)
+    if (message.usage) spending.add({ inputTokens: message.usage.input, outputTokens: message.usage.output });
+  if (!steps.mayBeReadBy(directory, caller)) {
+    steps.forget();
+    throw new HawserError("model-failed", "Your accounts changed after I had begun to act on it, so I stopped.");
+  }
+  if (job.attempts > MAX_ATTEMPTS) {
+    const cause = `It was cut short ${MAX_ATTEMPTS} times, so I have given it up. Please send it again.`;
+    throw new HawserError("model-failed", cause);
+  }
+}
+
+async function endWithNotice(
+  { job, draft, replies, steps }: Run,
+  { store }: Needs<"store">,
+  text: string,
+): Promise<void> {
+  if (!job.task) replies.sendHome(notice(text));
+  await steps.load(store);
+  draft.changes.dequeue.push(...steps.storedItems());
+  await draft.finish();
+}

@@ -1,0 +1,71 @@
+import type { PromptPart } from "../agent/prompt.ts";
+import type { Tools } from "../agent/tools.ts";
+import { Cancellation } from "../base/cancellation.ts";
+import type { Listeners } from "../base/listeners.ts";
+import { type Caller, callerOf } from "../inbox/caller.ts";
+import { INBOX_PREFIX, type Job } from "../inbox/job.ts";
+import type { Assignment } from "../inbox/scheduler.ts";
+import type { Needs, Services } from "../services.ts";
+import type { Rollover } from "../sessions/rollover.ts";
+import type { AgentTurn } from "./agent-turn.ts";
+import { Draft } from "./draft.ts";
+import { Replies } from "./replies.ts";
+import type { Session } from "./session.ts";
+import { Spending } from "./spending.ts";
+import { StepLog } from "./step-log.ts";
+import { TimeLimit } from "./time-limit.ts";
+
+/** One link of the chain in `pipeline.ts`. It names the services that it needs. */
+export type Handler<Name extends keyof Services = never> = (
+  run: Run,
+  next: () => Promise<void>,
+  services: Needs<Name>,
+) => Promise<void>;
+
+/** One attempt at one job: what the handlers pass along. Hosts get a `Context` instead. */
+export class Run {
+  readonly caller: Caller;
+  /** All that the job changes, for one commit. */
+  readonly draft: Draft;
+  readonly replies: Replies;
+  /** What the agent has done for this job, in this attempt and earlier ones. */
+  readonly steps: StepLog;
+  readonly spending = new Spending();
+  /** Cancelled when the assignment is, or by the time limit. */
+  readonly cancellation: Cancellation;
+  readonly timeLimit: TimeLimit;
+
+  /** What the agent will be asked, with which tools and which parts of the host's in its prompt. */
+  text: string;
+  readonly promptParts: PromptPart[] = [];
+  answer: string | undefined;
+  /** Set once the message has reached the agent. */
+  agentTurn: AgentTurn | undefined;
+  /** What an interrupting command cut short, in words, until a reply has said so. */
+  interrupted: string | undefined;
+
+  constructor(
+    services: Needs<"channels" | "directory" | "clock" | "config">,
+    readonly assignment: Assignment,
+    public tools: Tools,
+    rollovers: Listeners<Rollover>,
+  ) {
+    const { lane, item, cancellation } = assignment;
+    this.caller = callerOf(services, item.body, lane.name.slice(INBOX_PREFIX.length));
+    this.draft = new Draft(lane, item, rollovers);
+    this.replies = new Replies(services, this.draft);
+    this.steps = new StepLog(lane, item.id);
+    this.cancellation = new Cancellation(cancellation);
+    this.timeLimit = new TimeLimit(services, item.body.timing, this.cancellation);
+    this.text = item.body.envelope.text;
+  }
+
+  get job(): Job {
+    return this.draft.job;
+  }
+
+  /** There from the session resolver on. */
+  get session(): Session {
+    return this.draft.session!;
+  }
+}

@@ -1,0 +1,196 @@
+import { UNKNOWN_OUTCOME } from "../agent/views.ts";
+import { HawserError } from "../base/errors.ts";
+import { type Json, type Part, textPart, type ToolCallPart } from "../base/parts.ts";
+import type { Directory } from "../identity/directory.ts";
+import type { Caller } from "../inbox/caller.ts";
+import { type Line, lineOf } from "../sessions/history.ts";
+import { partsOf, said, type TranscriptMessage } from "../sessions/transcript.ts";
+import type { Lane } from "../store/lanes.ts";
+import type { QueueItem, Store } from "../store/port.ts";
+
+export interface ToolResult {
+  message: TranscriptMessage;
+  /** Its text is the JSON of what the tool returned. */
+  isJson?: boolean;
+  /** The call was cut off, and this only says so. */
+  isUnknown?: boolean;
+}
+
+export interface Call {
+  part: ToolCallPart;
+  result?: ToolResult;
+}
+
+/** The session and the accounts whose history a turn began on. */
+interface Readers {
+  key: string;
+  accounts: string[];
+}
+
+type Step =
+  | { question: TranscriptMessage; readers: Readers }
+  | { said: TranscriptMessage }
+  | { call: number; result: ToolResult }
+  | { name: string; value?: Json }
+  | { stoppedText: string };
+
+/**
+ * What an agent has done for one job. Steps are stored as they happen, in a lane named after the job, so they follow it
+ * to any session or gateway. The commit that ends the job moves them into the transcript.
+ */
+export class StepLog {
+  /** Set once the message has reached the agent, in any attempt. */
+  question: TranscriptMessage | undefined;
+  /** The assistant's messages and the tools' results. */
+  lines: Line[] = [];
+  readonly calls: Call[] = [];
+  stoppedText = "";
+  #readers: Readers | undefined;
+  #named: Map<string, Promise<unknown>> | undefined;
+  #unsaved: QueueItem<Step>[] = [];
+  readonly #ids = new Set<string>();
+  #saving: Promise<unknown> | undefined;
+  #isLoaded = false;
+  #isClosed = false;
+
+  constructor(
+    private readonly jobLane: Lane,
+    private readonly jobId: string,
+  ) {}
+
+  async load(store: Store): Promise<void> {
+    if (this.#isLoaded) return;
+    const items = (await store.queue(this.#lane)) as readonly QueueItem<Step>[];
+    this.#isLoaded = true;
+    for (const { id, body } of items) {
+      this.#ids.add(id);
+      this.#apply(body);
+    }
+  }
+
+  /** It is stored with the first step, so a turn that takes none costs no commit. */
+  begin(question: TranscriptMessage, directory: Directory, caller: Caller): void {
+    this.#add({ question, readers: { key: caller.key, accounts: accountsOf(directory, caller) } }, "question");
+  }
+
+  /** False after an unlink or a revocation: the steps may hold words from a history that the sender has left. */
+  mayBeReadBy(directory: Directory, caller: Caller): boolean {
+    if (!this.#readers) return true;
+    const { key, accounts } = this.#readers;
+    const now = accountsOf(directory, caller);
+    if (accounts.includes(OWNERS_RIGHTS) && !now.includes(OWNERS_RIGHTS)) return false;
+    return key === caller.key || accounts.every((account) => now.includes(account));
+  }
+
+  /** Keeps it all out of the history. */
+  forget(): void {
+    this.question = undefined;
+  }
+
+  /** Returns the calls in it. */
+  addAssistant(message: TranscriptMessage): Call[] {
+    const known = this.calls.length;
+    this.#add({ said: message });
+    return this.calls.slice(known);
+  }
+
+  /** A call keeps its first result. */
+  addResult(call: Call, result: ToolResult): void {
+    if (!call.result) this.#add({ call: this.calls.indexOf(call), result });
+  }
+
+  markOpenCallsUnknown(): void {
+    for (const call of this.calls)
+      if (!call.result)
+        this.addResult(call, { message: resultMessage(call.part, [textPart(UNKNOWN_OUTCOME)], true), isUnknown: true });
+  }
+
+  /** The stored result of the step `name`. If there is none, `work` makes it. */
+  once(name: string, work: () => Promise<Json | undefined>): Promise<unknown> {
+    const named = (this.#named ??= new Map());
+    if (named.has(name)) return named.get(name)!;
+    const run = async (): Promise<unknown> => {
+      const value = await work();
+      this.#add({ name, value });
+      await this.save();
+      return value;
+    };
+    const result = run();
+    named.set(name, result);
+    result.catch(() => named.get(name) === result && named.delete(name));
+    return result;
+  }
+
+  /** Resolves once all that was added is on disk. It rejects if the job has ended or passed to another gateway. */
+  async save(): Promise<void> {
+    if (this.#unsaved.length > 0 && !this.#isClosed)
+      this.#saving = this.jobLane.commit({ enqueue: this.#unsaved.splice(0) });
+    if (this.#isClosed || ((await this.#saving) ?? "committed") !== "committed")
+      throw new HawserError("closed", "This turn has ended, so it can take no more steps.");
+  }
+
+  async saveStopped(stoppedText: string): Promise<void> {
+    this.#add({ stoppedText }, "stopped");
+    await this.save().catch(() => {});
+  }
+
+  /** Nothing is stored after this, so that an agent which ignores its signal leaves nothing behind. */
+  close(): Promise<unknown> | undefined {
+    this.#isClosed = true;
+    return this.#saving;
+  }
+
+  storedItems(): { lane: string; id: string }[] {
+    if (!this.#saving && !this.#isLoaded) return [];
+    return Array.from(this.#ids, (id) => ({ lane: this.#lane, id }));
+  }
+
+  /** The question, the calls with their results and the text so far. Nothing if the agent was never reached. */
+  asUnfinishedTurn(stopReason: "error" | "aborted", textSoFar: string): TranscriptMessage[] {
+    if (!this.question) return [];
+    this.markOpenCallsUnknown();
+    return [this.question, ...this.lines.map(({ message }) => message), said("assistant", textSoFar, { stopReason })];
+  }
+
+  get #lane(): string {
+    return `steps:${this.jobId}`;
+  }
+
+  #add(step: Step, id = String(this.#ids.size)): void {
+    this.#ids.add(id);
+    this.#unsaved.push({ lane: this.#lane, id, body: step });
+    this.#apply(step);
+  }
+
+  #apply(step: Step): void {
+    if ("question" in step) {
+      this.question = step.question;
+      this.#readers = step.readers;
+    } else if ("said" in step) {
+      this.lines.push(lineOf(step.said));
+      for (const part of partsOf(step.said)) if (part.type === "toolCall") this.calls.push({ part });
+    } else if ("result" in step) {
+      this.lines.push(lineOf(step.result.message));
+      this.calls[step.call]!.result = step.result;
+    } else if ("name" in step) {
+      (this.#named ??= new Map()).set(step.name, Promise.resolve(step.value));
+    } else {
+      this.stoppedText = step.stoppedText;
+    }
+  }
+}
+
+const OWNERS_RIGHTS = "owner";
+
+function accountsOf({ people }: Directory, { account, inRoom, isPrivateToOwner }: Caller): string[] {
+  const accounts = inRoom ? [] : (people.of(account)?.accounts ?? []);
+  return isPrivateToOwner ? [...accounts, OWNERS_RIGHTS] : accounts;
+}
+
+export function resultMessage(
+  { id, name }: Pick<ToolCallPart, "id" | "name">,
+  content: Part[],
+  isError: boolean,
+): TranscriptMessage {
+  return { role: "toolResult", toolCallId: id, toolName: name, content, isError };
+}

@@ -1,0 +1,43 @@
+import type { Cancellation } from "../base/cancellation.ts";
+import { SECOND } from "../base/clock.ts";
+import { HawserError } from "../base/errors.ts";
+import type { Timing } from "../inbox/job.ts";
+import type { Needs } from "../services.ts";
+
+// Nothing can interrupt a quick command, so one that hangs would block its session.
+const QUICK_JOB_SECONDS = 60;
+
+/** Bounds the time that middleware and commands may take. Each call to a model has a time-out of its own instead. */
+export class TimeLimit {
+  #cancelTimer: (() => void) | undefined;
+  #hasEnded = false;
+
+  constructor(
+    private readonly services: Needs<"clock" | "config">,
+    private readonly timing: Timing,
+    private readonly cancellation: Cancellation,
+  ) {}
+
+  start(): void {
+    if (this.#cancelTimer || this.#hasEnded) return;
+    const { clock, config } = this.services;
+    const seconds = this.timing === "turn" ? config.agents.defaults.timeoutSeconds : QUICK_JOB_SECONDS;
+    const span = seconds === 60 ? "a minute" : `${seconds} seconds`;
+    this.#cancelTimer = clock.after(seconds * SECOND, () =>
+      this.cancellation.cancel(new HawserError("model-failed", `It did not finish within ${span}.`)),
+    );
+  }
+
+  /** Stops the timer while `work` runs, and then begins it afresh. */
+  pausedFor<Result>(work: () => Promise<Result>): Promise<Result> {
+    if (!this.#cancelTimer) return work();
+    this.#cancelTimer();
+    this.#cancelTimer = undefined;
+    return work().finally(() => this.start());
+  }
+
+  end(): void {
+    this.#hasEnded = true;
+    this.#cancelTimer?.();
+  }
+}
