@@ -223,7 +223,7 @@ describe("a call", () => {
     expect((await ask({ tools })).content).toMatchObject([{ arguments: expected }]);
   });
 
-  test.each(["", '{"order":"A'])("that is cut short at %j is not passed on", async (input) => {
+  test.each(["", '{"order":"A', '{"order":"A1"}'])("that is cut short at %j is not passed on", async (input) => {
     const { ask } = await startProvider({}, stream([callChunk({ id: "a" }, input), chunk({}, "length")]));
     expect(await ask({ tools })).toMatchObject({ content: [], stopReason: "length" });
   });

@@ -106,7 +106,8 @@ export function replyOf({ content, finishReason, usage }: Generated, history: Mo
     else if (part.type === "tool-call") {
       // A call that was cut short must not run: with no input yet, it would look like a call that takes none.
       const input = parseInput(part.input);
-      if (stopped === "refusal" || (stopped !== "stop" && (typeof input === "string" || !part.input))) continue;
+      const looksWhole = part.input !== "" && typeof input !== "string";
+      if (stopped !== "stop" && !(stopped === "incomplete" && looksWhole)) continue;
       const id = isFreeId(part.toolCallId, parts, history) ? part.toolCallId : `call_${randomBytes(8).toString("hex")}`;
       parts.push({ type: "toolCall", id, name: part.toolName, arguments: input, ...options });
     }
