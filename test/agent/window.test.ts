@@ -1,7 +1,7 @@
 import type { Turn } from "hawser";
 import { expect, test } from "vitest";
 import { estimateTokens } from "../../src/agent/window.ts";
-import { lastPrompt, startChat } from "../support/dialogue.ts";
+import { lastPrompt, startChat, transcriptOf } from "../support/dialogue.ts";
 
 const small = { models: { providers: { local: { models: [{ id: "small", contextWindow: 2000 }] } } } };
 const bigAndSmall = {
@@ -21,13 +21,6 @@ const summarising = ({ kind, text }: Turn) =>
 const tokensOf = ({ system, messages }: Turn) =>
   estimateTokens(system + messages.map(({ content }) => content).join(" "));
 
-async function entriesOf(chat: Awaited<ReturnType<typeof startChat>>) {
-  const entries = [];
-  for await (const entry of chat.store.entries(`${chat.turns[0]!.session.id}.jsonl`, "oldest-first"))
-    entries.push(entry);
-  return entries;
-}
-
 test("a long conversation never overflows the window, keeps recent turns whole and erases nothing", async () => {
   const chat = await startChat(small, { agent: summarising });
   for (let n = 0; n < 100; n++) await chat.alice.on("telegram").says(`fact ${n}: ${"word ".repeat(80)}`);
@@ -35,7 +28,7 @@ test("a long conversation never overflows the window, keeps recent turns whole a
   expect(lastPrompt(chat)).toMatch(/it began with fact 0\n[^]*fact 98: (word ){80}\nnoted\nfact 99/);
   expect(chat.alice.on("telegram").replies).toEqual(Array(100).fill("noted"));
 
-  const entries = await entriesOf(chat);
+  const entries = await transcriptOf(chat);
   expect(entries.filter(({ type }) => type === "message")).toHaveLength(200);
   expect(entries.filter(({ type }) => type === "compaction").length).toBeGreaterThan(3);
   expect(entries.slice(1).map(({ parentId }) => parentId)).toEqual([null, ...entries.slice(1, -1).map(({ id }) => id)]);
@@ -94,7 +87,7 @@ test("a failed message stays in the prompt for a retry, but not if it keeps fail
   expect(await alice.says("hello")).toMatch(/^fine\n\n.*failed .* left them out/);
   await chat.restart();
   expect(await alice.says("and now?")).toBe("fine");
-  expect(JSON.stringify(await entriesOf(chat))).toContain("poison");
+  expect(JSON.stringify(await transcriptOf(chat))).toContain("poison");
 });
 
 test.each([

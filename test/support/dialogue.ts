@@ -86,3 +86,10 @@ export async function link(first: ChatUser, second: ChatUser) {
   await first.says("/link confirm");
   return second.says("/link confirm");
 }
+
+/** The entries of the session that the agent last answered in. */
+export async function transcriptOf({ store, turns }: Chat) {
+  const entries = [];
+  for await (const entry of store.entries(`${turns.at(-1)!.session.id}.jsonl`, "oldest-first")) entries.push(entry);
+  return entries;
+}
