@@ -22,6 +22,8 @@ export class Models {
   readonly providers: ReadonlyMap<string, Provider>;
   readonly #byRef = new Map<string, Model>();
   readonly #agents = new Map<string, Promise<Agent>>();
+  /** The windows that providers have named in their refusals. */
+  readonly #namedWindows = new Map<Model, number>();
   readonly #clients = new Map<string, Promise<ModelClient>>();
 
   constructor(
@@ -107,6 +109,7 @@ export class Models {
       `${model.ref} has a window of ${tokens} tokens, not ${model.contextWindow}. Going on with that.`,
     );
     model.contextWindow = tokens;
+    this.#namedWindows.set(model, tokens);
     return true;
   }
 
@@ -117,7 +120,7 @@ export class Models {
     const configured = provider.models.find(({ id }) => id === model.id)?.contextWindow ?? Infinity;
     return this.#clientFor(model).then(async (client) => {
       const real = await client.realWindow?.();
-      if (real) model.contextWindow = Math.min(real, configured);
+      if (real) model.contextWindow = Math.min(real, configured, this.#namedWindows.get(model) ?? Infinity);
     });
   }
 

@@ -38,7 +38,7 @@ export interface NotifyOptions {
 export interface Gateway {
   /** Rejects if the state or the local API cannot be opened. Nothing needs to wait for it. */
   readonly ready: Promise<void>;
-  /** Never rejects: a channel that cannot connect is logged, and leaves the others running. */
+  /** Resolves with the result of the first login, and never rejects. A bot that fails is logged and tried again. */
   connect(adapter: Adapter): Promise<ConnectResult>;
   /** Adds a step between the session resolver and the commands. */
   use(middleware: Middleware): Gateway;

@@ -35,16 +35,22 @@ export class Backlogs {
     backlog.lanes.set(item.lane, (backlog.lanes.get(item.lane) ?? 0) + 1);
   }
 
-  /** Above the limit, it may be out of date: call `recount` before refusing anything. */
+  /** It may be too high while `isInDoubt`. */
   sizeOf(sender: string): number {
     return this.#bySender.peek(sender)?.size ?? 0;
   }
 
-  async recount(sender: string): Promise<void> {
+  /** The sender seems to be past the limit, but much of it may have been dealt with. Call `recount` before refusing. */
+  isInDoubt(sender: string): boolean {
     const backlog = this.#bySender.peek(sender);
-    if (!backlog || backlog.size <= MAX_BACKLOG) return;
+    if (!backlog || backlog.size <= MAX_BACKLOG) return false;
     // A flood must not make each of its messages read every lane.
-    if (Math.abs(this.services.clock.now() - (backlog.fullAt ?? -Infinity)) < SECOND) return;
+    return Math.abs(this.services.clock.now() - (backlog.fullAt ?? -Infinity)) >= SECOND;
+  }
+
+  async recount(sender: string): Promise<void> {
+    if (!this.isInDoubt(sender)) return;
+    const backlog = this.#bySender.peek(sender)!;
     await (backlog.counting ??= this.#count(sender, backlog).finally(() => (backlog.counting = undefined)));
   }
 

@@ -88,10 +88,15 @@ export class Intake {
   /** Makes the decisions that read the store. It returns once each commit has begun, so that they share a sync. */
   async #weigh(arrival: Arrival, isAddressed: boolean): Promise<Promise<Receipt>[]> {
     const isDirect = arrival.envelope.origin.chatType === "direct";
+    const sender = accountOf(arrival.envelope.origin);
     const receipts: Promise<Receipt>[] = [];
     for (const each of isDirect ? [arrival] : await this.#addressing.meantForBot(arrival, isAddressed)) {
       const item = this.#jobOf(each);
-      const text = this.#refusalText(each) ?? (await this.#limitText(each, item));
+      let text = this.#refusalText(each) ?? (await this.#shareText(each, item));
+      while (this.backlogs.isInDoubt(sender)) await this.backlogs.recount(sender);
+      // Nothing is awaited from here to the commit, or a burst over many chats would pass the limit together.
+      // An interrupting command gets extra room, since the sender must be able to stop their own flood.
+      if (this.backlogs.sizeOf(sender) > MAX_BACKLOG * (item.body.timing === "interrupt" ? 1.75 : 1)) text ??= TOO_MUCH;
       receipts.push(text ? this.#refuse(each, { text }) : this.#store(each, item));
       // The caller handles a failure, but may not be listening yet.
       receipts.at(-1)!.catch(() => {});
@@ -118,15 +123,10 @@ export class Intake {
     return this.registry.refusal(invocation, callerOf(this.services, { envelope }, key));
   }
 
-  async #limitText(arrival: Arrival, item: QueueItem<Job>): Promise<string | undefined> {
-    const sender = accountOf(arrival.envelope.origin);
-    const { command, timing } = item.body;
-    await this.backlogs.recount(sender);
-    // The sender must be able to stop their own flood.
-    if (this.backlogs.sizeOf(sender) > MAX_BACKLOG * (timing === "interrupt" ? 1.75 : 1)) return TOO_MUCH;
+  async #shareText(arrival: Arrival, item: QueueItem<Job>): Promise<string | undefined> {
     if (!this.#isShared(arrival)) return undefined;
     if (!(await hasUsedShare(this.services.store, item, this.#arriving.get(item.lane) ?? []))) return undefined;
-    return command ? TOO_MUCH : LANE_FULL;
+    return item.body.command ? TOO_MUCH : LANE_FULL;
   }
 
   #jobOf({ connection, envelope, key, invocation }: Arrival, guest?: true): QueueItem<Job> {

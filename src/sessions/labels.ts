@@ -46,7 +46,8 @@ const OUR_LABEL =
   /^(system|summary of|attached|contents of|could not read)\b|\d[:.]\d\d.*(utc|gmt)|^\p{L}{3,9},? \d{4}-\d\d-\d\d/iu;
 // A word that mixes alphabets, such as "Ѕystem" with a Cyrillic first letter, is there only to deceive.
 const MIXED_ALPHABETS = /[a-z][\p{sc=Cyrillic}\p{sc=Greek}]|[\p{sc=Cyrillic}\p{sc=Greek}][a-z]/iu;
-const SPEAKER = /\((anonymous|[a-z]\w*:[^\s)]+)\)[\s*_]*:/i;
+// Code such as `run(a:string):void` has no space before its bracket, and no digit in place of an id.
+const SPEAKER = /(\s\([a-z]\w*:[^\s)]+|\([a-z]\w*:[a-z]?\d[^\s)]*|\(anonymous)\)[\s*_]*:/i;
 const LONGEST_LABEL = 400;
 
 /** Quotes each line that looks like one of our labels, so that it reads as its writer's words. Other text is unchanged. */

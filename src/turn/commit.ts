@@ -75,7 +75,7 @@ async function finish(run: Run, backlogs: Backlogs): Promise<void> {
   draft.changes.dequeue.push(...run.steps.storedItems());
 
   const sender = run.caller.account;
-  if (backlogs.sizeOf(sender) > MAX_BACKLOG) await backlogs.recount(sender);
+  while (backlogs.isInDoubt(sender)) await backlogs.recount(sender);
   for (const item of isFromChat(job) ? draft.changes.enqueue : []) {
     if (!item.lane.startsWith(OUTBOX_PREFIX)) continue;
     const reply = item as QueueItem<Delivery>;

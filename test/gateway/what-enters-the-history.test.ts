@@ -178,7 +178,7 @@ describe("near the window's end", () => {
     const pictures = chat.turns
       .at(-1)!
       .modelMessages.flatMap(({ content }) =>
-        content.flatMap((part) => (part.type === "file" ? String(part.data) : [])),
+        content.flatMap((part) => (part.type === "file" ? Buffer.from(part.data).toString() : [])),
       );
     expect(pictures).toEqual(["b", "c"]);
   });
