@@ -179,6 +179,15 @@ describe.skipIf(!serverUrl)("gateways on one database", () => {
     );
   });
 
+  test.each([
+    ["a bot whose platform is down", "out:telegram:default:bot:", "out:discord:default:bot:1"],
+    ["a room flooded with threads", "in:agent:main:slack:channel:c1:thread:", "in:agent:main:slack:direct:u1"],
+  ])("%s leaves claims for others", async (_, prefix, other) => {
+    const store = await opened(postgresStore({ url: serverUrl, agentId: randomUUID() }));
+    expect(await Promise.all(range(2000).map((n) => store.claim(prefix + n)))).toContain(undefined);
+    expect(await store.claim(other)).toBeDefined();
+  });
+
   test("ten thousand busy lanes do not fill the lock table, or crowd out other claims", async () => {
     const [store] = await gateways((await ownServer()).url);
     const lanes = range(10_000).map((n) => `in:${n}`);
