@@ -1,18 +1,18 @@
 import { HawserError, messageOf } from "../base/errors.ts";
 import { parseWith } from "../config/parse.ts";
 import { cronJobSchema } from "../config/schema.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 import { cronJob } from "./cron.ts";
 import { heartbeat } from "./heartbeat.ts";
-import { keepTimetable, type Recurring } from "./timetable.ts";
+import { keepTimetable, type Recurring, type TimetableNeeds } from "./timetable.ts";
 
-/** Cron jobs and the heartbeat. Without either it loads nothing and sets no timer. */
+/** Cron jobs and the heartbeat. With neither configured, this loads nothing and sets no timer. */
 export class Automation {
   readonly #recurring = new Map<string, Recurring>();
   /** Undefined until the start. */
   #running: Promise<void>[] | undefined;
 
-  constructor(private readonly services: Services) {
+  constructor(private readonly services: TimetableNeeds & Needs<"config" | "models">) {
     const { config } = services;
     for (const [index, job] of config.cron.jobs.entries())
       this.#add(cronJob(services, job, refuser("The config", `cron.jobs[${index}].`)));

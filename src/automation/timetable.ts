@@ -1,10 +1,14 @@
 import { backoffMs, MINUTE, pause } from "../base/clock.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import { submit, type Work } from "../inbox/submit.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 import type { Outcome } from "../store/port.ts";
 import { Table } from "../store/table.ts";
 import { undeliverable } from "./recipient.ts";
+
+export type TimetableNeeds = Needs<
+  "clock" | "closing" | "log" | "store" | "lanes" | "directory" | "channels" | "failures"
+>;
 
 /** Work that comes round again. */
 export interface Recurring {
@@ -31,7 +35,7 @@ const LONGEST_WAIT = MINUTE;
  * Submits each run when it is due, until the gateway closes. Every gateway on a store does so, and the store takes
  * only the first submission. A claim for each job would leave the jobs beyond PostgreSQL's lock table unfired.
  */
-export async function keepTimetable(services: Services, recurring: Recurring): Promise<void> {
+export async function keepTimetable(services: TimetableNeeds, recurring: Recurring): Promise<void> {
   const { clock, closing, log } = services;
   for (let failures = 0; !closing.aborted; await pause(clock, backoffMs(failures), closing)) {
     const startedAt = clock.now();
@@ -46,7 +50,7 @@ export async function keepTimetable(services: Services, recurring: Recurring): P
   }
 }
 
-async function follow(services: Services, recurring: Recurring): Promise<void> {
+async function follow(services: TimetableNeeds, recurring: Recurring): Promise<void> {
   const { clock, store, closing } = services;
   const { name, rule, work } = recurring;
   const marks = new Table<Mark>(store, "timetable");

@@ -38,7 +38,7 @@ export class State {
     return undefined;
   }
 
-  /** Checks no guard. */
+  /** The caller must have asked `refusal` first. */
   apply({ once, sessions, enqueue, dequeue, records }: StateChange): void {
     if (once) this.seen.add(once.id, once.at);
     if (sessions) for (const session of sessions) this.#changeSession(session);

@@ -47,17 +47,17 @@ describe.skipIf(!serverUrl)("across gateways", { timeout: 120_000 }, () => {
     expect(cluster.repliesTo(user)).toHaveLength(1);
   });
 
-  test("a cron job fires once each time it is due, and outlives the gateway that fires it", async () => {
+  test("a cron job fires once each time it is due, and goes on when two of three gateways die", async () => {
     const job = { id: "tick", schedule: "* * * * * *", message: "#mtick", to: `telegram:${user}` };
     const startedAt = Date.now();
-    const { store, repliesTo, holderOf } = await startCluster({ config: { cron: { jobs: [job] } } });
+    const { store, repliesTo, gateways } = await startCluster({ config: { cron: { jobs: [job] } } });
     const moreRuns = async (count: number) => {
       const before = repliesTo(user).length;
       await eventually(() => expect(repliesTo(user).length).toBeGreaterThanOrEqual(before + count));
     };
 
     await moreRuns(4);
-    (await holderOf("cron:tick")).child.kill("SIGKILL");
+    for (const { child } of gateways.slice(1)) child.kill("SIGKILL");
     await moreRuns(3);
 
     const replies = repliesTo(user).length;

@@ -21,7 +21,7 @@ export class Committer {
   readonly #host: StoreHost;
   readonly #afterBatch: () => void;
   readonly #waiting: Waiting[] = [];
-  readonly #interludes: (() => Promise<void>)[] = [];
+  readonly #tasksBetweenBatches: (() => Promise<void>)[] = [];
   #running: Promise<void> | undefined;
   /** The time by which the disk will have idled for as long as its last sync took. */
   #halveAfter = 0;
@@ -43,7 +43,7 @@ export class Committer {
   /** Runs `task` while no batch is in flight. */
   betweenBatches<Result>(task: () => Promise<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
-      this.#interludes.push(() => task().then(resolve, reject));
+      this.#tasksBetweenBatches.push(() => task().then(resolve, reject));
       this.#running ??= this.#run();
     });
   }
@@ -55,8 +55,8 @@ export class Committer {
   async #run(): Promise<void> {
     // Lets all that this turn of the event loop brings share the first batch.
     await setImmediate();
-    while (this.#waiting.length + this.#interludes.length > 0) {
-      await (this.#interludes.shift()?.() ?? this.#commitBatch());
+    while (this.#waiting.length + this.#tasksBetweenBatches.length > 0) {
+      await (this.#tasksBetweenBatches.shift()?.() ?? this.#commitBatch());
     }
     this.#running = undefined;
   }

@@ -87,7 +87,7 @@ const ARCHIVE_SUFFIX = archiveName("", "deleted", 0);
 
 /** The name must also be usable once the transcript is archived. */
 function canNameTranscript(name: string): boolean {
-  return isPlainName(name) && isPlainName(name + ARCHIVE_SUFFIX);
+  return isPlainName(name + ARCHIVE_SUFFIX);
 }
 
 function refuse(path: string, problem: string): never {

@@ -78,7 +78,7 @@ export class Folder {
   async settle(): Promise<void> {
     for (const path of [this.rowsFile, this.snapshotFile]) this.remove(temporary(path));
     const syncs = [this.sessions, this.own].map((path) => this.disk.syncFolder(path));
-    // With no snapshot yet, the folders above may be new too. One that we may not read, we did not make.
+    // With no snapshot yet, the folders above may be new too. A folder that cannot be read was not made here, and needs no sync.
     const isNew = this.disk.size(this.snapshotFile) === undefined;
     for (let path = this.own; isNew && path !== dirname(path); path = dirname(path)) {
       syncs.push(this.disk.syncFolder(dirname(path)).catch(() => {}));

@@ -128,7 +128,7 @@ export class Journal {
     }
   }
 
-  /** Zeros ahead of the end. A sync takes about half as long when the file has not grown. */
+  /** Writes zeros ahead of the end. A sync takes about half as long when the file has not grown. */
   #keepRoomAfter(end: number): void {
     if (end <= this.#fileBytes) return;
     const room = Math.min(this.size, MOST_ROOM_BYTES);
@@ -147,7 +147,7 @@ export class Journal {
 async function beginSegment(folder: Folder, first: number): Promise<DiskFile> {
   const file = folder.disk.open(join(folder.own, `journal-${String(first).padStart(12, "0")}.log`), "write");
   try {
-    // If it exists, it holds at most a torn line.
+    // A segment of this name that exists already holds at most a torn line.
     file.truncate(0);
     await folder.disk.syncFolder(folder.own);
     return file;

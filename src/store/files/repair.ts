@@ -102,7 +102,7 @@ async function readDespiteDamage(
   return { contents, journalled };
 }
 
-/** Copies, so that a repair that is cut short leaves the store as it was. */
+/** The files are copied, not moved, so that a repair that is cut short leaves the store as it was. */
 async function keepDamagedFiles(folder: Folder, damage: RepairReport["damage"], now: number): Promise<void> {
   const stamp = new Date(now).toISOString().replaceAll(":", "-");
   for (const damaged of damage) {

@@ -26,7 +26,7 @@ export class Transcripts {
     return this.#unflushed.size;
   }
 
-  /** Only for an edit that is durable in the journal. */
+  /** The edit must be durable in the journal already. */
   apply(edit: Edit): void {
     for (const name of this.drafts.get(edit.name)?.names ?? [edit.name]) this.#unflushed.add(name);
     this.drafts.apply(edit);
@@ -96,8 +96,8 @@ export class Transcripts {
   async sync(names: string[]): Promise<void> {
     await this.#each(names, SYNCS_AT_ONCE, async (draft, name) => {
       this.#write(draft);
-      // Once for each draft, so that no two syncs of a file overlap.
-      // One that was only renamed needs no more than the folder's sync.
+      // A draft is synced under its first name only, so that no two syncs of a file overlap.
+      // A file that was only renamed needs no more than the folder's sync.
       if (draft.name !== undefined && draft.names[0] === name && draft.synced < draft.size)
         await this.#sync(draft, draft.name);
     });
@@ -131,7 +131,7 @@ export class Transcripts {
     if (!draft.misplaced && draft.unwritten.length === 0) return;
     const folder = this.#folder;
     const at = draft.unwritten.reduce((size, text) => size - Buffer.byteLength(text), draft.size);
-    // A new file, not the old one emptied: someone may be reading that.
+    // The old file is removed rather than emptied, because a reader may still have it open.
     if (at === 0) for (const name of draft.names) folder.remove(folder.transcript(name));
     if (draft.name !== undefined) {
       const path = folder.transcript(draft.name);

@@ -177,7 +177,7 @@ export class Writer {
 
   async #checkpoint(): Promise<void> {
     if (!this.#behind) return;
-    // Not the host's clock: this measures work, and that one can jump.
+    // The host's clock can jump, so it cannot measure how long work takes.
     const began = performance.now();
     try {
       const finish = await this.#committer.betweenBatches(async () => {

@@ -28,10 +28,10 @@ interface Call {
   isCommit: boolean;
   /** The only connection it may run on. */
   session?: AbortSignal;
-  /** Its batch was refused, and this finds out whose fault that was. */
+  /** Its batch was refused, so it is sent alone to find which call was at fault. */
   alone?: boolean;
   /** When it first had to wait for a reconnect. */
-  strandedAt?: number;
+  waitingSince?: number;
   /** The batch it was in when the connection ended. */
   inDoubt?: { batch: number; index: number };
   resolve(result: unknown): void;
@@ -210,7 +210,7 @@ export class CallQueue {
     const { log, location } = this.#options;
     log.warn(`Lost the connection to ${location}: ${this.#outage}. Reconnecting.`);
     for (let failures = 1; ; failures++) {
-      this.#dropHopeless(this.#outage);
+      this.#endCallsThatCannotWait(this.#outage);
       await pause(systemClock, Math.min(backoffMs(failures), SECOND));
       if (this.#done) return;
       try {
@@ -224,12 +224,12 @@ export class CallQueue {
     }
   }
 
-  #dropHopeless(cause: string): void {
+  #endCallsThatCannotWait(cause: string): void {
     const now = performance.now();
     this.#waiting = this.#waiting.filter((call) => {
-      call.strandedAt ??= now;
+      call.waitingSince ??= now;
       if (call.session && !call.inDoubt) call.resolve(undefined);
-      else if (now - call.strandedAt < this.#options.patienceMs) return true;
+      else if (now - call.waitingSince < this.#options.patienceMs) return true;
       else if (call.inDoubt) call.reject(this.#failure("was lost during a change, which it may have stored", cause));
       else call.reject(this.#failure("cannot be reached", cause));
       return false;

@@ -25,7 +25,7 @@ export class Upkeep {
   }
 
   start(): void {
-    // The system's clock, since the server is counting real seconds.
+    // This uses the system's clock, because the server's idle time-out counts real seconds.
     this.#cancel = systemClock.after(SECOND, () => {
       this.start();
       this.sweep();
