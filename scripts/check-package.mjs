@@ -1,13 +1,19 @@
 // Installs the package outside the checkout as a user would, and tries it there: its bin, its imports, its types, and
-// the code in the examples, the README and the library guide. With --git it installs from this repository's HEAD.
+// the code in the examples, the README, the library guide and test/package, with each major of the AI SDK.
+// With --git it installs from this repository's HEAD.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { startTelegram } from "../test/rig/telegram.mjs";
+
+const AI_SDK_MAJORS = [
+  ["ai@6", "@ai-sdk/openai-compatible@2", "@ai-sdk/anthropic@3", "zod@4"],
+  ["ai@7", "@ai-sdk/openai-compatible@3", "@ai-sdk/anthropic@4", "zod@4"],
+];
 
 const { peerDependencies, devDependencies, exports } = JSON.parse(readFileSync("package.json", "utf8"));
 const project = mkdtempSync(join(tmpdir(), "hawser-package-"));
@@ -82,11 +88,18 @@ try {
     module: "nodenext",
     target: "es2023",
     types: ["node"],
-    noEmit: true,
+    rootDir: ".",
+    outDir: "compiled",
     skipLibCheck: true,
   };
   writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions }));
-  run(".", ["npx", "tsc", "--project", project]);
+  cpSync("test/package", join(project, "hosts"), { recursive: true });
+  for (const packages of AI_SDK_MAJORS) {
+    install(...packages);
+    run(".", ["npx", "tsc", "--project", project]);
+    for (const name of readdirSync("test/package"))
+      run(project, ["node", `compiled/hosts/${name.replace(/ts$/, "js")}`]);
+  }
   console.log("The package installs, runs and type-checks outside the checkout.");
 } catch (error) {
   console.error(error.stdout || error.message);

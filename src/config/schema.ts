@@ -67,7 +67,11 @@ const provider = z.strictObject({
       z.strictObject({
         id: z.string().min(1).describe("The provider's name for the model."),
         name: z.string().optional().describe("For your own reference. Chats show `provider/id`."),
-        contextWindow: z.int().min(256).optional().describe("In tokens. Default 128,000."),
+        contextWindow: z
+          .int()
+          .min(256)
+          .optional()
+          .describe("In tokens. Default: the known window of a Claude or GPT model, else 128,000."),
         maxTokens: z.int().positive().optional().describe("The longest answer, in tokens."),
         input: z
           .array(z.enum(["text", "image"]))
