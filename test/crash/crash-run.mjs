@@ -1,72 +1,47 @@
-// Kills the built gateway at random moments under load, and then checks what the chats and the transcripts hold.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
+// Kills a host at random moments under load, and then checks the chats, the transcripts and the effects of tools.
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { findGateway } from "../../dist/src/server/client.js";
 import { startTelegram } from "../rig/telegram.mjs";
+import { checkHistory } from "./check-history.mjs";
+import { checkLedger } from "./ledger.mjs";
+import { spawnHost } from "./spawn-host.mjs";
+import { startToolModel } from "./tool-model.mjs";
 
-const BIN = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
 const USERS = 60;
 const GIVEN_UP = "given it up";
 const MOST_OUTSTANDING = 3;
-// Long enough for a preview to be shown.
-const SLOW_ANSWER_MS = 900;
 // A checkpoint comes two seconds after the first commit.
 const LONGEST_LIFE_MS = 3200;
 
-/** Streams `thinking`, and then `re: <the message>`. Every twentieth answer is slow. */
-async function startModel() {
-  const answer = async (request, response) => {
-    const text = (await json(request)).messages.at(-1).content;
-    const send = (content, finish_reason) =>
-      response.write(`data: ${JSON.stringify({ choices: [{ delta: { content }, finish_reason }] })}\n\n`);
-    response.writeHead(200, { "content-type": "text/event-stream" });
-    send("thinking ");
-    if (Number(text.slice(1)) % 20 === 0) await sleep(SLOW_ANSWER_MS);
-    send(`re: ${text}`, "stop");
-    response.end();
-  };
-  // A killed gateway leaves requests half sent.
-  const server = createServer((request, response) => void answer(request, response).catch(() => response.destroy()));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return { baseUrl: `http://127.0.0.1:${server.address().port}`, close: () => server.close().closeAllConnections() };
-}
-
 export async function crashRun({ kills, seed, onKill = () => {} }) {
-  const stateDir = mkdtempSync(join(tmpdir(), "hawser-crash-"));
-  const [telegram, model] = await Promise.all([startTelegram(), startModel()]);
+  const folder = mkdtempSync(join(tmpdir(), "hawser-crash-"));
+  const stateDir = join(folder, "state");
+  const ledger = join(folder, "ledger.jsonl");
+  writeFileSync(ledger, "");
+  const faults = [];
+  const [telegram, model] = await Promise.all([startTelegram(), startToolModel(ledger, faults)]);
   const config = {
     session: {
       reset: { mode: "none" },
       maintenance: { mode: "enforce", pruneAfter: "1s", resetArchiveRetention: false },
     },
-    channels: { telegram: { ...telegram.config, dmPolicy: "open" } },
-    models: { providers: { rig: { baseUrl: model.baseUrl, models: [{ id: "m", contextWindow: 10_000_000 }] } } },
   };
-  writeFileSync(join(stateDir, "hawser.json5"), JSON.stringify(config));
   const asked = new Map(Array.from({ length: USERS }, (_, user) => [String(100 + user), []]));
   const users = [...asked.keys()];
-  const faults = [];
   let messages = 0;
   let cleanedUp = 0;
   let gateway;
 
-  const start = () => {
-    const args = [BIN, "start", "--state-dir", stateDir, "--config", join(stateDir, "hawser.json5")];
-    gateway = spawn(process.execPath, args, { stdio: ["ignore", "ignore", "pipe"] });
-    gateway.stderr
-      .setEncoding("utf8")
-      .on("data", (text) =>
-        faults.push(...text.split("\n").filter((line) => /error/i.test(line) && !line.includes(GIVEN_UP))),
-      );
-    return once(gateway, "close");
+  const start = async (number) => {
+    const host = spawnHost(number, { telegram, model, config, stateDir, ledger });
+    gateway = host.child;
+    const [code] = await host.ended;
+    faults.push(...host.stderr.split("\n").filter((line) => /error/i.test(line) && !line.includes(GIVEN_UP)));
+    return code;
   };
   const answered = answerCounter(telegram, asked);
   const outstanding = (user) => asked.get(user).length - answered(user);
@@ -89,17 +64,17 @@ export async function crashRun({ kills, seed, onKill = () => {} }) {
   try {
     const lives = fc.sample(fc.noBias(fc.integer({ min: 0, max: LONGEST_LIFE_MS })), { seed, numRuns: kills });
     for (const [index, ms] of lives.entries()) {
-      const ended = start();
+      const ended = start(index);
       const picks = fc.sample(fc.noBias(fc.nat(USERS - 1)), { seed: seed + index, numRuns: LONGEST_LIFE_MS }).values();
       const cleanup = cleanUpFor(ms);
       await writeFor(ms, picks);
       gateway.kill("SIGKILL");
-      const [[code]] = await Promise.all([ended, cleanup]);
+      const [code] = await Promise.all([ended, cleanup]);
       if (code !== null) faults.push(`the gateway exited by itself with ${code}`);
       onKill(index + 1);
     }
 
-    const ended = start();
+    const ended = start(0);
     // One more message each, which can be answered only after all before it.
     for (const user of users) {
       asked.get(user).push(`m${++messages}`);
@@ -113,12 +88,13 @@ export async function crashRun({ kills, seed, onKill = () => {} }) {
     await ended;
     const inChats = checkChats(telegram, asked, faults);
     checkTranscripts(join(stateDir, "agents/main/sessions"), asked, faults);
-    return { kills, messages, cleanedUp, ...inChats, faults };
+    const effects = checkLedger(ledger, faults);
+    return { kills, messages, requests: model.requests(), cleanedUp, ...inChats, ...effects, faults };
   } finally {
     gateway?.kill("SIGKILL");
     model.close();
     await telegram.close();
-    rmSync(stateDir, { recursive: true, force: true });
+    rmSync(folder, { recursive: true, force: true });
   }
 }
 
@@ -173,7 +149,7 @@ function hasSpareNotice(shown, questions) {
   return notices.length > questions.findIndex((question) => shown[answerAt]?.text.endsWith(`re: ${question}`));
 }
 
-/** Every line must parse, and every message must be in the transcripts once, in order. */
+/** Every line must parse, and the transcripts of each user must together hold the whole history. */
 function checkTranscripts(folder, asked, faults) {
   JSON.parse(readFileSync(join(folder, "sessions.json"), "utf8"));
   const recorded = new Map([...asked.keys()].map((user) => [user, []]));
@@ -182,14 +158,10 @@ function checkTranscripts(folder, asked, faults) {
       .trimEnd()
       .split("\n")
       .map((line) => JSON.parse(line));
-    const texts = entries
-      .filter(({ message }) => message?.role === "user")
-      .map(({ message }) => message.content[0].text);
-    if (texts.length > 0) recorded.get(header.sessionKey.split(":").at(-1)).push(texts);
+    const messages = entries.flatMap(({ message }) => message ?? []);
+    if (messages.length > 0) recorded.get(header.sessionKey.split(":").at(-1)).push(messages);
   }
-  for (const [user, transcripts] of recorded) {
-    const inOrder = transcripts.sort((a, b) => a[0].slice(1) - b[0].slice(1)).flat();
-    if (inOrder.join() !== asked.get(user).join())
-      faults.push(`the transcripts of ${user} differ from what was written`);
-  }
+  const firstNumber = ([first]) => first.content[0].text.slice(1);
+  for (const [user, transcripts] of recorded)
+    checkHistory(user, transcripts.sort((a, b) => firstNumber(a) - firstNumber(b)).flat(), asked.get(user), faults);
 }
