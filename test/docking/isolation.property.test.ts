@@ -1,10 +1,10 @@
 import fc from "fast-check";
-import type { Turn } from "hawser";
-import { chat as startChat } from "hawser/testing";
 import { expect, test } from "vitest";
+import { stateWithWorkspace } from "../support/dialogue.ts";
+import { BILLING_ACCOUNT, CHANNELS, markersIn, PEOPLE, ROOM, startEchoModel, startWorld } from "./isolation-world.ts";
 
-const PEOPLE = ["p", "q", "r"];
-const CHANNELS = ["telegram", "discord", "slack"];
+type World = Awaited<ReturnType<typeof startWorld>>;
+
 const COMMANDS = [
   "/new",
   "/reset",
@@ -21,105 +21,146 @@ const COMMANDS = [
   "/context detail",
 ];
 
-const who = { person: fc.constantFrom(...PEOPLE), channel: fc.constantFrom(...CHANNELS) };
+const person = fc.constantFrom(...PEOPLE);
+const channel = fc.constantFrom(...CHANNELS);
+const manner = fc.constantFrom("", " slow", " slow", " spawn", " unpaid");
+const action = (weight: number, act: string, fields = {}) => ({
+  weight,
+  arbitrary: fc.record({ act: fc.constant(act), ...fields }),
+});
 const step = fc.oneof(
-  { weight: 6, arbitrary: fc.record({ ...who, act: fc.constant("say"), slow: fc.boolean() }) },
-  { weight: 5, arbitrary: fc.record({ ...who, act: fc.constant("command"), text: fc.constantFrom(...COMMANDS) }) },
-  { weight: 2, arbitrary: fc.record({ ...who, act: fc.constant("dock"), other: who.channel }) },
-  {
-    weight: 3,
-    arbitrary: fc.record({
-      ...who,
-      act: fc.constant("link"),
-      other: who.channel,
-      thief: fc.option(who.person, { freq: 2 }),
-    }),
-  },
-  { weight: 2, arbitrary: fc.record({ act: fc.constant("jump"), hours: fc.constantFrom(-30, 0, 1, 30) }) },
-  { weight: 1, arbitrary: fc.record({ act: fc.constant("restart") }) },
+  action(8, "say", { person, channel, manner }),
+  action(2, "sayInRoom", { person, manner }),
+  action(5, "command", { person, channel, text: fc.constantFrom(...COMMANDS) }),
+  action(2, "dock", { person, channel, other: channel }),
+  action(3, "link", { person, channel, other: channel, thief: fc.option(person, { freq: 2 }) }),
+  action(2, "notify", { person, channel }),
+  action(2, "approve", { owner: fc.constantFrom(true, true, false), other: fc.option(channel) }),
+  action(2, "revoke"),
+  action(2, "heartbeat"),
+  action(2, "jump", { hours: fc.constantFrom(-30, 0, 1, 30) }),
+  action(1, "restart"),
 );
 
-// Ids that are another person's link name, or a word that keys are made of.
-const idOf = (person: string, channel: string) =>
-  ({ "r telegram": "q", "r slack": "owner", "r discord": "main" })[`${person} ${channel}`] ?? `${person}-${channel}`;
-const strangersIn = (text: string, person: string) =>
-  (text.match(/<[pqr]\d+>/g) ?? []).filter((marker) => marker[1] !== person);
+/** What each step does. `pause` lets the gateway do what it can without the clock. */
+function actionsIn(world: World, pause: () => Promise<unknown>) {
+  const { clock } = world;
+  const actions = {
+    say: ({ person, channel, manner }, index) => world.user(person, channel).sends(`<${person}${index}>${manner}`),
+    sayInRoom: ({ person, manner }, index) => world.user(person, "telegram").in(ROOM).sends(`<g${index}>${manner}`),
+    command: ({ person, channel, text }) => world.user(person, channel).sends(text),
+    dock: ({ person, channel, other }) => world.user(person, channel).sends(`/dock-${other}`),
+    restart: () => world.restart(),
+    async heartbeat() {
+      for (let seconds = 0; seconds < 125; seconds += 25) await clock.advance("25s").then(pause);
+    },
+    notify: ({ person, channel }, index) =>
+      world.gateway.notify(`<${person}${index}>`, { to: `${channel}:${world.idOf(person, channel)}` }),
+    async jump({ hours }) {
+      clock.set(clock.now() + hours * 3_600_000);
+      await clock.advance(1500);
+    },
+    async link({ person, channel, other, thief }) {
+      const first = world.user(person, channel);
+      await first.sends("/link").then(pause);
+      const code = /\/link (\w{8})/.exec(first.lastReply ?? "")?.[1] ?? "NOCODE";
+      // Someone who has seen the code uses it and confirms. Its owner sees who that is, and starts over.
+      const isTheft = thief && thief !== person;
+      const second = world.user(isTheft ? thief : person, other);
+      for (const text of [`/link ${code}`, "/link confirm"]) await second.sends(text).then(pause);
+      await first.sends(isTheft ? "/link" : "/link confirm").then(pause);
+    },
+    /** Once in, `s` may bring in another account and dock there. */
+    async approve({ owner, other }) {
+      await world.user("s", "telegram").sends("/whoami").then(pause);
+      const [request] = (await world.operator("pairings")).pending;
+      if (!request) return;
+      world.isStrangerOwner ||= owner;
+      await world.operator("approve", { code: request.code, owner });
+      if (!other) return;
+      await actions.link({ person: "s", channel: "telegram", other, thief: null });
+      await actions.dock({ person: "s", channel: "telegram", other }).then(pause);
+    },
+    async revoke() {
+      await world.operator("revoke", { account: "telegram:s-telegram" }).catch((error) => {
+        if (error.code !== "not-found") throw error;
+      });
+      world.isStrangerOwner = false;
+    },
+  };
+  return actions;
+}
 
-test.each([undefined, "per-peer", "per-channel-peer", "per-account-channel-peer"] as const)(
-  "under dmScope %s nobody's words reach another, and every message is answered or visibly cancelled",
-  async (dmScope) => {
-    const property = fc.asyncProperty(fc.array(step, { minLength: 20, maxLength: 60 }), async (steps: any[]) => {
-      const chat = await startChat(
-        {
-          owner: ["telegram:p-telegram"],
-          session: {
-            dmScope,
-            identityLinks: { Q: ["telegram:q-telegram", "slack:q-slack"] },
-            reset: { idleMinutes: 45 },
-          },
-        },
-        {
-          // It repeats all that it is given, so a leak into a prompt shows in a chat too.
-          async *agent({ text, messages, kind }: Turn) {
-            yield `saw ${[...new Set(JSON.stringify(messages).match(/<[pqr]\d+>/g))].join(" ")}`;
-            if (text.endsWith("slow")) await new Promise<void>((resolve) => chat.clock.after(3000, resolve));
-            if (kind === "chat") yield ` answered:${text}`;
-          },
-        },
-      );
-      const seat = (person: string, channel: string) => chat.person(idOf(person, channel)).on(channel);
-      const heardBy = (person: string) => CHANNELS.flatMap((channel) => seat(person, channel).replies);
-      const sent: { person: string; channel: string; marker: string; earlier: Set<string> }[] = [];
+/** Room markers are public. The owner's history holds what `s` wrote as the owner, and what came along with them. */
+function leaksIn({ shown }: World, wasStrangerOwner: boolean) {
+  const ownersLetters = wasStrangerOwner ? "ps" : "p";
+  return shown.flatMap(({ reader, text, asOwner }) => {
+    const allowed = `g${asOwner ? ownersLetters : reader === "room" ? "" : reader}`;
+    return markersIn(text).flatMap((marker) => (allowed.includes(marker[1]) ? [] : `${reader} got ${marker}: ${text}`));
+  });
+}
 
-      for (const [index, { act, person, channel, ...rest }] of steps.entries()) {
-        if (act === "say") {
-          const marker = `<${person}${index}>`;
-          sent.push({ person, channel, marker, earlier: new Set(chat.channel(channel).messages.map(({ id }) => id)) });
-          await seat(person, channel).sends(rest.slow ? `${marker} slow` : marker);
-        }
-        if (act === "command") await seat(person, channel).sends(rest.text);
-        if (act === "dock") await seat(person, channel).sends(`/dock-${rest.other}`);
-        if (act === "restart") await chat.restart();
-        if (act === "jump") {
-          chat.clock.set(chat.clock.now() + rest.hours * 3_600_000);
-          await chat.clock.advance(1500);
-        }
-        if (act === "link") {
-          await seat(person, channel).sends("/link");
-          await chat.clock.advance(0);
-          const code = /\/link (\w{8})/.exec(seat(person, channel).lastReply ?? "")?.[1] ?? "NOCODE";
-          // Someone who has seen the code uses it and confirms. Its owner sees who that is, and starts over.
-          const isTheft = rest.thief && rest.thief !== person;
-          const second = seat(isTheft ? rest.thief : person, rest.other);
-          for (const text of [`/link ${code}`, "/link confirm"])
-            await second.sends(text).then(() => chat.clock.advance(0));
-          await seat(person, channel).sends(isTheft ? "/link" : "/link confirm");
-          await chat.clock.advance(0);
-        }
-      }
-      await chat.clock.advance("200s");
-      await chat.gateway.idle();
+async function play(world: World, steps: any[], isModelReal: boolean) {
+  // A request to the model takes real time, which a jump of the clock must not cut short.
+  const pause = () => (isModelReal ? world.gateway.idle() : world.clock.advance(0));
+  const actions = actionsIn(world, pause);
+  const sent: { person: string; channel: string; marker: string; earlier: Set<string> }[] = [];
+  let wasStrangerOwner = false;
+  for (const [index, { act, ...fields }] of steps.entries()) {
+    const { person, channel } = fields;
+    if (act === "say" && person !== "s") {
+      const earlier = new Set(world.channels[channel].messages.map(({ id }) => id));
+      sent.push({ person, channel, marker: `<${person}${index}>`, earlier });
+    }
+    await actions[act](fields, index);
+    if (isModelReal) await pause();
+    wasStrangerOwner ||= world.isStrangerOwner;
+  }
+  for (let beats = 0; beats < 2; beats++) await actions.heartbeat();
+  await world.gateway.idle();
+  expect(leaksIn(world, wasStrangerOwner)).toEqual([]);
 
-      for (const { origin, messages } of chat.turns) {
-        const person = PEOPLE.find((candidate) => idOf(candidate, origin.channel) === origin.peerId)!;
-        expect(strangersIn(JSON.stringify(messages), person)).toEqual([]);
-      }
-      for (const person of PEOPLE) expect(strangersIn(heardBy(person).join(), person)).toEqual([]);
-      for (const { person, channel, marker, earlier } of sent) {
-        const answers = CHANNELS.flatMap((name) => chat.channel(name).messages).filter(
-          ({ text, fileName }) => !fileName && text.includes(`answered:${marker}`),
-        );
-        expect(answers.length).toBeLessThanOrEqual(1);
-        const since = chat
-          .channel(channel)
-          .messages.filter(({ id, to }) => !earlier.has(id) && to.peerId === idOf(person, channel));
-        // Giving up is an answer too, so it follows a dock.
-        if (answers.length === 0 && !heardBy(person).join().includes("given it up"))
-          expect(since.map(({ text }) => text).join()).toMatch(/cancelled|Stopped the running turn/i);
-      }
-      expect(await chat.store.lanes()).toEqual([]);
-      await chat.gateway.close({ drainMs: 0 });
+  const messages = CHANNELS.flatMap((name) => world.channels[name].messages);
+  for (const { person, channel, marker, earlier } of sent) {
+    const answers = messages.filter(({ text, fileName }) => !fileName && text.includes(`answered:${marker}`));
+    expect(answers.length).toBeLessThanOrEqual(1);
+    // An apology follows a dock, as an answer does.
+    const isTheirs = ({ reader, asOwner }) => (person === "p" ? asOwner : reader === person);
+    const hasFailed = steps[Number(marker.slice(2, -1))].manner === " unpaid";
+    const apology = hasFailed ? /given it up|could not answer/ : /given it up/;
+    if (answers.length > 0 || world.shown.some((each) => isTheirs(each) && apology.test(each.text))) continue;
+    const since = world.channels[channel].messages.filter(
+      ({ id, to }) => !earlier.has(id) && to.peerId === world.idOf(person, channel),
+    );
+    expect(since.map(({ text }) => text).join(), marker).toMatch(/cancelled|Stopped the running turn/i);
+  }
+  expect(await world.store.lanes()).toEqual([]);
+}
+
+test.each([
+  [undefined, "a host's agent"],
+  ["per-peer", "a host's agent"],
+  ["per-channel-peer", "a host's agent"],
+  ["per-account-channel-peer", "a host's agent"],
+  [undefined, "a loopback model"],
+] as const)(
+  "under dmScope %s with %s, nobody's words reach another, and every message is answered or visibly cancelled",
+  async (dmScope, answerer) => {
+    const modelUrl = answerer === "a loopback model" ? await startEchoModel() : undefined;
+    const stateDir = stateWithWorkspace({ "MEMORY.md": "<p999>" });
+    const shown: World["shown"] = [];
+    const property = fc.asyncProperty(fc.array(step, { minLength: 20, maxLength: 60, size: "max" }), async (steps) => {
+      const world = await startWorld(dmScope, stateDir, modelUrl);
+      await play(world, steps, modelUrl !== undefined).finally(() => world.gateway.close({ drainMs: 0 }));
+      shown.push(...world.shown);
     });
-    await fc.assert(property, { seed: 20_270_102, numRuns: Number(process.env.HAWSER_PROPERTY_RUNS ?? 60) });
+    await fc.assert(property, { seed: 20_270_102, numRuns: Number(process.env.HAWSER_PROPERTY_RUNS ?? 40) });
+
+    // The runs must have reached the cases that they are here for.
+    const saw = (reader: string, text: string) =>
+      shown.some((each) => each.reader === reader && each.text.includes(text));
+    expect(saw("p", BILLING_ACCOUNT) && saw("q", "could not answer") && saw("room", "could not answer")).toBe(true);
+    expect(saw("s", "<p999>")).toBe(true);
+    if (!modelUrl) expect(saw("room", "heartbeat saw") && saw("p", "subagent saw")).toBe(true);
   },
 );
