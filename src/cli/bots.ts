@@ -1,4 +1,5 @@
 // The only place that builds adapters from the config.
+import { HawserError, messageOf } from "../base/errors.ts";
 import { importOptional } from "../base/optional-import.ts";
 import type { Adapter } from "../channel/adapter.ts";
 import type { ConfiguredBot } from "../config/bots.ts";
@@ -19,4 +20,10 @@ export async function buildAdapter(bot: ConfiguredBot): Promise<Adapter> {
       return slack(bot.settings);
     }
   }
+}
+
+/** Takes the place of an adapter that could not be built, so that `status` and `/health` count its bot as failed. */
+export function failedAdapter({ channel, accountId }: ConfiguredBot, cause: unknown): Adapter {
+  const fail = (): Promise<never> => Promise.reject(new HawserError("channel-failed", messageOf(cause)));
+  return { channel, options: { accountId }, listen: fail, send: fail };
 }

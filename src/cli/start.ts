@@ -1,12 +1,12 @@
 import { HOUR } from "../base/clock.ts";
-import { HawserError, messageOf } from "../base/errors.ts";
+import { HawserError } from "../base/errors.ts";
 import type { Logger } from "../base/log.ts";
 import { configuredBots } from "../config/bots.ts";
 import type { Config } from "../config/schema.ts";
 import { createGateway } from "../gateway/create-gateway.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { botLabel } from "../delivery/channels.ts";
-import { buildAdapter } from "./bots.ts";
+import { buildAdapter, failedAdapter } from "./bots.ts";
 import type { HookListener } from "./hook-listener.ts";
 import { logger, print, reportFailure } from "./output.ts";
 import { type CommonOptions, loadSetup, type Setup } from "./setup.ts";
@@ -24,9 +24,7 @@ export async function runGateway({ config, stateDir }: Setup, log: Logger = logg
   const bots = await Promise.all(
     configuredBots(config).map(async (bot) => ({
       bot,
-      adapter: await buildAdapter(bot).catch((error: unknown) =>
-        log.error(`${botLabel(bot)} is not connected: ${messageOf(error)}`),
-      ),
+      adapter: await buildAdapter(bot).catch((error: unknown) => failedAdapter(bot, error)),
     })),
   );
   const gateway = createGateway({ config, stateDir, logger: log });
@@ -39,7 +37,6 @@ export async function runGateway({ config, stateDir }: Setup, log: Logger = logg
   // Connected at once, so that logging in overlaps with reading the state.
   const connected = Promise.all(
     bots.map(async ({ bot, adapter }) => {
-      if (!adapter) return false;
       const result = await gateway.connect(adapter);
       if (result.ok) log.info(`${botLabel(bot)} is connected${adapter.botName ? ` as @${adapter.botName}` : ""}.`);
       return result.ok || !(result.error instanceof HawserError);

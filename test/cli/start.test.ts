@@ -201,6 +201,10 @@ test("a missing SDK is named with its install command, and the other platforms r
   await home.turn(1, "m1");
   expect(gateway.stderr).toContain("Run: npm install discord.js");
   expect(gateway.stderr).toContain("Run: npm install @slack/bolt");
+  expect(await home.run("status")).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("npm install discord.js"),
+  });
 });
 
 test("the webhook port is taken only when hooks are configured", async () => {
