@@ -19,7 +19,7 @@ export async function operateOffline<Result>(
   const { services, pipeline } = runtime;
   const operator = new Operator(services);
 
-  // Only the lane of a session being reset or deleted is worked, and that chore cancels the turns before it.
+  // Only the lane of a session being reset or deleted is worked, and that edit cancels the turns before it.
   const inbox = new Scheduler(services, pipeline);
   const served = new Set<string>();
   services.lanes.add({ serves: (lane) => served.has(lane), work: (lane) => inbox.work(lane) });

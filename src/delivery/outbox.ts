@@ -33,13 +33,16 @@ export class Outbox implements LaneWorker {
   }
 
   async work(lane: Lane): Promise<void> {
-    const { clock, log, closing } = this.services;
+    const { clock, log, closing, directory } = this.services;
     for (let tries = 1; !lane.isLost; tries++) {
+      const { people } = directory;
       const items = asDeliveries(await lane.items());
       const adapter = this.#adapterOf(lane.name);
       if (!adapter) return this.#divertDocked(lane, items);
       try {
         for (const item of items) {
+          // An unlink may have taken replies out of the lane, so it is read again.
+          if (directory.people !== people) return lane.nudge();
           if (!(await this.#deliver(lane, adapter, item, tries >= MAX_TRIES))) return;
           tries = 1;
         }

@@ -4,11 +4,13 @@ import { HawserError } from "../base/errors.ts";
 import { type Entry, parseArchiveName } from "../sessions/transcript.ts";
 import type { Store } from "../store/port.ts";
 import { inboxLane } from "../inbox/job.ts";
-import type { Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 import { inboxItem, SYSTEM_ORIGIN } from "../inbox/submit.ts";
 import { inBatches } from "./batches.ts";
 import { findSession, fullKey, noSuchSession } from "./lookup.ts";
 import { erasure } from "./retention.ts";
+
+type EditNeeds = Needs<"config" | "store" | "lanes" | "clock" | "directory">;
 
 const POLL_MS = 10;
 
@@ -24,18 +26,18 @@ export interface DeleteResult {
   transcriptsErased: number;
 }
 
-export async function resetSession(services: Services, written: string): Promise<ResetResult> {
+export async function resetSession(services: EditNeeds, written: string): Promise<ResetResult> {
   const { key, row } = await findSession(services, written);
-  await runChore(services, key, "reset", row.sessionId);
+  await editInLane(services, key, "reset", row.sessionId);
   return { key, previousSessionId: row.sessionId, sessionId: (await findSession(services, key)).row.sessionId };
 }
 
 /** It also works on a key whose row a cleanup removed, and of which only archives are left. */
-export async function deleteSession(services: Services, written: string): Promise<DeleteResult> {
+export async function deleteSession(services: EditNeeds, written: string): Promise<DeleteResult> {
   const { config, store } = services;
   const key = fullKey(config, written);
   const [row, listed] = await Promise.all([store.row(key), store.archives(key)]);
-  if (row) await runChore(services, key, "delete", row.sessionId);
+  if (row) await editInLane(services, key, "delete", row.sessionId);
   else if (listed.length > 0) {
     const outcome = await store.commit({
       atMost: [{ lane: inboxLane(key), items: 0 }],
@@ -53,7 +55,12 @@ export async function deleteSession(services: Services, written: string): Promis
   return { key, transcriptsErased };
 }
 
-async function runChore(services: Services, key: string, kind: "reset" | "delete", sessionId: string): Promise<void> {
+async function editInLane(
+  services: EditNeeds,
+  key: string,
+  kind: "reset" | "delete",
+  sessionId: string,
+): Promise<void> {
   const { store, lanes } = services;
   // No limit on the lane's length: a flooded session is the one that most needs this.
   const item = inboxItem(services, { origin: SYSTEM_ORIGIN, text: "", key, edit: { kind } });

@@ -8,7 +8,7 @@ import { entryMarkdown } from "../sessions/markdown.ts";
 import type { Archive, Row } from "../sessions/row.ts";
 import { type Entry, textOf, transcriptName } from "../sessions/transcript.ts";
 import { inboxLane } from "../inbox/job.ts";
-import type { Needs, Services } from "../services.ts";
+import type { Needs } from "../services.ts";
 import { Session } from "../turn/session.ts";
 import type { Input } from "./inputs.ts";
 import { type SessionSummary, summarise } from "./listing.ts";
@@ -48,7 +48,10 @@ const PAGE_MESSAGES = 50;
 const PAGE_CHARACTERS = 1_000_000;
 const EXPORT_CHARACTERS = 16_000_000;
 
-export async function describeSession(services: Services, written: string): Promise<SessionDetail> {
+export async function describeSession(
+  services: Needs<"config" | "store" | "clock" | "models" | "histories" | "directory">,
+  written: string,
+): Promise<SessionDetail> {
   const { store, clock, models } = services;
   const { key, row } = await findSession(services, written);
   // This copy is never committed. It works out when a session began if the row does not say.

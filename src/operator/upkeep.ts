@@ -22,7 +22,7 @@ export function runUpkeep(services: CleanupNeeds & Needs<"log">): Promise<void> 
   async function pass(): Promise<void> {
     const now = clock.now();
     // The distance counts either way, so that a clock which is set back does not suspend the work.
-    if (now - filesCheckedAt >= DAY) {
+    if (Math.abs(now - filesCheckedAt) >= DAY) {
       filesCheckedAt = now;
       await removeOrphanFiles(services);
     }

@@ -33,6 +33,15 @@ describe("pairing", () => {
     expect(await operator.pairings()).toMatchObject({ pending: [{ code }], approved: [] });
   });
 
+  test("is refused once the bot's policy would not honour it", async () => {
+    const { operator, dm, services } = await operated({}, {});
+    const code = codeIn(await dm("5").says("hello"));
+    Object.assign(services.channels.get({ channel: "telegram", accountId: "default" }).policy, {
+      dmPolicy: "allowlist",
+    });
+    await expect(operator.approve({ code })).rejects.toThrow("would admit nobody");
+  });
+
   test("refuses an expired code, and an account that is not paired", async () => {
     const { operator, dm, clock } = await operated({}, {});
     const code = codeIn(await dm("5").says("hello"));

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { SendError } from "../../src/channel/send-error.ts";
-import { link, linkCode } from "../support/dialogue.ts";
+import { notice, outboxItem } from "../../src/delivery/delivery.ts";
+import { deferred, link, linkCode } from "../support/dialogue.ts";
 import { operated } from "./support.ts";
 
 const codeIn = (reply: string) => /approve (\w+)/.exec(reply)[1];
@@ -67,6 +68,20 @@ describe.each([
   });
 });
 
+test("revoking stops the replies that are lined up behind one that is being sent", async () => {
+  const { operator, three, channels, services } = await ownersAccounts();
+  const [sending, released] = [deferred(), deferred()];
+  const send = channels.telegram.send.bind(channels.telegram);
+  channels.telegram.send = (to, message) => (sending.resolve(), released.promise.then(() => send(to, message)));
+  const to = { channel: "telegram", accountId: "default", chatType: "direct", peerId: "3" } as const;
+  await services.lanes.commit({ enqueue: ["first", "private"].map((text) => outboxItem({ to }, notice(text))) });
+  await sending.promise;
+  await operator.revoke({ account: "telegram:2" });
+  released.resolve();
+  await services.lanes.idle();
+  expect(three.replies.slice(-2)).toEqual(["first", expect.stringContaining("no longer linked")]);
+});
+
 test("an account cannot stay by unlinking the one that brought it in", async () => {
   const { three, owners } = await ownersAccounts();
   await three.says("/unlink telegram:2");
@@ -82,6 +97,17 @@ test("messages that wait when their sender is revoked are not answered", async (
   release();
   await services.lanes.idle();
   expect(three.lastReply).toContain("no longer admitted");
+});
+
+test("nor are those that wait in a room", async () => {
+  const { operator, one, three, waiting, release, services } = await ownersAccounts();
+  await one.in("-100").sends("wait");
+  await waiting;
+  await three.in("-100").sends("and me?");
+  await operator.revoke({ account: "telegram:2" });
+  release();
+  await services.lanes.idle();
+  expect(three.in("-100").lastReply).toContain("no longer admitted");
 });
 
 test("the operator can revoke an account that was only linked, or that the config lists", async () => {
