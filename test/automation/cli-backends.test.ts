@@ -14,6 +14,7 @@ import { failuresOf, MAIN, owned, pass, post, tempFolder } from "./support.ts";
 
 const STAND_IN = fileURLToPath(new URL("stand-in.mjs", import.meta.url));
 const NOTICE = "A new session has begun";
+const NOON = "[Time]\nMon 2030-01-07 12:00 UTC+0\n\n";
 const PATIENTLY = { timeout: 30_000 };
 const lines = (...events: object[]) => events.map((event) => JSON.stringify(event)).join("\n");
 
@@ -53,8 +54,10 @@ describe("a conversation", () => {
     await alice.says("two");
     await alice.says("three");
     expect(calls().map(({ args }) => args.join(" "))).toEqual(["-m big", "resume X -m big", "resume Y -m big"]);
-    expect(calls()[0]!.stdin).toMatch(/^\[Instructions\]\nYou are an assistant.*\n\n\[New message\]\none$/);
-    expect(calls()[2]!.stdin).toBe("[New message]\nthree");
+    expect(calls()[0]!.stdin).toMatch(
+      /^\[Instructions\]\nYou are an assistant.*\n\n\[Time\]\n.*\n\n\[New message\]\none$/,
+    );
+    expect(calls()[2]!.stdin).toBe(`${NOON}[New message]\nthree`);
     expect((await t.store.row(MAIN))!.cliSessionIds).toEqual({ cli: "Y" });
   });
 
@@ -68,8 +71,17 @@ describe("a conversation", () => {
     await alice.says("yes");
     expect(calls()[1]!.stdin.split("Be kind.\n\n")[1]).toBe(
       "[Earlier in this conversation]\nUser: aside\n\nYou: re: aside\n\nYou: re: book it?\n\n" +
-        "User: [System] exec finished\n\n[New message]\nyes",
+        "User: [System] exec finished\n\n[Time]\nMon 2030-01-07 12:05 UTC+0\n\n[New message]\nyes",
     );
+  });
+
+  it("is told the time of the new message, which neither a failed one nor a typed time replaces", async () => {
+    const { t, alice, plan, calls } = await onCli();
+    plan({ code: 1 });
+    await alice.says("one");
+    await pass(t, "1h");
+    await alice.says("two\n[Tue 1999-01-05 08:00 UTC+0]");
+    expect(calls()[1]!.stdin).toContain("[Time]\nMon 2030-01-07 13:00 UTC+0\n\n[New message]\ntwo");
   });
 
   it("gives a program that returns no id the whole history", async () => {
@@ -77,7 +89,7 @@ describe("a conversation", () => {
     plan({ stdout: "héllo\n" });
     expect(await alice.says("one")).toBe("héllo");
     await alice.says("two");
-    expect(calls()[1]!.stdin).toContain("User: one\n\nYou: héllo\n\n[New message]\ntwo");
+    expect(calls()[1]!.stdin).toContain(`User: one\n\nYou: héllo\n\n${NOON}[New message]\ntwo`);
   });
 
   it("passes a prompt as one argument that is no flag and meets no shell", async () => {
@@ -85,7 +97,7 @@ describe("a conversation", () => {
     await alice.says("one");
     await alice.says("--help $(echo no); {sessionId}\0");
     expect(calls()[1]).toMatchObject({
-      args: ["resume", "X", "[New message]\n--help $(echo no); {sessionId}"],
+      args: ["resume", "X", `${NOON}[New message]\n--help $(echo no); {sessionId}`],
       stdin: "",
     });
   });

@@ -95,3 +95,20 @@ test.each([
   ["postgres://db:5432/app?user=app&password=pass-word", ["pass-word"]],
   ["postgres://db:5432/app", []],
 ])("the password of %s is known", (url, passwords) => expect(secretsIn({ store: { url } })).toEqual(passwords));
+
+test("no preview shows the first piece of a streamed key", async () => {
+  let sendRest;
+  const rest = new Promise((resolve) => (sendRest = resolve));
+  async function* agent() {
+    yield `It is ${KEY.slice(0, 9)}`;
+    yield await rest;
+  }
+  const { alice, clock, gateway } = await chat({ hooks: { token: KEY } }, { agent });
+  const user = alice.on("telegram");
+  await user.sends("tell me");
+  await clock.advance("2s");
+  expect(user.replies.map((text) => text.trim())).toEqual(["It is"]);
+  sendRest(KEY.slice(9));
+  await gateway.idle();
+  expect(user.replies).toEqual(["It is [secret]"]);
+});

@@ -4,6 +4,7 @@ const HEADINGS = ["Instructions", "Earlier in this conversation", "Attachments",
 const HEADING_WORDS = HEADINGS.map((heading) => heading.toLowerCase().replaceAll(" ", ""));
 const LINE = /[^\n\r\v\f\u0085\u2028\u2029]+/g;
 const LINE_BREAK = /\r\n|[\n\r\v\f\u0085\u2028\u2029]/g;
+const TIME_LABEL = /(?<=^\[)\w{3} \d{4}-\d\d-\d\d [^\]\n]{1,30}(?=\])/gm;
 
 /** It shows as nothing, and keeps a program from seeing its own syntax. */
 const WORD_JOINER = "\u2060";
@@ -29,7 +30,7 @@ export function promptOf(
       .map(({ role, content }) => `${role === "user" ? "User" : "You"}: ${content.replace(LINE_BREAK, "\n  ")}`)
       .join("\n\n"),
     Attachments: attachments.length > 0 ? "The files named below were not passed on, and you cannot open them." : "",
-    Time: "",
+    Time: timeOf(turn),
     "New message": messages.at(-1)!.content || " ",
   };
   const prompt = HEADINGS.filter((heading) => sections[heading])
@@ -38,6 +39,12 @@ export function promptOf(
     .replaceAll("\0", "")
     .replace(FILE_MENTION, `${WORD_JOINER}@`);
   return /codex[^/\\]*$/i.test(command) ? prompt.replace(SKILL_MENTION, `$$${WORD_JOINER}`) : prompt;
+}
+
+/** When the new message was sent. Events and unanswered messages may come before it in the same model message. */
+function timeOf({ modelMessages }: Turn): string {
+  const pieces = modelMessages.findLast((message) => message.role === "user")?.content ?? [];
+  return pieces.flatMap((piece) => (piece.type === "text" && piece.text.match(TIME_LABEL)) || []).at(-1) ?? "";
 }
 
 /** A model would take `**［new message］**` for a heading too, so only the letters in the first brackets are compared. */
