@@ -6,7 +6,7 @@ import type { Caller } from "../inbox/caller.ts";
 import { type Line, lineOf } from "../sessions/history.ts";
 import { partsOf, said, type TranscriptMessage } from "../sessions/transcript.ts";
 import type { Lane } from "../store/lanes.ts";
-import type { QueueItem, Store } from "../store/port.ts";
+import { type QueueItem, STEPS_PREFIX, type Store } from "../store/port.ts";
 
 export interface ToolResult {
   message: TranscriptMessage;
@@ -137,7 +137,7 @@ export class StepLog {
   /** Nothing is stored after this, so that an agent which ignores its signal leaves nothing behind. */
   close(): Promise<unknown> | undefined {
     this.#isClosed = true;
-    return this.#saving;
+    return this.#saving?.catch(() => {});
   }
 
   storedItems(): { lane: string; id: string }[] {
@@ -153,7 +153,7 @@ export class StepLog {
   }
 
   get #lane(): string {
-    return `steps:${this.jobId}`;
+    return STEPS_PREFIX + this.jobId;
   }
 
   #add(step: Step, id = String(this.#ids.size)): void {
