@@ -23,12 +23,14 @@ export interface History {
   lines: readonly Line[];
   /** The length of the summary and all lines. */
   length: number;
+  /** Some line may name a stored file. */
+  hasFiles: boolean;
   /** The transcript's last entry of any type, the header included. Absent if there is no transcript. */
   lastEntry?: Pick<Entry, "id" | "type">;
   lastSpokenAt?: string;
 }
 
-export const NO_HISTORY: History = { lines: [], length: 0 };
+export const NO_HISTORY: History = { lines: [], length: 0, hasFiles: false };
 
 /** About the largest window of any model. A longer history is summarised, even if it would fit once trimmed. */
 export const MAX_HISTORY_LENGTH = 3_000_000;
@@ -54,11 +56,23 @@ export function lengthOf(message: TranscriptMessage): number {
 }
 
 export function historyOf(lines: readonly Line[], summary?: string): History {
-  return { summary, lines, length: lines.reduce((sum, line) => sum + line.length, summary?.length ?? 0) };
+  return followedBy({ summary, lines: [], length: summary?.length ?? 0, hasFiles: false }, lines);
+}
+
+export function followedBy({ summary, lines, length, hasFiles }: History, more: readonly Line[]): History {
+  for (const line of more) {
+    length += line.length;
+    hasFiles ||= namesFile(line);
+  }
+  return { summary, lines: lines.concat(more), length, hasFiles };
+}
+
+function namesFile({ message }: Line): boolean {
+  return partsOf(message).some(({ type }) => type === "file");
 }
 
 export function extendHistory(history: History, entries: readonly Entry[]): History {
-  let { summary, length, lastEntry, lastSpokenAt } = history;
+  let { summary, length, hasFiles, lastEntry, lastSpokenAt } = history;
   let lines = [...history.lines];
   for (const entry of entries) {
     const { id, type, message } = entry;
@@ -67,18 +81,19 @@ export function extendHistory(history: History, entries: readonly Entry[]): Hist
       const firstKept = lines.findIndex((line) => line.id === entry.firstKeptEntryId);
       lines = entry.firstKeptEntryId === id ? [] : lines.slice(Math.max(firstKept, 0));
       summary = entry.summary;
-      length = historyOf(lines, summary).length;
+      ({ length, hasFiles } = historyOf(lines, summary));
     } else if (entry.customType === FAILED_TURNS_LEFT_OUT.customType) {
       lines = withoutFailedTurns(lines);
-      length = historyOf(lines, summary).length;
+      ({ length, hasFiles } = historyOf(lines, summary));
     } else if (message && ROLES.has(message.role)) {
       const line = lineOf(message, id, entry.timestamp);
       lines.push(line);
       length += line.length;
+      hasFiles ||= namesFile(line);
       lastSpokenAt = entry.timestamp;
     }
   }
-  return { summary, lines, length, lastEntry, lastSpokenAt };
+  return { summary, lines, length, hasFiles, lastEntry, lastSpokenAt };
 }
 
 /** Whether the line at `index` is the first of a turn. A cut there never separates a call from its result. */

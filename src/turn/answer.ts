@@ -15,7 +15,7 @@ import { learnFromOverflow, modelOf, TooLongError } from "./fit-window.ts";
 import { Progress } from "./progress.ts";
 import { eventsText, promptPartsOf, questionText, reportsToOthers } from "./request.ts";
 import type { Handler, Run } from "./run.ts";
-import { filesIn, TurnFiles } from "./turn-files.ts";
+import { TurnFiles } from "./turn-files.ts";
 
 type AnswerNeeds = AskNeeds & Needs<"workspace" | "channels" | "store">;
 
@@ -29,7 +29,7 @@ export function answer(): Handler<keyof AnswerNeeds> {
 
   return (run, _next, services) =>
     run.timeLimit.pausedFor(async () => {
-      const hasFiles = run.job.envelope.attachments?.length || filesIn((await run.session.history()).lines).length > 0;
+      const hasFiles = run.job.envelope.attachments?.length || (await run.session.history()).hasFiles;
       if (!hasFiles) return takeTurn(run, services);
       return slotsForFiles.hold(run.caller.account, run.cancellation, () => takeTurn(run, services));
     });

@@ -1,13 +1,14 @@
 // One try at the turn, on one model: it builds the `Turn`, calls the agent and reads what comes back.
-import { type GatewayTurn, type Model, RUN_MODEL_LOOP, type Turn } from "../agent/agent.ts";
-import type { StopReason } from "../agent/model-client.ts";
+import { type Answer, type GatewayTurn, type Message, type Model, RUN_MODEL_LOOP, type Turn } from "../agent/agent.ts";
+import { type LazyMembers, withLazyMembers } from "../agent/lazy-members.ts";
+import type { ModelClient, StopReason } from "../agent/model-client.ts";
 import type { ModelMessage } from "../agent/model-messages.ts";
 import { readResult } from "../agent/read-result.ts";
 import { modelView, textView } from "../agent/views.ts";
 import { isPicture } from "../base/parts.ts";
 import type { Needs } from "../services.ts";
 import { cliSessionId } from "../sessions/expiry.ts";
-import type { History } from "../sessions/history.ts";
+import type { History, Line } from "../sessions/history.ts";
 import { insideLabel } from "../sessions/labels.ts";
 import { thinkingOf } from "../sessions/row.ts";
 import { partsOf, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
@@ -39,9 +40,10 @@ export async function askAgent(run: Run, services: AskNeeds, agentTurn: AgentTur
   return withAgent(run, services, model, (call) => new Try(run, services, agentTurn, call, history).outcome());
 }
 
-class Try {
+class Try implements LazyMembers {
   readonly #tools: ToolRunner;
   #builtTurn: Turn | undefined;
+  #text: ReturnType<typeof textView> | undefined;
   #modelMessages: ModelMessage[] | undefined;
   /** Set if the gateway's own model loop ran. */
   #lastMessage: TranscriptMessage | undefined;
@@ -63,7 +65,7 @@ class Try {
     if (run.steps.calls.some(({ result }) => !result)) {
       await this.#tools.settleCutOffCalls();
       this.history = await fitWindow(run, this.services, agentTurn);
-      this.#modelMessages = undefined;
+      this.#text = this.#modelMessages = undefined;
     }
 
     const turn = (this.#builtTurn = this.#turn());
@@ -82,31 +84,29 @@ class Try {
     const isMeant = result.stopReason === "toolUse" && !this.#lastMessage && result.text.trim();
     const remark = isMeant ? undefined : REMARKS[lastMessage.stopReason as StopReason];
     const sawFiles = this.#modelMessages !== undefined || this.#lastMessage !== undefined;
-    return {
-      text: result.text,
-      lastMessage,
-      remarks: [...(remark ? [remark] : []), ...(sawFiles ? this.#unreadFiles() : [])],
-    };
+    const remarks = sawFiles ? this.#unreadFiles() : [];
+    if (remark) remarks.unshift(remark);
+    return { text: result.text, lastMessage, remarks };
+  }
+
+  get messages(): Message[] {
+    return this.#textView().messages;
+  }
+
+  get modelMessages(): ModelMessage[] {
+    return (this.#modelMessages ??= this.#view(this.history));
+  }
+
+  get signal(): AbortSignal {
+    return this.call.cancellation.signal;
   }
 
   #turn(): Turn {
     const { run, services, agentTurn } = this;
     const { job, session } = run;
     const { model } = agentTurn;
-    const { cancellation } = this.call;
     const resumeId = agentTurn.isIsolated ? undefined : cliSessionId(session.row, model.provider);
-    const { lines, summary } = this.history;
-    const upToQuestion = lines.slice(0, lines.findLastIndex(({ message }) => message.role === "user") + 1);
-    const { messages, knownTo } = textView({ summary, lines: upToQuestion }, resumeId && model.provider);
-    const view = (): ModelMessage[] => {
-      this.#tools.hasSeenEarlierCalls = true;
-      return (this.#modelMessages ??= this.#view(this.history));
-    };
-    const turn: GatewayTurn = {
-      messages,
-      get modelMessages() {
-        return view();
-      },
+    const members: Omit<GatewayTurn, keyof LazyMembers> = {
       text: run.text,
       system: agentTurn.system,
       kind: job.task?.kind ?? "chat",
@@ -119,34 +119,42 @@ class Try {
       attempt: job.attempts,
       streaming: agentTurn.progress?.streams ?? false,
       resumeId,
-      knownMessages: knownTo,
-      get signal() {
-        return cancellation.signal;
-      },
+      knownMessages: resumeId ? this.#textView().knownTo : 0,
       reportUsage: (usage) => run.spending.add(usage),
       step: (name, work) => this.#tools.step(name, work),
       spawn: spawner(run, services),
-      [RUN_MODEL_LOOP]: async (client) => {
-        this.#tools.hasSeenEarlierCalls = true;
-        let isFirst = true;
-        const nextMessages = async (): Promise<ModelMessage[]> => {
-          if (!isFirst) this.history = await fitWindow(run, services, agentTurn);
-          isFirst = false;
-          return this.#view(this.history);
-        };
-        this.#lastMessage = await runModelLoop({
-          run,
-          agentTurn,
-          turn,
-          client,
-          call: this.call,
-          tools: this.#tools,
-          nextMessages,
-        });
-        return { text: agentTurn.textEndingWith(textOf(this.#lastMessage)) };
-      },
+      [RUN_MODEL_LOOP]: (client) => this.#runModelLoop(client),
     };
-    return turn;
+    return withLazyMembers(members, this);
+  }
+
+  async #runModelLoop(client: ModelClient): Promise<Answer> {
+    const { run, services, agentTurn, call } = this;
+    const tools = this.#tools;
+    tools.hasSeenEarlierCalls = true;
+    let isFirst = true;
+    const nextMessages = async (): Promise<ModelMessage[]> => {
+      const history = isFirst ? this.history : await fitWindow(run, services, agentTurn);
+      isFirst = false;
+      return this.#view(history);
+    };
+    this.#lastMessage = await runModelLoop({
+      run,
+      agentTurn,
+      turn: this.#builtTurn!,
+      client,
+      call,
+      tools,
+      nextMessages,
+    });
+    return { text: agentTurn.textEndingWith(textOf(this.#lastMessage)) };
+  }
+
+  #textView(): ReturnType<typeof textView> {
+    const { lines, summary } = this.history;
+    const upToQuestion = (): Line[] =>
+      lines.slice(0, lines.findLastIndex(({ message }) => message.role === "user") + 1);
+    return (this.#text ??= textView({ summary, lines: upToQuestion() }, this.agentTurn.model.provider));
   }
 
   #view(history: History): ModelMessage[] {

@@ -17,6 +17,7 @@ import { count } from "../base/text.ts";
 import { borrowsSession } from "../inbox/job.ts";
 import type { Needs } from "../services.ts";
 import {
+  followedBy,
   type History,
   historyOf,
   type Line,
@@ -70,7 +71,7 @@ export async function fitWindow(run: Run, services: CompactionNeeds, turn: Agent
   const counted =
     totalTokensFresh === true && countedBy === model.id && totalTokens > inputBudget(model) ? totalTokens : 0;
 
-  let request = historyOf([...history.lines, ...events, question, ...steps.lines], history.summary);
+  let request = followedBy(history, [...events, question, ...steps.lines]);
   // Text seldom has more tokens than characters, so most turns need no estimate.
   const plainlyFits = request.length + request.lines.length * TOKENS_PER_MESSAGE + fixedText.length <= budget;
   if (counted || !plainlyFits) {
@@ -84,7 +85,7 @@ export async function fitWindow(run: Run, services: CompactionNeeds, turn: Agent
     request = historyOf([...past.lines, ...news, question, ...own], past.summary);
   }
   turn.request = { history: request, fixedText };
-  await turn.files.load(request.lines, model);
+  if (request.hasFiles) await turn.files.load(request.lines, model);
   return request;
 }
 

@@ -20,7 +20,7 @@ import { type SdkOutput, sdkResult, valueResult } from "./tool-results.ts";
  * that repeats one from an earlier try gets that one's result.
  */
 export class ToolRunner {
-  /** The agent has read the earlier tries' calls, so if it repeats one whose outcome is unknown, it means to. */
+  /** The model is known to have read the earlier tries' calls, so if it repeats one whose outcome is unknown, it means to. */
   hasSeenEarlierCalls = false;
   /** The ids of a host's calls that were answered from an earlier try, and are in the history already. */
   readonly repeatedIds = new Set<string>();
