@@ -217,7 +217,7 @@ describe("pictures", () => {
     for (const fields of [caption, {}, {}]) send(picture(rig, "jpeg", { media_group_id: "g", ...fields }));
     await reply("look");
     expect(turns.map(({ attachments }) => attachments.length)).toEqual([3]);
-    expect(callsTo(rig, "getFile")).toEqual([]);
+    expect(callsTo(rig, "getFile")).toHaveLength(3);
   });
 
   it("are downloaded when the agent reads them", async () => {
