@@ -4,8 +4,11 @@ import { backoffMs, type ChannelHost, messageOf, pause, type Receipt, within } f
 import { HANDBACK_MS } from "../shared/handback.ts";
 import { toFault } from "./requests.ts";
 
-// A slow handler of the host's must not hold up the runner's next poll for longer than this.
-const EARLIER_HANDLERS_MS = 1000;
+// While an update is unconfirmed, Telegram answers each poll at once. This is the pause between such polls.
+const POLL_PAUSE_MS = 500;
+// A handler may itself be waiting for `bot.stop()`, so that cannot wait for handlers without end.
+const STOP_PATIENCE_MS = 10_000;
+const MOST_UPDATES_IN_A_POLL = 100;
 
 /**
  * Keeps a host's polling from confirming an update that is not stored yet. A poll with a higher offset confirms it,
@@ -31,14 +34,19 @@ export class HostPolling {
     };
     bot.api.config.use(async (call, method, payload, signal) => {
       if (method !== "getUpdates") return call(method, payload, signal);
-      const offset = await this.#safeOffset((payload as { offset?: number }).offset, signal as AbortSignal | undefined);
-      const answer = await call(method, { ...payload, offset }, signal).catch((error: unknown) => {
+      const asked = payload as { offset?: number; limit?: number };
+      const offset = await this.#safeOffset(asked.offset, signal as AbortSignal | undefined);
+      // The host has had the updates before its own offset. Only unstored ones must go through its handlers again.
+      const repeats = offset !== asked.offset && this.#unstoredIds.size === 0;
+      const limit = repeats ? MOST_UPDATES_IN_A_POLL : asked.limit;
+      const answer = await call(method, { ...payload, offset, limit }, signal).catch((error: unknown) => {
         if (!signal?.aborted) this.host.report("receiving", toFault(error));
         throw error;
       });
       // Unstored updates are in this answer again, unless it is only that of `bot.stop()`.
       if (answer.ok && signal) {
         this.#unstoredIds.clear();
+        if (repeats) Object.assign(answer, { result: this.#newAmong(answer.result as Update[], asked) });
         for (const update of answer.result as Update[]) this.#polled.add(update);
       }
       this.host.report("receiving", answer.ok ? undefined : toFault(Object.assign(new Error(), answer)));
@@ -73,12 +81,22 @@ export class HostPolling {
     const { clock } = this.host;
     this.#polling = signal ?? this.#polling;
     const approaching = [...this.#approaching.values()].map(({ passed }) => passed);
-    await within(clock, EARLIER_HANDLERS_MS, Promise.all(approaching), () => this.#approaching.clear());
-    await Promise.allSettled(this.#storing);
-    if (this.#unstoredIds.size === 0) return offset;
+    if (signal) await within(clock, POLL_PAUSE_MS, Promise.all(approaching), () => {});
+    else await within(clock, STOP_PATIENCE_MS, Promise.all(approaching), () => this.#approaching.clear());
+    // An update may begin to be stored while the others are awaited.
+    while (this.#storing.size > 0) await Promise.allSettled(this.#storing);
+    const firstUnsafe = (): number => Math.min(...this.#unstoredIds, ...this.#approaching.keys());
+    if (this.#unstoredIds.size === 0) return this.#approaching.size > 0 ? firstUnsafe() : offset;
     // The gateway has closed. Telegram would return the same updates at once, before the host can take them.
     if (signal) await pause(clock, HANDBACK_MS, signal);
-    return Math.min(...this.#unstoredIds);
+    return firstUnsafe();
+  }
+
+  #newAmong(updates: Update[], { offset = 0, limit }: { offset?: number; limit?: number }): Update[] {
+    const fresh = updates.filter(({ update_id }) => update_id >= offset);
+    // No new update can be fetched past the oldest one, and a handler that never ends must not stop the bot.
+    if (fresh.length === 0 && updates.length >= MOST_UPDATES_IN_A_POLL) this.#pass(updates[0]!.update_id);
+    return fresh.slice(0, limit);
   }
 
   #approach(id: number): void {

@@ -179,6 +179,41 @@ describe("Telegram", () => {
     await eventually(() => expect(rig.pending()).toBe(0));
   });
 
+  it("keeps an update unconfirmed while a slow handler has it, and hands over later ones once each", async () => {
+    const rig = await onTelegram.startRig();
+    const bot = onTelegram.hostBot(rig);
+    const [seen, slow] = [[] as string[], gate()];
+    bot.on("message:text", async ({ message: { text } }, next) => {
+      seen.push(text);
+      if (text === "slow") await slow.opened;
+      await next();
+    });
+    await run(telegram(bot, QUIET));
+    const runner = runConcurrently(bot);
+    onTestFinished(() => (slow.open(), runner.stop()));
+    for (const text of ["slow", "two", "three"]) {
+      rig.dm(text === "slow" ? 1 : 2, text);
+      await eventually(() => expect(seen).toContain(text));
+    }
+    expect(rig.pending()).toBe(3);
+    slow.open();
+    await eventually(() => expect(rig.pending()).toBe(0));
+    expect(seen).toEqual(["slow", "two", "three"]);
+  });
+
+  it("polls on past a handler that never ends", async () => {
+    const rig = await onTelegram.startRig();
+    const bot = onTelegram.hostBot(rig);
+    const [seen, never] = [[] as string[], gate()];
+    bot.on("message:text", ({ message: { text } }) => (seen.push(text), text === "0" && never.opened));
+    await run(telegram(bot, QUIET));
+    const runner = runConcurrently(bot);
+    onTestFinished(() => (never.open(), runner.stop()));
+    const texts = Array.from({ length: 120 }, (_, number) => String(number));
+    for (const text of texts) rig.dm(1, text);
+    await eventually(() => expect(seen).toEqual(texts));
+  });
+
   it("does not let bot.stop() confirm an update that could not be stored", async () => {
     const rig = await onTelegram.startRig();
     const bot = onTelegram.hostBot(rig);

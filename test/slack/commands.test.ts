@@ -1,5 +1,7 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { slack, slackManifest } from "../../adapters/slack/index.ts";
+import { storeBeforeAck } from "../../adapters/slack/store-before-ack.ts";
+import { FakeClock } from "../../src/testing/index.ts";
 import { eventually, gate, MODELS, OPEN, run } from "../docking/running.ts";
 import { adapterFor, ANN, BOB, hostApp, MODES, ROOM, serve, startRig } from "./support.ts";
 
@@ -142,10 +144,10 @@ describe("mounted on a host's Bolt app", () => {
     expect(heard).toEqual(["one"]);
   });
 
-  it("acknowledges what the host's global middleware keeps, or is slow with", async () => {
+  it("acknowledges what the host's global middleware keeps, and apologises if it is passed on later and not stored", async () => {
     const rig = await startRig({ ackTimeoutMs: 30_000 });
     const [app, slow] = [hostApp(rig), gate()];
-    app.use(async ({ payload, next }: any) => (payload.text === "kept" ? undefined : slow.opened.then(next)));
+    app.use(async ({ payload, next }: any) => (payload.text === "kept" ? undefined : void slow.opened.then(next)));
     const hawser = await run(slack(app, OPEN));
     await app.start();
     hawser.beforeStoring = () => Promise.reject(new Error("disk full"));
@@ -155,6 +157,30 @@ describe("mounted on a host's Bolt app", () => {
     slow.open();
     expect(await rig.next()).toMatchObject({ to: ANN, text: expect.stringContaining("send it again") });
     expect(rig.sent).toHaveLength(1);
+  });
+
+  it("acknowledges nothing while the host's global middleware is slow, and gives it each event once", async () => {
+    const rig = await startRig({ ackTimeoutMs: 30_000 });
+    const [app, slow] = [hostApp(rig), gate()];
+    const [passedOn, acked] = [vi.fn(), vi.fn()];
+    app.use(({ next }) => (passedOn(), slow.opened.then(next)));
+    const clock = new FakeClock();
+    const stored: string[] = [];
+    const store = async ({ type }: { type: string }) => void stored.push(type);
+    storeBeforeAck(app, { clock, log: console } as any, { store, apologise: async () => {} });
+    const event = { type: "message", channel: "D1", user: ANN, text: "slow" };
+    const ack = async () => void acked(stored.length);
+    const deliver = () => app.processEvent({ body: { event_id: "Ev1", event: { ...event } }, ack });
+
+    const deliveries = [deliver()];
+    await eventually(() => expect(passedOn).toHaveBeenCalled());
+    await clock.advance("1m");
+    deliveries.push(deliver());
+    slow.open();
+    await Promise.all(deliveries);
+    await deliver();
+    expect(acked.mock.calls).toEqual([[1], [1], [1]]);
+    expect(passedOn).toHaveBeenCalledOnce();
   });
 });
 
