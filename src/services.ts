@@ -8,6 +8,7 @@ import type { Logger, Secrets } from "./base/log.ts";
 import type { Config } from "./config/schema.ts";
 import type { Channels } from "./delivery/channels.ts";
 import type { Failures } from "./delivery/failures.ts";
+import type { Languages } from "./language/languages.ts";
 import type { Histories } from "./store/histories.ts";
 import type { Lanes } from "./store/lanes.ts";
 import type { Store } from "./store/port.ts";
@@ -25,6 +26,7 @@ export interface Services {
   directory: Directory;
   pairingRequests: PairingRequests;
   linkOffers: LinkOffers;
+  languages: Languages;
   channels: Channels;
   failures: Failures;
   models: Models;

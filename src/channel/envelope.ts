@@ -46,6 +46,8 @@ export interface Envelope {
   senderName?: string;
   /** Set for a bot, and for a stand-in that many people share. Neither is ever admitted as a person. */
   senderKind?: "bot" | "anonymous";
+  /** The language of the sender's app, as a tag such as `pt-BR`. */
+  locale?: string;
   chatName?: string;
   /** The room that a thread with a `chatId` of its own belongs to, for `groups`. */
   parentChatId?: string;

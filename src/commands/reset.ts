@@ -3,6 +3,7 @@ import type { CliAccessNeeds } from "../turn/cli-access.ts";
 import type { Run } from "../turn/run.ts";
 import { modelRefusal, overrideFor } from "./choose-model.ts";
 import type { Command } from "./command.ts";
+import { words } from "./messages/index.ts";
 import { firstWord } from "./parse.ts";
 
 export const newSession: Command<keyof CliAccessNeeds> = {
@@ -40,7 +41,7 @@ export const stop: Command = {
   name: "stop",
   description: "Stop the running turn and cancel waiting messages",
   timing: "interrupt",
-  run: ({ interrupted }) => (interrupted ? undefined : "Nothing is running."),
+  run: ({ interrupted, language }) => (interrupted ? undefined : language.say(words("nothingRunning"))),
 };
 
 /** A lone word, or a slip for a model's name, is meant as a model: it must not become a prompt and cost the session. */

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { HawserError } from "../base/errors.ts";
 import { didYouMean } from "../base/text.ts";
+import { languageFaults } from "../language/config.ts";
 import { configuredPolicy, DEFAULT_ACCOUNT, mergePolicies } from "./bots.ts";
 import { type ChannelPolicy, optionsSchemaOn } from "./channel-schema.ts";
 import { contradictions } from "./contradictions.ts";
@@ -11,7 +12,7 @@ import { unmatchedIds } from "./unmatched-ids.ts";
 /** Checks a config and fills in the defaults. Throws a `HawserError` that lists every fault by its path. */
 export function parseConfig(input: unknown): Config {
   const config = parseWith(configSchema, asSchemaExpects(configSchema, input ?? {}), "The config");
-  refuseIfAny(contradictions(config), "The config");
+  refuseIfAny([...contradictions(config), ...languageFaults(config)], "The config");
   return config;
 }
 
@@ -35,7 +36,7 @@ export function parseWith<Schema extends z.ZodType>(schema: Schema, input: unkno
   return data as z.output<Schema>;
 }
 
-function refuseIfAny(faults: string[], subject: string): void {
+export function refuseIfAny(faults: string[], subject: string): void {
   if (faults.length === 0) return;
   throw new HawserError("bad-config", [`${subject} is not valid:`, ...faults.slice(0, 20)].join("\n  "));
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { languageFields } from "../language/config.ts";
 import { channelsSchema } from "./channel-schema.ts";
 import {
   channelName,
@@ -186,6 +187,7 @@ export const configSchema = z.strictObject({
   $schema: z.string().optional().describe("For editors."),
   agentId: name.default("main").describe("Names the agent in keys and folders."),
   owner: z.array(person).default([]).describe("The ids of one person, not a list of admins."),
+  ...languageFields,
   session: session.prefault({}),
   channels: channelsSchema.default({}),
   models: z.strictObject({ providers: z.record(name, provider).default({}) }).prefault({}),

@@ -16,6 +16,7 @@ import type { Config } from "../config/schema.ts";
 import { Channels } from "../delivery/channels.ts";
 import { Failures } from "../delivery/failures.ts";
 import { Outbox } from "../delivery/outbox.ts";
+import { Languages } from "../language/languages.ts";
 import { assertNoUnfinishedCopy } from "../store/copy.ts";
 import { Histories } from "../store/histories.ts";
 import { Lanes } from "../store/lanes.ts";
@@ -62,6 +63,7 @@ export class Runtime {
     const models = new Models(config, agent, env, { clock, log, secrets });
     for (const secret of secretsIn([config, ...models.providers.values()])) secrets.add(secret);
     setMaxListeners(0, this.#closing.signal);
+    const directory = new Directory(config, store);
     this.services = {
       config,
       stateDir,
@@ -72,7 +74,8 @@ export class Runtime {
       models,
       lanes: new Lanes(store, clock, log),
       histories: new Histories(store),
-      directory: new Directory(config, store),
+      directory,
+      languages: new Languages(config, directory, store),
       pairingRequests: new PairingRequests(store, clock),
       linkOffers: new LinkOffers(store, clock),
       channels: new Channels(),
@@ -111,6 +114,8 @@ export class Runtime {
 
   async #start(): Promise<void> {
     const { services } = this;
+    const { messages } = services.config;
+    if (Object.keys(messages).length > 0) await (await import("../language/check-messages.ts")).checkMessages(messages);
     await this.open();
     await followConfig(services);
     services.lanes.add(new Scheduler(services, this.pipeline));

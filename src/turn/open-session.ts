@@ -16,7 +16,7 @@ const WHY = { daily: "daily reset", idle: "the last one was idle too long" };
 export function openSession(
   registry: Registry,
   middleware: readonly Middleware[],
-): Handler<"config" | "store" | "clock" | "histories"> {
+): Handler<"config" | "store" | "clock" | "histories" | "languages"> {
   return async (run, next, services) => {
     const { job, caller, draft } = run;
     const command = job.command && registry.get(job.command.name);
@@ -27,6 +27,8 @@ export function openSession(
     if (job.guest || isNeedless) session.detach();
     else if (job.task?.kind === "cron") await session.rollOver("cron");
     else if (isFromChat(job)) {
+      const locale = services.languages.noteLocale(job.envelope);
+      if (locale) draft.changes.records.push(locale);
       const reason = expiryOf(run, services);
       // The reset waits for the running turn, and a command that overtakes it must not call the reset off.
       if (reason && run.assignment.overtakes) return next();

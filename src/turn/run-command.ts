@@ -1,3 +1,4 @@
+import { words } from "../commands/messages/index.ts";
 import type { Registry } from "../commands/registry.ts";
 import { notice } from "../delivery/delivery.ts";
 import { type InterruptionNeeds, interruptEarlierTurns } from "./interruption.ts";
@@ -7,7 +8,7 @@ export function runCommand(registry: Registry): Handler<keyof InterruptionNeeds>
   async function replyTo(run: Run, services: InterruptionNeeds): Promise<string | void> {
     const { name, args } = run.job.command!;
     const command = registry.get(name);
-    if (!command) return `/${name} is no longer a command.`;
+    if (!command) return run.language.say(words("gone", { name }));
     const refusal = registry.refusal({ command, args }, run.caller);
     if (refusal) return refusal;
     // Only now has everything that could refuse it let it pass.

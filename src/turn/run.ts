@@ -5,6 +5,7 @@ import type { Listeners } from "../base/listeners.ts";
 import { type Caller, callerOf } from "../inbox/caller.ts";
 import { INBOX_PREFIX, type Job } from "../inbox/job.ts";
 import type { Assignment } from "../inbox/scheduler.ts";
+import type { Language } from "../language/language.ts";
 import type { Needs, Services } from "../services.ts";
 import type { Rollover } from "../sessions/rollover.ts";
 import type { AgentTurn } from "./agent-turn.ts";
@@ -45,7 +46,7 @@ export class Run {
   interrupted: string | undefined;
 
   constructor(
-    services: Needs<"channels" | "directory" | "clock" | "config">,
+    private readonly services: Needs<"channels" | "directory" | "clock" | "config" | "languages">,
     readonly assignment: Assignment,
     public tools: Tools,
     rollovers: Listeners<Rollover>,
@@ -62,6 +63,12 @@ export class Run {
 
   get job(): Job {
     return this.draft.job;
+  }
+
+  /** The language of whoever wrote, or of whoever background work reports to. */
+  get language(): Language {
+    const { languages } = this.services;
+    return this.job.task ? languages.at(this.replies.homeRoute?.to) : languages.ofSender(this.job.envelope);
   }
 
   /** There from the session resolver on. */

@@ -1,0 +1,4 @@
+export default {
+  nothingRunning: "Nothing is running.",
+  gone: "/{name} is no longer a command.",
+} as const;

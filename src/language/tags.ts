@@ -1,0 +1,21 @@
+// Language tags, such as `pt-BR`. `Intl.Locale` would load megabytes of data on a turn that says nothing.
+
+const TAG = /^([a-z]{2,3})(?:-([a-z]{4}))?(?:-([a-z]{2}|\d{3}))?(?:[-.@]|$)/;
+const TRADITIONAL_REGIONS = ["tw", "hk", "mo"];
+
+/** The usual spelling of a tag, with the script for Chinese: `zh_tw` is `zh-Hant-TW`. Undefined if it is not a tag. */
+export function readTag(written: unknown): string | undefined {
+  const match = typeof written === "string" && TAG.exec(written.trim().toLowerCase().replaceAll("_", "-"));
+  if (!match) return undefined;
+  const [, language, named, region = ""] = match;
+  const script = named ?? (language !== "zh" ? "" : TRADITIONAL_REGIONS.includes(region) ? "hant" : "hans");
+  return [language, script.replace(/^./, (first) => first.toUpperCase()), region.toUpperCase()]
+    .filter(Boolean)
+    .join("-");
+}
+
+/** A tag and the wider ones that cover it: `pt-BR`, then `pt`. */
+export function withWiderTags(tag: string): string[] {
+  const parts = tag.split("-");
+  return parts.map((_, dropped) => parts.slice(0, parts.length - dropped).join("-"));
+}
