@@ -1,11 +1,8 @@
-// Compiles src/ and adapters/ into dist/.
+// Compiles src/ and adapters/ into dist/, and bundles the page.
 import { execSync } from "node:child_process";
-import { chmodSync, cpSync, existsSync, rmSync } from "node:fs";
-
-const PAGE = "src/server/page";
+import { chmodSync, existsSync, rmSync } from "node:fs";
 
 rmSync("dist", { recursive: true, force: true });
-// The page's script is compiled apart, so that only it sees the browser's globals.
-for (const project of [PAGE, "."]) execSync(`npx tsc -p ${project}`, { stdio: "inherit" });
-cpSync(PAGE, `dist/${PAGE}`, { recursive: true, filter: (path) => !/\.(ts|json)$/.test(path) });
+await import("./build-page.mjs");
+execSync("npx tsc", { stdio: "inherit" });
 if (existsSync("dist/src/cli/main.js")) chmodSync("dist/src/cli/main.js", 0o755);

@@ -1,4 +1,3 @@
-import { readFile } from "node:fs/promises";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
@@ -73,9 +72,8 @@ export function createApp(parts: AppParts): (request: IncomingMessage, response:
 }
 
 async function pageFile(name: string): Promise<Response> {
-  const text = await readFile(new URL(`page/${name}`, import.meta.url), "utf8").catch(() =>
-    refuse(404, `The page has no ${name}.`),
-  );
+  const { default: files } = await import("#page-files");
+  const text = files[name] ?? refuse(404, `The page has no ${name}.`);
   return new Response(text, { headers: { "content-type": getMimeType(name)! } });
 }
 
