@@ -17,6 +17,8 @@ export class Lanes {
   readonly #watchedClaims = new WeakSet<AbortSignal>();
   readonly #stop = new AbortController();
   #onIdle: (() => void)[] = [];
+  /** Set only while the page is open, to tell it what has changed. It must not throw. */
+  onCommit: ((change: Change) => void) | undefined;
 
   constructor(
     readonly store: Store,
@@ -37,8 +39,9 @@ export class Lanes {
   /** Commits, and wakes the lanes that gained items. */
   async commit(change: Change, holder?: Lane): Promise<Outcome> {
     const outcome = await this.store.commit(change, holder?.claim);
-    if (outcome === "committed")
-      for (const { lane } of change.enqueue ?? []) if (lane !== holder?.name) this.wake(lane);
+    if (outcome !== "committed") return outcome;
+    for (const { lane } of change.enqueue ?? []) if (lane !== holder?.name) this.wake(lane);
+    this.onCommit?.(change);
     return outcome;
   }
 

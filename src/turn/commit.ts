@@ -14,6 +14,10 @@ export interface JobReport {
   outcome: "done" | "failed" | "cancelled";
   /** Since it was received. */
   ms: number;
+  /** It reached the agent. */
+  isTurn: boolean;
+  inputTokens: number;
+  outputTokens: number;
 }
 
 // A reply up to this long is always queued, so that commands and refusals still work for a sender who is past the limit.
@@ -49,7 +53,9 @@ export function commitAtEnd(
     if (!reason && !hasLostItsReaders(run, services)) await finish(run, backlogs);
 
     const kind = job.edit?.kind ?? job.task?.kind ?? (job.command ? "command" : "chat");
-    for (const observe of observers) observe({ kind, outcome, ms: services.clock.now() - job.receivedAt });
+    const { inputTokens, outputTokens } = run.spending;
+    const [ms, isTurn] = [services.clock.now() - job.receivedAt, run.agentTurn !== undefined];
+    for (const observe of observers) observe({ kind, outcome, ms, isTurn, inputTokens, outputTokens });
   };
 }
 

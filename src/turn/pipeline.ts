@@ -35,6 +35,8 @@ export class Pipeline {
   readonly rollovers: Listeners<Rollover>;
   readonly observers = new Set<(report: JobReport) => void>();
   readonly middleware: Middleware[] = [];
+  /** The jobs in hand on this gateway. The page shows their answers as they are written. */
+  readonly running = new Set<Run>();
   readonly #chain: readonly Handler<keyof Services>[];
 
   constructor(
@@ -77,7 +79,9 @@ export class Pipeline {
   }
 
   run(assignment: Assignment): Promise<void> {
-    return this.#handle(new Run(this.services, assignment, this.tools, this.rollovers), 0);
+    const run = new Run(this.services, assignment, this.tools, this.rollovers);
+    this.running.add(run);
+    return this.#handle(run, 0).finally(() => this.running.delete(run));
   }
 
   #handle(run: Run, index: number): Promise<void> {

@@ -37,7 +37,8 @@ export class Progress {
     private readonly textSoFar: () => string,
   ) {
     const destination = this.#destination();
-    this.streams = destination?.streams ?? false;
+    // The web chat takes no previews: it reads the text from the running turn.
+    this.streams = Boolean(destination?.streams || destination?.adapter.local);
     this.#cancelTimer = this.#tickAfter(destination?.adapter.local ? LOCAL_PACE : FIRST_TICK);
   }
 
