@@ -77,7 +77,8 @@ class Try implements LazyMembers {
       onToolEvent: (event) => this.#tools.noteHostsOwn(event),
     });
     call.cancellation.throwIfCancelled();
-    const lastMessage = this.#lastMessage ?? (await keepHostMessages(run, agentTurn, this.#tools, result));
+    const lastMessage =
+      this.#lastMessage ?? (await keepHostMessages(run, agentTurn, this.#tools, result, this.#modelMessages));
     if (result.resumeId && result.resumeId !== turn.resumeId && !agentTurn.isIsolated)
       bindProvider(run, model, result.resumeId);
     // A host that gives text after a call has ended its turn as it meant to.

@@ -1,4 +1,6 @@
 // Puts what a host's own agent did into the turn's steps.
+import { isDeepStrictEqual } from "node:util";
+import type { ModelMessage } from "../agent/model-messages.ts";
 import type { ReadResult } from "../agent/read-result.ts";
 import { withoutReasoning } from "../agent/think-tags.ts";
 import { type Part, type ProviderOptions, textPart } from "../base/parts.ts";
@@ -27,13 +29,17 @@ export async function keepHostMessages(
   agentTurn: AgentTurn,
   tools: ToolRunner,
   result: ReadResult,
+  request: readonly ModelMessage[] = [],
 ): Promise<TranscriptMessage> {
   const { inputTokens: input, outputTokens: output } = run.spending;
   const { provider, id: model } = agentTurn.model;
   const about = { provider, model, usage: input ? { input, output } : undefined, stopReason: result.stopReason };
   if (!result.messages) return said("assistant", result.text, about);
 
-  const messages = await mergedMessages(run, agentTurn, tools, result.messages);
+  // A host may give back the whole conversation, with the calls of earlier tries, and only its end is new.
+  const known = afterQuestion(request);
+  const added = afterQuestion(result.messages).filter((given) => !known.some((old) => isDeepStrictEqual(old, given)));
+  const messages = await mergedMessages(run, agentTurn, tools, added);
   const texts = messages.flatMap((message) => (message.role === "assistant" && textOf(message)) || []);
   const isInMessages = result.text === texts.at(-1) || result.text === texts.join("\n\n");
   const last =
@@ -41,6 +47,10 @@ export async function keepHostMessages(
   run.steps.lines = [...run.steps.lines.slice(0, tools.start.lines), ...messages.map((message) => lineOf(message))];
   if (!isInMessages) return said("assistant", result.text, about);
   return { role: "assistant", content: last ? [...partsOf(last)] : [], ...about };
+}
+
+function afterQuestion<Message extends { role: string }>(messages: readonly Message[]): Message[] {
+  return messages.slice(messages.findLastIndex(({ role }) => role === "user") + 1);
 }
 
 /** The host's messages also have the text and reasoning around each call, so they replace what was stored as it ran. */
@@ -53,8 +63,7 @@ async function mergedMessages(
   steps.markOpenCallsUnknown();
   const unmatched = steps.calls.slice(start.calls);
   const messages: TranscriptMessage[] = [];
-  // A host may give the whole conversation, of which only the end is new.
-  for (const { role, content } of given.slice(given.findLastIndex(({ role }) => role === "user") + 1)) {
+  for (const { role, content } of given) {
     const all = (typeof content === "string" ? [textPart(content)] : content) as SdkPart[];
     const parts = all.filter(({ toolCallId, providerExecuted }) => !providerExecuted && !repeatedIds.has(toolCallId));
     if (role === "assistant") {

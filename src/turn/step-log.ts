@@ -19,6 +19,8 @@ export interface ToolResult {
 export interface Call {
   part: ToolCallPart;
   result?: ToolResult;
+  /** Set while its tool runs in this process, which may be after the time-out. It never rejects. */
+  running?: Promise<unknown>;
 }
 
 /** The session and the accounts whose history a turn began on. */
@@ -94,9 +96,9 @@ export class StepLog {
     return this.calls.slice(known);
   }
 
-  /** A call keeps its first result. */
+  /** A call keeps its first result, unless that only says that the outcome is unknown. */
   addResult(call: Call, result: ToolResult): void {
-    if (!call.result) this.#add({ call: this.calls.indexOf(call), result });
+    if (!call.result || call.result.isUnknown) this.#add({ call: this.calls.indexOf(call), result });
   }
 
   markOpenCallsUnknown(): void {
@@ -170,8 +172,10 @@ export class StepLog {
       this.lines.push(lineOf(step.said));
       for (const part of partsOf(step.said)) if (part.type === "toolCall") this.calls.push({ part });
     } else if ("result" in step) {
-      this.lines.push(lineOf(step.result.message));
-      this.calls[step.call]!.result = step.result;
+      const call = this.calls[step.call]!;
+      const replaced = call.result ? this.lines.findIndex(({ message }) => message === call.result!.message) : -1;
+      this.lines[replaced < 0 ? this.lines.length : replaced] = lineOf(step.result.message);
+      call.result = step.result;
     } else if ("name" in step) {
       (this.#named ??= new Map()).set(step.name, Promise.resolve(step.value));
     } else {

@@ -52,9 +52,10 @@ export class ToolRunner {
   }
 
   /** Gives a stored call its result. A tool's error is a result too. */
-  runForModel(call: Call, messages: unknown[]): Promise<void> {
-    const earlier = this.#takeEarlier(call.part);
-    if (!earlier) return this.#checkAndRun(call, messages);
+  async runForModel(call: Call, messages: unknown[]): Promise<void> {
+    const repeated = this.#takeEarlier(call.part);
+    if (!repeated) return this.#checkAndRun(call, messages);
+    const earlier = await this.#resultOf(repeated);
     return this.#finish(call, { ...earlier, message: { ...earlier.message, toolCallId: call.part.id } });
   }
 
@@ -103,8 +104,9 @@ export class ToolRunner {
         name,
         arguments: asJson(input),
       };
-      const earlier = this.#takeEarlier(part);
-      if (!earlier) return this.#execute(await this.#storeCall(part), tool, input, { messages: [], ...options });
+      const repeated = this.#takeEarlier(part);
+      if (!repeated) return this.#execute(await this.#storeCall(part), tool, input, { messages: [], ...options });
+      const earlier = await this.#resultOf(repeated);
       this.repeatedIds.add(part.id);
       const text = textOf(earlier.message);
       if (earlier.message.isError) throw new Error(text);
@@ -150,8 +152,15 @@ export class ToolRunner {
     await this.run.steps.save();
   }
 
+  #execute(call: Call, tool: Tool, input: unknown, given: Omit<ToolOptions, "toolCallId">): Promise<unknown> {
+    const output = this.#runAndStore(call, tool, input, given);
+    const end = (): void => void (call.running = undefined);
+    call.running = output.then(end, end);
+    return output;
+  }
+
   /** Runs a stored call, and stores its result or its error before passing that on. */
-  async #execute(call: Call, tool: Tool, input: unknown, given: Omit<ToolOptions, "toolCallId">): Promise<unknown> {
+  async #runAndStore(call: Call, tool: Tool, input: unknown, given: Omit<ToolOptions, "toolCallId">): Promise<unknown> {
     const { cancellation } = this;
     const { id: toolCallId } = call.part;
     cancellation.throwIfCancelled();
@@ -197,14 +206,20 @@ export class ToolRunner {
     return this.run.steps.save();
   }
 
-  #takeEarlier({ name, arguments: input }: ToolCallPart): ToolResult | undefined {
+  #takeEarlier({ name, arguments: input }: ToolCallPart): Call | undefined {
     const index = this.#earlier.findIndex(
-      ({ part, result }) =>
+      ({ part, result, running }) =>
         part.name === name &&
-        !(result?.isUnknown && this.hasSeenEarlierCalls) &&
+        !(result?.isUnknown && !running && this.hasSeenEarlierCalls) &&
         isDeepStrictEqual(part.arguments, input),
     );
-    return index < 0 ? undefined : this.#earlier.splice(index, 1)[0]!.result;
+    return index < 0 ? undefined : this.#earlier.splice(index, 1)[0];
+  }
+
+  /** A tool that ignored the time-out is waited for, since a second run beside it would act twice. */
+  async #resultOf(earlier: Call): Promise<ToolResult> {
+    if (earlier.result!.isUnknown && earlier.running) await this.cancellation.race(earlier.running);
+    return earlier.result!;
   }
 
   #toolNamed(name: string): Tool | undefined {
