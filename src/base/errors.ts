@@ -30,3 +30,8 @@ export function messageOf(error: unknown): string {
   if (typeof message === "string" && message) return message;
   return `${typeof name === "string" ? name : "An error"} with no message`;
 }
+
+/** Whether it is a system error with one of these codes, such as `ENOENT`. */
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return codes.includes((error as NodeJS.ErrnoException | undefined)?.code ?? "");
+}

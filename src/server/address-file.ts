@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { systemDisk } from "../store/files/disk.ts";
+import { lock } from "../store/files/lock/index.ts";
 import { type ApiAddress, apiFolder } from "./address.ts";
 
 /** The file that tells clients where one gateway listens. On PostgreSQL several gateways may share a state folder. */
@@ -14,11 +14,11 @@ export interface AddressFile {
 }
 
 /** Takes the lowest free number. The system frees a dead gateway's, and its address is then replaced. */
-export function reserveAddressFile(stateDir: string): AddressFile {
+export async function reserveAddressFile(stateDir: string): Promise<AddressFile> {
   const folder = apiFolder(stateDir);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (let number = 1; ; number++) {
-    const unlock = systemDisk.lock(join(folder, `${number}.lock`));
+    const unlock = await lock(join(folder, `${number}.lock`));
     if (!unlock) continue;
     const file = join(folder, `${number}.json`);
     rmSync(file, { force: true });

@@ -20,7 +20,7 @@ const FINISH_REQUESTS_MS = 300;
 
 /** Every gateway starts this, so it is only a listening socket until someone asks for something. */
 export async function startLocalApi(runtime: Runtime): Promise<LocalApi> {
-  const addressFile = reserveAddressFile(runtime.services.stateDir);
+  const addressFile = await reserveAddressFile(runtime.services.stateDir);
   const server = createServer();
   const close = (): Promise<void> => stop(server).finally(() => addressFile.release());
   try {

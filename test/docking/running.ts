@@ -65,7 +65,7 @@ export async function run(adapters, { agent = recall as any, stateDir = scratchD
     async kill() {
       dead = true;
       const image = scratchDir();
-      cpSync(stateDir, image, { recursive: true });
+      cpSync(stateDir, image, { recursive: true, filter: (path) => !path.endsWith(".held") });
       killed.open();
       await gateway.close();
       return image;

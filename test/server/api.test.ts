@@ -67,12 +67,16 @@ describe("finding a gateway", () => {
     expect(new URL(link).port).toBe(new URL(await second.gateway.pageLink()).port);
   });
 
-  it("gives gateways in one folder bot ids that differ, and that last", () => {
+  it("gives gateways in one folder bot ids that differ, and that last", async () => {
     const stateDir = newFolder();
-    const files = [reserveAddressFile(stateDir), reserveAddressFile(stateDir), reserveAddressFile(newFolder())];
+    const files = [
+      await reserveAddressFile(stateDir),
+      await reserveAddressFile(stateDir),
+      await reserveAddressFile(newFolder()),
+    ];
     expect(new Set(files.map(({ id }) => id)).size).toBe(3);
     for (const file of files) file.release();
-    const again = reserveAddressFile(stateDir);
+    const again = await reserveAddressFile(stateDir);
     again.release();
     expect(again.id).toBe(files[0]!.id);
   });

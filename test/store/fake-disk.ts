@@ -218,7 +218,7 @@ export class FakeDisk implements Disk {
     for (const path of this.#folders.keys()) if (dirname(path) === folder) this.#folders.set(path, true);
   }
 
-  lock(path: string) {
+  async lock(path: string) {
     if (this.#locks.has(path)) return undefined;
     this.#locks.add(path);
     return () => void this.#locks.delete(path);

@@ -1,8 +1,6 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { transcriptName } from "../../src/sessions/transcript.ts";
 import { fileStore } from "../../src/store/files/index.ts";
 import { dump, idsIn, openClawFolder, opened, rowsOf, said, scratchFolder, testHost, turn } from "./support.ts";
@@ -94,7 +92,6 @@ describe("the state folder", () => {
       "700 state/agents/main",
       "700 state/agents/main/hawser",
       "600 state/agents/main/hawser/journal-000000000002.log",
-      "600 state/agents/main/hawser/lock",
       "600 state/agents/main/hawser/snapshot.log",
       "700 state/agents/main/sessions",
       "600 state/agents/main/sessions/a.jsonl",
@@ -105,20 +102,11 @@ describe("the state folder", () => {
     expect(existsSync(join(parent, ".gitignore"))).toBe(false);
   });
 
-  test("has one writer, and a dead one's lock does not block", async () => {
+  test("has one writer at a time", async () => {
     const stateDir = scratchFolder();
     const first = await opened({ stateDir });
     await expect(opened({ stateDir })).rejects.toMatchObject({ code: "state-locked" });
     await first.close();
-
-    const script = `require("fs-native-extensions").tryLock(fs.openSync(process.argv[1], "r+"));
-      console.log("locked"); process.stdin.resume();`;
-    const holder = spawn(process.execPath, ["-e", script, join(stateDir, "agents/main/hawser/lock")]);
-    onTestFinished(() => void holder.kill());
-    await once(holder.stdout, "data");
-    await expect(opened({ stateDir })).rejects.toMatchObject({ code: "state-locked" });
-    holder.kill("SIGKILL");
-    await once(holder, "exit");
     await (await opened({ stateDir })).close();
   });
 

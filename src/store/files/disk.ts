@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
-import { createRequire } from "node:module";
 import { promisify } from "node:util";
+import { lock, type Unlock } from "./lock/index.ts";
 
 /**
  * All that the file store asks of a file system, so that tests can put faults behind it. Calls that only touch the
@@ -29,8 +29,8 @@ export interface Disk {
   isFull(path: string): boolean;
   /** Makes the folder's names durable. */
   syncFolder(path: string): Promise<void>;
-  /** Returns what unlocks it, or undefined if someone holds it. The system frees a dead process's lock. */
-  lock(path: string): (() => void) | undefined;
+  /** Returns what unlocks it, or undefined if someone holds it. A process that has died holds nothing. */
+  lock(path: string): Promise<Unlock | undefined>;
 }
 
 export interface DiskFile {
@@ -68,17 +68,7 @@ export const systemDisk: Disk = {
     const fd = fs.openSync(path, "r");
     await fsync(fd).finally(() => fs.closeSync(fd));
   },
-  lock(path) {
-    const { tryLock } = createRequire(import.meta.url)("fs-native-extensions") as { tryLock: (fd: number) => boolean };
-    const file = new SystemFile(path, "write");
-    let locked = false;
-    try {
-      locked = tryLock(file.fd);
-    } finally {
-      if (!locked) file.close();
-    }
-    return locked ? () => file.close() : undefined;
-  },
+  lock,
 };
 
 async function namesIn(folder: string, isWanted: (entry: fs.Dirent) => boolean): Promise<string[]> {

@@ -66,7 +66,7 @@ export class Folder {
     }
     disk.makeFolder(this.sessions);
     disk.makeFolder(this.own);
-    const unlock = disk.lock(join(this.own, "lock"));
+    const unlock = await disk.lock(join(this.own, "lock"));
     if (unlock) return unlock;
     throw new HawserError(
       "state-locked",
