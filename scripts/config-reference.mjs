@@ -33,12 +33,12 @@ function typeOf(node) {
 function childrenOf(node, path) {
   if (node.anyOf) return node.anyOf.flatMap((option) => childrenOf(option, path));
   if (node.items) return childrenOf(node.items, `${path}[]`);
-  if (typeof node.additionalProperties === "object") return childrenOf(node.additionalProperties, `${path}.*`);
-  return Object.entries(node.properties ?? {}).map(([key, child]) => [
-    child,
-    `${path}.${key}`,
-    node.required?.includes(key),
-  ]);
+  const others = node.additionalProperties;
+  const named = Object.entries(node.properties ?? {});
+  return [
+    ...named.map(([key, child]) => [child, `${path}.${key}`, node.required?.includes(key)]),
+    ...(typeof others === "object" ? childrenOf(others, `${path}.*`) : []),
+  ];
 }
 
 /** Keys that repeat those beside them are described once, by their parent. */

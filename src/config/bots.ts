@@ -1,5 +1,6 @@
 import { unescape } from "node:querystring";
 import {
+  BUILT_IN_CHANNELS,
   type ChannelPolicy,
   type DiscordConfig,
   policyKeys,
@@ -15,11 +16,10 @@ export type ConfiguredBot =
   | { channel: "discord"; accountId: string; settings: DiscordConfig }
   | { channel: "slack"; accountId: string; settings: SlackConfig };
 
-type Platform = keyof Config["channels"];
-
 /** The bots that the config describes. Named accounts inherit the policies and `apiRoot`, never the tokens. */
 export function configuredBots(config: Config): ConfiguredBot[] {
-  return Object.entries(config.channels).flatMap(([channel, section]) => {
+  return BUILT_IN_CHANNELS.flatMap((channel) => {
+    const section = config.channels[channel];
     if (!section || section.enabled === false) return [];
     const { accounts = {}, ...own } = section;
     const hasOwnBot = "botToken" in own || "token" in own || Object.keys(accounts).length === 0;
@@ -38,7 +38,7 @@ export function configuredBots(config: Config): ConfiguredBot[] {
 }
 
 export function configuredPolicy(config: Config, channel: string, accountId: string): ChannelPolicy {
-  const section = Object.hasOwn(config.channels, channel) ? config.channels[channel as Platform] : undefined;
+  const section = Object.hasOwn(config.channels, channel) ? config.channels[channel] : undefined;
   return mergePolicies(section, section?.accounts?.[accountId]);
 }
 

@@ -1,7 +1,7 @@
 /* oxlint-disable typescript/explicit-function-return-type -- The config's types are inferred from these schemas. */
 import { z } from "zod";
 import { chatId, httpUrl, name, port, readWith, secret } from "./fields.ts";
-import { type IdKind, readId } from "./platform-ids.ts";
+import { type IdKind, readChannel, readId } from "./platform-ids.ts";
 
 const idOn = (channel: string, kind: IdKind) => readWith((id) => readId(channel, kind, id));
 const usersOn = (channel: string) => z.array(chatId.transform(idOn(channel, "user")));
@@ -87,11 +87,31 @@ const slack = z.strictObject({
 const accounts =
   "More bots on this platform, by a name of your choice. Each takes the keys above and inherits the policies.";
 
-export const channelsSchema = z.strictObject({
+const builtInChannels = z.object({
   telegram: telegram.extend({ accounts: z.record(name, telegram).optional().describe(accounts) }).optional(),
   discord: discord.extend({ accounts: z.record(name, discord).optional().describe(accounts) }).optional(),
   slack: slack.extend({ accounts: z.record(name, slack).optional().describe(accounts) }).optional(),
 });
+
+const anyPolicy = z.strictObject(policyOn(""));
+const otherChannel = anyPolicy.extend({ accounts: z.record(name, anyPolicy).optional().describe(accounts) });
+
+/** The channels whose adapters Hawser can build from the config. */
+export const BUILT_IN_CHANNELS = builtInChannels.keyof().options;
+
+type Channels<BuiltIn, Other> = BuiltIn & Record<string, Other | BuiltIn[keyof BuiltIn]>;
+
+// The type that zod infers would hold the built-in channels to the keys of the others.
+export const channelsSchema = builtInChannels.catchall(otherChannel).superRefine((channels, context) => {
+  for (const typed of Object.keys(channels)) {
+    const read = readChannel(typed);
+    const message = typeof read === "string" ? `write this channel's name as "${read}"` : read.fault;
+    if (read !== typed) context.addIssue({ code: "custom", path: [typed], message });
+  }
+}) as z.ZodType as z.ZodType<
+  Channels<z.output<typeof builtInChannels>, z.output<typeof otherChannel>>,
+  Channels<z.input<typeof builtInChannels>, z.input<typeof otherChannel>>
+>;
 
 /** What any adapter takes: who is admitted, whether to stream, and which of several bots this is. */
 export type ChannelOptions = z.input<typeof channelOptionsSchema>;

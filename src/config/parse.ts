@@ -73,5 +73,5 @@ function keysAt(schema: z.core.$ZodType, path: PropertyKey[]): string[] {
   if (def.type === "array") return keysAt(def.element, rest);
   if (def.type === "record") return keysAt(def.valueType, rest);
   if (def.type !== "object") return [];
-  return step === undefined ? Object.keys(def.shape) : keysAt(def.shape[step as string]!, rest);
+  return step === undefined ? Object.keys(def.shape) : keysAt(def.shape[step as string] ?? def.catchall!, rest);
 }

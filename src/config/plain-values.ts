@@ -24,9 +24,10 @@ export function asSchemaExpects(schema: z.core.$ZodType, value: unknown): unknow
       return Array.isArray(items) ? items.map((item) => asSchemaExpects(def.element, item)) : value;
     }
     case "object":
-      return mapValues(value, (item, key) =>
-        Object.hasOwn(def.shape, key) ? asSchemaExpects(def.shape[key]!, item) : item,
-      );
+      return mapValues(value, (item, key) => {
+        const field = Object.hasOwn(def.shape, key) ? def.shape[key] : def.catchall;
+        return field ? asSchemaExpects(field, item) : item;
+      });
     case "record":
       return mapValues(value, (item) => asSchemaExpects(def.valueType, item));
     case "union":
