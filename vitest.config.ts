@@ -10,7 +10,7 @@ export default defineConfig({
       { find: /^hawser$/, replacement: source("src/index.ts") },
       { find: /^hawser\/testing$/, replacement: source("src/testing/index.ts") },
       { find: /^hawser\/postgres$/, replacement: source("src/store/postgres/index.ts") },
-      { find: /^hawser\/(\w+)$/, replacement: source("adapters/$1/index.ts") },
+      { find: /^hawser\/([\w-]+)$/, replacement: source("adapters/$1/index.ts") },
     ],
   },
   test: { include: ["test/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000 },

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { pause, SECOND } from "../base/clock.ts";
 import { HawserError } from "../base/errors.ts";
 import type { ChannelHost } from "../channel/adapter.ts";
+import type { Notes } from "../channel/notes.ts";
 import type { Connection } from "../delivery/channels.ts";
 import type { Needs } from "../services.ts";
 import { RestartPauses, runExclusively } from "../store/exclusive.ts";
@@ -11,6 +12,7 @@ export type ConnectResult = { ok: true } | { ok: false; error: Error };
 
 /** What the rest of the gateway does for one bot. */
 interface Wiring extends Pick<ChannelHost, "receive" | "chatMoved"> {
+  notes: Notes;
   /** Resolves when the store can be used. */
   opened: Promise<void>;
   onLogin(): void;
@@ -81,13 +83,14 @@ export class BotRunner {
     }
   }
 
-  #hostUntil(signal: AbortSignal): ChannelHost {
+  #hostUntil(signal: AbortSignal): ChannelHost & { notes: Notes } {
     const { clock, log } = this.services;
     const { connection, wiring } = this;
     return {
       signal,
       clock,
       log,
+      notes: wiring.notes,
       chatMoved: wiring.chatMoved,
       receive: (message) => {
         // An adapter that delivers messages is connected, even if its `listen` is a loop that never returns.

@@ -1,6 +1,7 @@
 import { Policy } from "../identity/policy.ts";
 import { HawserError } from "../base/errors.ts";
 import type { Adapter } from "../channel/adapter.ts";
+import { StoredNotes } from "../channel/notes.ts";
 import type { Registry } from "../commands/registry.ts";
 import { LOCAL_CHANNELS } from "../config/account.ts";
 import { parseBotSettings } from "../config/parse.ts";
@@ -40,6 +41,7 @@ export class Connections {
     const connection = this.#register(adapter);
     const runner = new BotRunner(services, connection, {
       opened,
+      notes: new StoredNotes(services, connection, opened),
       receive: (message) => this.#store(() => this.intake.receive(connection, message)),
       chatMoved: (fromChatId, toChatId) => this.#store(() => moveChat(services, connection, fromChatId, toChatId)),
       onLogin: () => this.publishMenus(),

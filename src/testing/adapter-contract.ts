@@ -4,6 +4,7 @@ import { systemClock } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Adapter, ChannelHost, Outgoing, Receipt } from "../channel/adapter.ts";
 import type { Address, Incoming } from "../channel/envelope.ts";
+import { notesInMemory } from "../channel/notes.ts";
 import { SendError } from "../channel/send-error.ts";
 import { channelOptionsSchema } from "../config/channel-schema.ts";
 import { layOut } from "../markup/lay-out.ts";
@@ -37,6 +38,7 @@ class Trial implements ChannelHost {
   readonly logged: string[] = [];
   readonly signal = this.#stop.signal;
   readonly clock = systemClock;
+  readonly notes = notesInMemory();
   readonly #log = (line: string): void => void this.logged.push(line);
   readonly log = { info: this.#log, warn: this.#log, error: this.#log };
 
