@@ -12,6 +12,8 @@ export interface Origin {
   /** Equal to `chatId` where a thread is a channel of its own, as on Discord. */
   threadId?: string;
   topicId?: string;
+  /** Set by the gateway where each member of the room has a session of their own. */
+  scope?: "sender";
 }
 
 /** Where a message goes. A DM to someone who has not written has no `chatId`: the adapter opens it from `peerId`. */
@@ -25,6 +27,8 @@ export interface Address {
   topicId?: string;
   /** The `replyHandle` of the message being answered. */
   replyHandle?: string;
+  /** In a room: the `messageId` of the question, for the answer to be attached to. It may have been deleted. */
+  replyTo?: string;
 }
 
 /** Describes a file. The bytes stay on the platform until an agent reads them through `Adapter.download`. */
@@ -34,6 +38,23 @@ export interface Attachment {
   name: string;
   mimeType: string;
   bytes?: number;
+}
+
+/** Words that the sender was looking at, but did not write in this message. The gateway labels, shortens and fences them. */
+export interface Quote {
+  /**
+   * `reply`: what the message replies to. `forward`: what it forwards or shares. `embed`: a preview or a card in it.
+   * `earlier`: a message before it in the room or thread. `recording`: the transcript of an attached sound file.
+   */
+  kind: "reply" | "forward" | "embed" | "earlier" | "recording";
+  text: string;
+  /** The name of whoever wrote it. */
+  author?: string;
+  /** This bot wrote it. */
+  isOwn?: boolean;
+  /** Its own `messageId`, so that it is not quoted twice. */
+  messageId?: string;
+  attachments?: Attachment[];
 }
 
 /** One incoming message. It is plain JSON, since it is stored and replayed. */
@@ -58,6 +79,13 @@ export interface Envelope {
   /** Edits are ignored, so that one never runs a command. */
   edited?: boolean;
   attachments?: Attachment[];
+  quotes?: Quote[];
+  /** When it was written, in milliseconds since 1970. Default: when it arrived. */
+  sentAt?: number;
+  /** The platform's id for it within its chat, for an answer to be attached to. */
+  messageId?: string;
+  /** Names or files in it have yet to be looked up, which `Adapter.complete` does if the message gets a turn. */
+  incomplete?: boolean;
   /** Messages that share it become one turn. */
   albumId?: string;
   /** Handed back in the reply's address, for platforms that answer a command through a token or URL. */
@@ -66,5 +94,5 @@ export interface Envelope {
 
 /** What an adapter hands to `receive`: the gateway fills in the channel and account. */
 export interface Incoming extends Omit<Envelope, "origin"> {
-  origin: Omit<Origin, "channel" | "accountId">;
+  origin: Omit<Origin, "channel" | "accountId" | "scope">;
 }

@@ -7,5 +7,5 @@ export { importOptional } from "../base/optional-import.ts";
 export type { ChannelOptions, DiscordConfig, SlackConfig, TelegramConfig } from "../config/channel-schema.ts";
 export type { Format } from "../markup/format.ts";
 export type { Adapter, BotPart, ChannelHost, MenuCommand, Outgoing, OutgoingFile, Receipt } from "./adapter.ts";
-export type { Address, Attachment, ChatType, Envelope, Incoming, Origin } from "./envelope.ts";
+export type { Address, Attachment, ChatType, Envelope, Incoming, Origin, Quote } from "./envelope.ts";
 export { SendError } from "./send-error.ts";
