@@ -4,6 +4,9 @@ export type { Agent, Answer, Message, Model, Turn, Usage } from "./agent/agent.t
 export type { ModelMessage } from "./agent/model-messages.ts";
 export type { Tool, ToolOptions, Tools } from "./agent/tools.ts";
 export type { FailureError } from "./delivery/failures.ts";
+export type { Button } from "./base/parts.ts";
+export type { Reply, ReplyFile } from "./replies/reply.ts";
+export type { OutboundReply, ReplyHook, ReplyHookOptions, ReplyInfo } from "./replies/reply-hooks.ts";
 export type { CommandOptions } from "./commands/command.ts";
 export type { Context, Middleware } from "./turn/context.ts";
 

@@ -9,6 +9,7 @@ import type { Config } from "./config/schema.ts";
 import type { Channels } from "./delivery/channels.ts";
 import type { Failures } from "./delivery/failures.ts";
 import type { Languages } from "./language/languages.ts";
+import type { ReplyHooks } from "./replies/reply-hooks.ts";
 import type { Histories } from "./store/histories.ts";
 import type { Lanes } from "./store/lanes.ts";
 import type { Store } from "./store/port.ts";
@@ -29,6 +30,7 @@ export interface Services {
   languages: Languages;
   channels: Channels;
   failures: Failures;
+  replyHooks: ReplyHooks;
   models: Models;
   workspace: Workspace;
   /** Aborts when the gateway begins to close. */

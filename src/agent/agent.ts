@@ -1,4 +1,5 @@
 import type { Origin } from "../channel/envelope.ts";
+import type { Reply, RichReply } from "../replies/reply.ts";
 import type { ThinkingLevel } from "../sessions/row.ts";
 import type { ModelClient } from "./model-client.ts";
 import type { ModelMessage } from "./model-messages.ts";
@@ -67,12 +68,13 @@ export interface Turn {
   reportUsage(this: void, usage: Usage): void;
   /** Runs `work` once for this message, and gives its result as JSON. If the turn runs again, it gives the stored one. */
   step<Result>(this: void, name: string, work: () => Result | PromiseLike<Result>): Promise<Result>;
+  /** Sends a reply now, to where the answer will go. If the turn runs again, the same reply is not sent twice. */
+  reply(this: void, reply: Reply): Promise<void>;
   /** Runs a sub-agent in a session of its own, whose key it returns. The result comes back as a system event. */
   spawn(this: void, task: string, options?: { model?: string }): Promise<string>;
 }
 
-export interface Answer {
-  text: string;
+export interface Answer extends RichReply {
   /** What this turn adds to the history, calls and results included, in the AI SDK's format. */
   messages?: readonly { role: string; content: unknown }[];
   usage?: Usage;
@@ -80,12 +82,18 @@ export interface Answer {
   resumeId?: string;
 }
 
-/** What the AI SDK's `streamText` and `agent.stream` return. The result of `generateText` is an `Answer` already. */
+/** What the AI SDK's `generateText` and `agent.generate` return. */
+export interface GeneratedAnswer {
+  readonly text: string;
+  readonly steps: readonly unknown[];
+}
+
+/** What the AI SDK's `streamText` and `agent.stream` return. */
 export interface StreamedAnswer {
   readonly fullStream: AsyncIterable<{ type: string }>;
 }
 
-export type AgentResult = string | Answer | StreamedAnswer | AsyncIterable<string>;
+export type AgentResult = string | Answer | GeneratedAnswer | StreamedAnswer | AsyncIterable<string>;
 
 /** Answers a turn, in Markdown. An empty answer sends nothing. */
 export type Agent = (turn: Turn) => AgentResult | Promise<AgentResult>;

@@ -3,6 +3,7 @@ import type { Cancellation } from "../base/cancellation.ts";
 import { HawserError } from "../base/errors.ts";
 import { MAX_OUTPUT_LENGTH } from "../base/limits.ts";
 import { count } from "../base/text.ts";
+import { type CheckedReply, checkReply } from "../replies/reply.ts";
 import type { AgentResult, Answer, Model, Usage } from "./agent.ts";
 import type { StopReason } from "./model-client.ts";
 import { withoutReasoning } from "./think-tags.ts";
@@ -17,7 +18,10 @@ export interface Reader {
   onToolEvent?(event: StreamEvent): Promise<void>;
 }
 
-export interface ReadResult extends Pick<Answer, "text" | "messages" | "resumeId"> {
+export interface ReadResult extends Pick<Answer, "messages" | "resumeId"> {
+  text: string;
+  /** The files and buttons that go with the text. */
+  extras?: CheckedReply;
   stopReason: StopReason;
 }
 
@@ -72,12 +76,16 @@ async function readAnyKind(result: AgentResult, reader: Reader): Promise<ReadRes
   const { fullStream } = sdkResult;
   if (fullStream) return { ...(await readEvents(fullStream, reader)), messages: await messagesOf(sdkResult) };
 
-  const { text, steps, finishReason, resumeId } = sdkResult;
+  const { steps, finishReason, resumeId, files, buttons } = sdkResult;
+  // The AI SDK's own result has `files` of another shape.
+  const hasExtras = !Array.isArray(steps) && (files !== undefined || buttons !== undefined);
+  const extras = hasExtras ? checkReply({ files, buttons }, "The agent's answer") : undefined;
+  const text = sdkResult.text ?? (extras && "");
   if (typeof text !== "string")
     throw new TypeError("An agent must return a string, { text }, a stream of strings or the AI SDK's result.");
   for (const { usage } of Array.isArray(steps) ? steps : [sdkResult]) if (usage) reader.onUsage(usage);
   const stopReason = finishReason === undefined ? "stop" : (STOP_REASONS[finishReason] ?? "incomplete");
-  return { text, resumeId, stopReason, messages: await messagesOf(sdkResult) };
+  return { text, extras, resumeId, stopReason, messages: await messagesOf(sdkResult) };
 }
 
 async function messagesOf(result: SdkResult): Promise<Answer["messages"]> {

@@ -117,7 +117,7 @@ class ModelView {
     const content: Content<"assistant"> = [];
     const results: Content<"tool"> = [];
     for (const part of partsOf(message)) {
-      const providerOptions = isOwn && part.type !== "file" ? part.providerOptions : undefined;
+      const providerOptions = isOwn && "providerOptions" in part ? part.providerOptions : undefined;
       const extras = providerOptions && { providerOptions };
       if (part.type === "text" && part.text?.trim()) content.push({ type: "text", text: part.text, ...extras });
       else if (part.type === "thinking" && isOwn && !("thinkingSignature" in part))

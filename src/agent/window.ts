@@ -29,7 +29,7 @@ function partTokens(part: Part): number {
   if (part.type === "text") return estimateTokens(part.text ?? "");
   if (part.type === "thinking") return estimateTokens(part.thinking ?? "");
   if (part.type === "toolCall") return estimateTokens(JSON.stringify([part.id, part.name, part.arguments]));
-  if (!part.fileId) return TOKENS_PER_NOTE;
+  if (part.type === "buttons" || !part.fileId) return TOKENS_PER_NOTE;
   return isPicture(part) ? TOKENS_PER_PICTURE : Math.ceil(part.bytes / BYTES_PER_TOKEN);
 }
 

@@ -33,7 +33,14 @@ export interface ToolCallPart {
   providerOptions?: ProviderOptions;
 }
 
-export type Part = TextPart | ThinkingPart | FilePart | ToolCallPart;
+export type Button = { label: string; send: string } | { label: string; url: string };
+
+export interface ButtonsPart {
+  type: "buttons";
+  buttons: Button[];
+}
+
+export type Part = TextPart | ThinkingPart | FilePart | ToolCallPart | ButtonsPart;
 
 export function textPart(text: string): TextPart {
   return { type: "text", text };
@@ -44,6 +51,14 @@ export function textIn(parts: readonly Part[]): string {
   let text = "";
   for (const part of parts) if (part.type === "text" && part.text) text += text ? `\n${part.text}` : part.text;
   return text;
+}
+
+export function buttonsIn(parts: readonly Part[]): Button[] {
+  return parts.flatMap((part) => (part.type === "buttons" ? part.buttons : []));
+}
+
+export function isText({ mimeType }: { mimeType: string }): boolean {
+  return /^(text\/|application\/(json|xml|x-yaml|yaml)\b)/.test(mimeType);
 }
 
 export function isPicture({ mimeType }: { mimeType: string }): boolean {

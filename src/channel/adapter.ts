@@ -12,10 +12,18 @@ export interface Outgoing {
   plain: boolean;
   /** The same on every retry of this piece, at most 25 characters, for platforms that drop repeats. */
   nonce: string;
+  /** To draw under the text, on a send or an edit. Only an adapter with `maxButtons` gets them. */
+  buttons?: OutgoingButton[];
 }
+
+/** A `payload` has at most 64 bytes. When its button is pressed, pass it to `receive` as `button`. */
+export type OutgoingButton = { label: string; payload: string } | { label: string; url: string };
 
 export interface OutgoingFile {
   name: string;
+  mimeType: string;
+  data: Uint8Array;
+  /** The same bytes as text. Empty unless it is a text file. */
   text: string;
   /** As in `Outgoing`. */
   nonce?: string;
@@ -100,12 +108,16 @@ export interface Adapter {
    * Without it, the adapter listens until the turns in hand have ended.
    */
   readonly platformKeepsMessages?: boolean;
+  /** How many buttons one message can have. Without it, or past it, the reply lists what to type. */
+  readonly maxButtons?: number;
+  /** The largest file that `sendFile` takes. Without it, `sendFile` is given only text files. */
+  readonly maxFileBytes?: number;
   /** Shows a typing indicator. Repeated every four seconds during a slow turn. */
   typing?(to: Address): Promise<void>;
   /** With it, slow replies are streamed by edits. */
   edit?(to: Address, messageId: string, message: Outgoing): Promise<void>;
   remove?(to: Address, messageId: string): Promise<void>;
-  /** Without it, a file's text is sent as messages. */
+  /** Without it, a text file is sent as messages, and the chat is told of any other file. */
   sendFile?(to: Address, file: OutgoingFile): Promise<void>;
   /** The gateway reads the body, and stops at its size limit. */
   download?(attachment: Attachment, signal: AbortSignal): Promise<Response>;

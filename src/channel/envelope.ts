@@ -76,6 +76,8 @@ export interface Envelope {
   addressed?: boolean;
   /** Picked from the platform's command menu. It is always answered, if only by a refusal. */
   native?: boolean;
+  /** The payload of a button that the sender pressed. The gateway fills in `text`, and the message counts as addressed. */
+  button?: string;
   /** Edits are ignored, so that one never runs a command. */
   edited?: boolean;
   attachments?: Attachment[];

@@ -6,6 +6,17 @@ export type { Logger } from "../base/log.ts";
 export { importOptional } from "../base/optional-import.ts";
 export type { ChannelOptions, DiscordConfig, SlackConfig, TelegramConfig } from "../config/channel-schema.ts";
 export type { Format } from "../markup/format.ts";
-export type { Adapter, BotPart, ChannelHost, MenuCommand, Outgoing, OutgoingFile, Receipt } from "./adapter.ts";
+export type {
+  Adapter,
+  BotPart,
+  ChannelHost,
+  MenuCommand,
+  Outgoing,
+  OutgoingButton,
+  OutgoingFile,
+  Receipt,
+} from "./adapter.ts";
 export type { Address, Attachment, ChatType, Envelope, Incoming, Origin, Quote } from "./envelope.ts";
+export { isPicture } from "../base/parts.ts";
+export { isButtonPayload } from "../replies/payloads.ts";
 export { SendError } from "./send-error.ts";

@@ -1,5 +1,6 @@
 import type { Caller } from "../inbox/caller.ts";
 import type { Timing } from "../inbox/job.ts";
+import type { Reply } from "../replies/reply.ts";
 import type { Needs, Services } from "../services.ts";
 import type { Context } from "../turn/context.ts";
 import type { Run } from "../turn/run.ts";
@@ -44,8 +45,8 @@ export interface CommandOptions {
   ownerOnly?: boolean;
   /** It is quick and need not wait for a running turn. */
   immediate?: boolean;
-  /** Returns its reply, in Markdown. */
-  run(this: void, ctx: Context, args: string): string | void | Promise<string | void>;
+  /** Returns its reply. */
+  run(this: void, ctx: Context, args: string): Reply | void | Promise<Reply | void>;
 }
 
 export function trustedInRooms({ inRoom, isTrusted }: Caller): string | undefined {

@@ -1,7 +1,7 @@
 import { HawserError } from "../base/errors.ts";
 import { cut } from "../base/text.ts";
 import type { MenuCommand } from "../channel/adapter.ts";
-import { markdown } from "../delivery/delivery.ts";
+import { checkReply } from "../replies/reply.ts";
 import type { Caller } from "../inbox/caller.ts";
 import type { Services } from "../services.ts";
 import { contextOf } from "../turn/context.ts";
@@ -55,7 +55,7 @@ export class Registry {
       refusal: ({ isOwner }) => (ownerOnly && !isOwner ? `/${name} is only for the bot's owner.` : undefined),
       async run(run, args) {
         const reply = await handler(contextOf(run), args);
-        if (reply) run.replies.sendHome(markdown(reply, "A command's reply"));
+        if (reply) run.replies.sendHome(run.replies.take(checkReply(reply, "A command's reply")));
       },
     });
   }

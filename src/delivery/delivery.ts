@@ -1,8 +1,5 @@
 import { newId } from "../base/ids.ts";
-import { HawserError } from "../base/errors.ts";
-import { MAX_OUTPUT_LENGTH } from "../base/limits.ts";
-import { type Part, textPart } from "../base/parts.ts";
-import { count } from "../base/text.ts";
+import { type Button, type Part, textPart } from "../base/parts.ts";
 import type { QueueItem } from "../store/port.ts";
 import type { Route } from "./routes.ts";
 
@@ -13,6 +10,8 @@ export interface Content {
   literal?: boolean;
   /** Send the text as a file of this name. */
   fileName?: string;
+  /** The name that the store keeps the bytes of its file parts under. */
+  filesOf?: string;
 }
 
 /** A streamed message that is already in a chat. */
@@ -26,6 +25,8 @@ export interface Delivery extends Content, Route {
   sent?: number;
   /** A preview for the first chunk to overwrite. With no text, the preview is removed. */
   replaces?: string;
+  /** The host's `onReply` hooks have seen it, so a retry does not call them again. */
+  hasPassedHooks?: boolean;
 }
 
 export const OUTBOX_PREFIX = "out:";
@@ -42,17 +43,11 @@ export function botOfLane(lane: string): { channel: string; accountId: string; b
 }
 
 /** Words of the gateway's own, which are not read as Markdown. */
-export function notice(text: string): Content {
-  return { parts: [textPart(text)], literal: true };
-}
-
-/** Checks what a host's code wants sent, before anything is stored. `subject` names it in the error. */
-export function markdown(text: unknown, subject: string): Content {
-  if (typeof text !== "string")
-    throw new HawserError("bad-input", `${subject} must be a string, not ${text === null ? "null" : typeof text}.`);
-  if (text.length > MAX_OUTPUT_LENGTH)
-    throw new HawserError("bad-input", `${subject} has more than ${count(MAX_OUTPUT_LENGTH)} characters.`);
-  return { parts: [textPart(text)] };
+export function notice(text: string, buttons: Button[] = []): Content {
+  return {
+    parts: buttons.length > 0 ? [textPart(text), { type: "buttons", buttons }] : [textPart(text)],
+    literal: true,
+  };
 }
 
 export function outboxItem(route: Route, content: Content, replaces?: string): QueueItem<Delivery> {

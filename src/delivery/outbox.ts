@@ -1,19 +1,21 @@
 import { backoffMs, pause } from "../base/clock.ts";
-import { messageOf } from "../base/errors.ts";
-import { textIn } from "../base/parts.ts";
+import { HawserError, messageOf } from "../base/errors.ts";
 import type { Adapter } from "../channel/adapter.ts";
 import { SendError } from "../channel/send-error.ts";
-import { layOut } from "../markup/lay-out.ts";
-import type { Chunk } from "../markup/render.ts";
+import { words } from "../replies/messages/index.ts";
+import { fileErasures } from "../replies/reply-files.ts";
 import type { Needs } from "../services.ts";
 import type { Lane, LaneWorker } from "../store/lanes.ts";
 import type { Change, QueueItem } from "../store/port.ts";
 import { Table } from "../store/table.ts";
-import { asDeliveries, botOfLane, type Delivery, diverted, OUTBOX_PREFIX, removal } from "./delivery.ts";
-import { isPassing, showChunk, withdraw } from "./show.ts";
+import { asDeliveries, botOfLane, type Delivery, diverted, notice, OUTBOX_PREFIX, removal } from "./delivery.ts";
+import { Pieces } from "./pieces.ts";
+import { isPassing } from "./show.ts";
 import { describeAddress, dockFault } from "./routes.ts";
 
-type OutboxNeeds = Needs<"store" | "channels" | "directory" | "failures" | "clock" | "log" | "secrets" | "closing">;
+type OutboxNeeds = Needs<
+  "store" | "channels" | "directory" | "failures" | "clock" | "log" | "secrets" | "closing" | "languages" | "replyHooks"
+>;
 
 // At a minute apart, about a day.
 const MAX_TRIES = 1500;
@@ -33,7 +35,7 @@ export class Outbox implements LaneWorker {
   }
 
   async work(lane: Lane): Promise<void> {
-    const { clock, log, closing, directory } = this.services;
+    const { clock, log, closing, directory, replyHooks } = this.services;
     for (let tries = 1; !lane.isLost; tries++) {
       const { people } = directory;
       const items = asDeliveries(await lane.items());
@@ -43,6 +45,7 @@ export class Outbox implements LaneWorker {
         for (const item of items) {
           // An unlink may have taken replies out of the lane, so it is read again.
           if (directory.people !== people) return lane.nudge();
+          if (replyHooks.areDue(item.body)) return await this.#passHooks(lane, item);
           if (!(await this.#deliver(lane, adapter, item, tries >= MAX_TRIES))) return;
           tries = 1;
         }
@@ -63,7 +66,7 @@ export class Outbox implements LaneWorker {
     const done: Change = { dequeue: [{ lane: item.lane, id: item.id }] };
     let fault = dockFault(directory, channels, delivery);
     try {
-      if (!fault && !(await this.#send(lane, adapter, item))) return false;
+      if (!fault && !(await this.#send(lane, adapter, item, done))) return false;
     } catch (error) {
       if (isPassing(error) && !isLastTry) throw error;
       fault = secrets.redact(messageOf(error));
@@ -74,34 +77,44 @@ export class Outbox implements LaneWorker {
       done.enqueue = [diverted(delivery, fault)];
       if (delivery.replaces) done.enqueue.push(removal({ ...delivery, messageId: delivery.replaces }));
       lane.nudge();
+    } else if (delivery.filesOf) {
+      done.transcripts = fileErasures(delivery);
     }
     return (await lane.commit(done)) === "committed";
   }
 
-  async #send(lane: Lane, adapter: Adapter, item: QueueItem<Delivery>): Promise<boolean> {
-    const { to, fileName, literal = false, sent = 0, replaces, parts } = item.body;
-    const text = this.services.secrets.redact(textIn(parts));
+  async #send(lane: Lane, adapter: Adapter, item: QueueItem<Delivery>, done: Change): Promise<boolean> {
     if (lane.isLost) return false;
-    if (fileName && adapter.sendFile) {
-      await adapter.sendFile(to, { name: fileName, text, nonce: item.id });
-      return true;
-    }
-    const chunks = chunksOf(text, adapter, literal);
-    if (chunks.length === 0 && replaces) await withdraw(adapter, to, replaces, item.id);
-    for (let index = this.#sentChunks.get(item.id) ?? sent; index < chunks.length; index++) {
-      const nonce = `${item.id}-${index}`;
-      const preview = index === 0 ? replaces : undefined;
-      try {
-        await showChunk(adapter, to, chunks[index]!, nonce, preview);
-      } catch (error) {
-        if (!preview || isPassing(error)) throw error;
-        // The preview was deleted or can no longer be edited.
-        await showChunk(adapter, to, chunks[index]!, nonce);
-      }
-      const progress = index + 1 < chunks.length && { records: [this.#sentChunks.set(item.id, index + 1)] };
+    const onFileRefused = (cause: unknown): unknown =>
+      (done.records ??= []).push(...this.services.failures.record("send", describeAddress(item.body.to), cause));
+    const pieces = new Pieces(this.services, adapter, item.body, onFileRefused).list();
+    for (let index = this.#sentChunks.get(item.id) ?? item.body.sent ?? 0; index < pieces.length; index++) {
+      await pieces[index]!(`${item.id}-${index}`);
+      const progress = index + 1 < pieces.length && { records: [this.#sentChunks.set(item.id, index + 1)] };
       if (progress && (await lane.commit(progress)) !== "committed") return false;
     }
     return true;
+  }
+
+  /** Stores the reply as the host's hooks leave it. If one fails, nothing that it should have seen is sent. */
+  async #passHooks(lane: Lane, item: QueueItem<Delivery>): Promise<void> {
+    const { replyHooks, failures, languages, store } = this.services;
+    const change: Change = {};
+    let body: Delivery;
+    try {
+      body = await replyHooks.apply(item.body);
+    } catch (error) {
+      if (error instanceof HawserError && error.code === "store-failed") throw error;
+      const { to, botId, fallback, replaces } = item.body;
+      const apology = await languages.at(to).say(words("hookFailed"));
+      body = { to, botId, fallback, replaces, hasPassedHooks: true, ...notice(apology) };
+      change.records = failures.record("send", describeAddress(to), error);
+    }
+    if (body.filesOf !== item.body.filesOf) change.transcripts = fileErasures(item.body);
+    // An unlink may have taken the reply back while a hook ran.
+    if ((await store.queue(item.lane)).some(({ id }) => id === item.id))
+      await lane.commit({ ...change, enqueue: [{ ...item, body }] });
+    lane.nudge();
   }
 
   /** Other replies wait for their bot to come back. */
@@ -122,14 +135,5 @@ export class Outbox implements LaneWorker {
   #adapterOf(lane: string): Adapter | undefined {
     const bot = botOfLane(lane);
     return this.services.channels.ready(bot, bot.botId)?.adapter;
-  }
-}
-
-/** A `Format` that throws would throw on every try, and hold up the chat for a day. */
-function chunksOf(text: string, { format }: Adapter, literal: boolean): Chunk[] {
-  try {
-    return layOut(text, format, literal);
-  } catch (error) {
-    throw new SendError("final", `The reply could not be formatted: ${messageOf(error)}`);
   }
 }

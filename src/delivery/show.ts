@@ -1,5 +1,5 @@
 // Single attempts to change what a chat shows.
-import type { Adapter, Outgoing } from "../channel/adapter.ts";
+import type { Adapter, Outgoing, OutgoingButton } from "../channel/adapter.ts";
 import type { Address } from "../channel/envelope.ts";
 import { SendError } from "../channel/send-error.ts";
 
@@ -14,14 +14,15 @@ export async function showChunk(
   chunk: { text: string; plain: string },
   nonce: string,
   replaces?: string,
+  buttons?: OutgoingButton[],
 ): Promise<string | void> {
   const attempt = (message: Outgoing): Promise<string | void> =>
     replaces && adapter.edit ? adapter.edit(to, replaces, message) : adapter.send(to, message);
   try {
-    return await attempt({ text: chunk.text, plain: false, nonce });
+    return await attempt({ text: chunk.text, plain: false, nonce, ...(buttons && { buttons }) });
   } catch (error) {
     if (!(error instanceof SendError && error.kind === "markup")) throw error;
-    return attempt({ text: chunk.plain, plain: true, nonce });
+    return attempt({ text: chunk.plain, plain: true, nonce, ...(buttons && { buttons }) });
   }
 }
 

@@ -68,6 +68,7 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
     },
     onRollover: (listener) => pipeline.rollovers.add(listener),
     onError: (listener) => services.failures.listeners.add(listener),
+    onReply: (hook, hookOptions) => services.replyHooks.add(hook, hookOptions),
     notify: (text, target = {}) => started.then(() => notify(services, text, target)),
     cron(job) {
       automation.addCronJob(job);

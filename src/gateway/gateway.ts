@@ -6,6 +6,7 @@ import type { Adapter } from "../channel/adapter.ts";
 import type { CommandOptions } from "../commands/command.ts";
 import type { ConfigInput, CronJobConfig } from "../config/schema.ts";
 import type { FailureError } from "../delivery/failures.ts";
+import type { ReplyHook, ReplyHookOptions } from "../replies/reply-hooks.ts";
 import type { Rollover } from "../sessions/rollover.ts";
 import type { Store } from "../store/port.ts";
 import type { Middleware } from "../turn/context.ts";
@@ -47,6 +48,8 @@ export interface Gateway {
   onRollover(listener: (rollover: Rollover) => unknown): () => void;
   /** Hears of every turn, command and send that fails for good. Returns a function that unsubscribes. */
   onError(listener: (failure: FailureError) => unknown): () => void;
+  /** Sees every reply just before it is sent, commands' included, and may change it. Returns a function that removes it. */
+  onReply(hook: ReplyHook, options?: ReplyHookOptions): () => void;
   /** Queues a system event, to be put before the session's next prompt. Resolves once it is stored. */
   notify(text: string, options?: NotifyOptions): Promise<void>;
   /** Adds a job like those in `config.cron.jobs`. */

@@ -17,6 +17,7 @@ import { Channels } from "../delivery/channels.ts";
 import { Failures } from "../delivery/failures.ts";
 import { Outbox } from "../delivery/outbox.ts";
 import { Languages } from "../language/languages.ts";
+import { ReplyHooks } from "../replies/reply-hooks.ts";
 import { assertNoUnfinishedCopy } from "../store/copy.ts";
 import { Histories } from "../store/histories.ts";
 import { Lanes } from "../store/lanes.ts";
@@ -80,6 +81,7 @@ export class Runtime {
       linkOffers: new LinkOffers(store, clock),
       channels: new Channels(),
       failures: new Failures({ store, clock, log, secrets }),
+      replyHooks: new ReplyHooks({ store, clock }),
       workspace: new Workspace(config.agents.defaults.workspace ?? join(stateDir, "workspace")),
       closing: this.#closing.signal,
     };

@@ -1,6 +1,5 @@
 import { LRUCache } from "lru-cache";
 import { SECOND } from "../base/clock.ts";
-import { textIn } from "../base/parts.ts";
 import { accountOf } from "../config/account.ts";
 import { asDeliveries, type Delivery, OUTBOX_PREFIX } from "../delivery/delivery.ts";
 import type { Needs } from "../services.ts";
@@ -12,6 +11,8 @@ export const MAX_BACKLOG = 12_000_000;
 
 // However short, an item costs memory, and so does the lane that works it.
 const SIZE_OF_ANY_ITEM = 8000;
+// A file waits on disk, so it counts for less than text, which waits in memory.
+const FILE_BYTES_PER_CHARACTER = 16;
 
 interface Backlog {
   /** Never less than what the store holds: items are added as they come, and taken off only by a count. */
@@ -84,7 +85,16 @@ export function askerOf({ to, fallback }: Delivery): string {
 }
 
 function sizeOf({ body }: QueueItem<Job | Delivery>): number {
-  const length =
-    "envelope" in body ? body.envelope.text.length + (body.command?.args.length ?? 0) : textIn(body.parts).length;
+  const length = "envelope" in body ? body.envelope.text.length + (body.command?.args.length ?? 0) : replySize(body);
   return SIZE_OF_ANY_ITEM + length;
+}
+
+export function replySize({ parts }: Delivery): number {
+  let size = 0;
+  for (const part of parts) {
+    if (part.type === "text") size += part.text.length;
+    else if (part.type === "file") size += (part.bytes ?? 0) / FILE_BYTES_PER_CHARACTER;
+    else size += JSON.stringify(part).length;
+  }
+  return size;
 }

@@ -10,6 +10,8 @@ import { parseCommand } from "../commands/parse.ts";
 import type { Registry } from "../commands/registry.ts";
 import { accountOf } from "../config/account.ts";
 import type { Connection } from "../delivery/channels.ts";
+import { words as replyWords } from "../replies/messages/index.ts";
+import { textOfPayload } from "../replies/payloads.ts";
 import type { Needs } from "../services.ts";
 import type { Change, QueueItem } from "../store/port.ts";
 import { Addressing } from "./addressing.ts";
@@ -43,7 +45,7 @@ export class Intake {
 
   constructor(
     private readonly services: Needs<
-      "config" | "clock" | "store" | "lanes" | "channels" | "directory" | "pairingRequests"
+      "config" | "clock" | "store" | "lanes" | "channels" | "directory" | "pairingRequests" | "languages"
     >,
     private readonly registry: Registry,
     private readonly attempts: Attempts,
@@ -55,6 +57,24 @@ export class Intake {
 
   async receive(connection: Connection, incoming: Incoming): Promise<Receipt> {
     const envelope = envelopeOf(connection, incoming);
+    const chat = `press ${connection.channel} ${envelope.origin.chatId}`;
+    if (envelope.button === undefined && !(this.#locks.size > 0 && this.#locks.has(chat)))
+      return this.#receive(connection, envelope);
+    // Reading a button's text takes a moment, and what is written meanwhile must not overtake it.
+    const { receipt } = await this.#inOrder(chat, async () => ({
+      receipt: this.#receive(connection, await this.#asTyped(envelope)),
+    }));
+    return receipt;
+  }
+
+  /** A press as the message that it stands for. Its text is empty if the button no longer stands for any. */
+  async #asTyped(envelope: Envelope): Promise<Envelope> {
+    if (envelope.button === undefined) return envelope;
+    const text = await textOfPayload(this.services.store, envelope.origin, String(envelope.button));
+    return { ...envelope, text: text?.trim() ? text : "", addressed: true };
+  }
+
+  async #receive(connection: Connection, envelope: Envelope): Promise<Receipt> {
     const isEmpty = !envelope.text.trim() && !envelope.attachments?.length && !envelope.addressed;
     if (envelope.edited || envelope.senderKind === "bot" || isEmpty) return "ignored";
     const parsed = parseCommand(envelope.text);
@@ -65,6 +85,10 @@ export class Intake {
     const invocation = parsed && this.registry.match(parsed);
     const arrival: Arrival = { connection, envelope, key, invocation };
     if (!directory.admits(connection.policy, envelope)) return this.#receiveFromStranger(arrival);
+    if (envelope.button !== undefined && !envelope.text)
+      return this.#refuse(arrival, {
+        text: await this.services.languages.ofSender(envelope).say(replyWords("deadButton")),
+      });
 
     const mayBeFull = this.backlogs.sizeOf(accountOf(envelope.origin)) > MAX_BACKLOG;
     if (!mayBeFull && !this.#isShared(arrival) && !this.#locks.has(key)) {

@@ -1,8 +1,10 @@
 // Loaded only to check the config's `messages`, and by the tests and the docs.
 import { words as commands } from "../commands/messages/index.ts";
+import { words as replies } from "../replies/messages/index.ts";
 import type { Catalogue } from "./catalogue.ts";
 
 export const ALL_CATALOGUES: readonly Catalogue[] = [
   // One line each, so that two changes seldom touch the same line.
   commands,
+  replies,
 ];

@@ -23,3 +23,11 @@ export function layOut(text: string, format: Format | undefined, literal: boolea
   }
   return split(format.escape ? [unstyled(text)] : sourceRuns(text), format);
 }
+
+/** One text after another. Where they meet they share a message, if it fits. */
+export function joinChunks(first: readonly Chunk[], second: readonly Chunk[], format: Format = MARKDOWN): Chunk[] {
+  const [last, next] = [first.at(-1), second[0]];
+  const shared = last && next && { text: `${last.text}\n\n${next.text}`, plain: `${last.plain}\n\n${next.plain}` };
+  if (!shared || sizeOf(shared, format) > format.maxLength) return [...first, ...second];
+  return [...first.slice(0, -1), shared, ...second.slice(1)];
+}

@@ -1,4 +1,4 @@
-import { isPicture } from "../base/parts.ts";
+import { isPicture, type Part } from "../base/parts.ts";
 import { excerpt } from "../base/text.ts";
 import { SYSTEM_EVENT_PREFIX } from "./labels.ts";
 import { type Entry, FAILED_TURNS_LEFT_OUT, partsOf, textOf, type TranscriptMessage } from "./transcript.ts";
@@ -86,7 +86,7 @@ export function extendHistory(history: History, entries: readonly Entry[]): Hist
       lines = withoutFailedTurns(lines);
       ({ length, hasFiles } = historyOf(lines, summary));
     } else if (message && ROLES.has(message.role)) {
-      const line = lineOf(message, id, entry.timestamp);
+      const line = lineOf(withoutExtras(message), id, entry.timestamp);
       lines.push(line);
       length += line.length;
       hasFiles ||= namesFile(line);
@@ -94,6 +94,13 @@ export function extendHistory(history: History, entries: readonly Entry[]): Hist
     }
   }
   return { summary, lines, length, hasFiles, lastEntry, lastSpokenAt };
+}
+
+/** The files and buttons of an answer were for the chat. A model is not sent them, so they take none of its window. */
+function withoutExtras(message: TranscriptMessage): TranscriptMessage {
+  const isExtra = ({ type }: Part): boolean => type === "file" || type === "buttons";
+  if (message.role !== "assistant" || !partsOf(message).some(isExtra)) return message;
+  return { ...message, content: partsOf(message).filter((part) => !isExtra(part)) };
 }
 
 /** Whether the line at `index` is the first of a turn. A cut there never separates a call from its result. */

@@ -1,17 +1,21 @@
 import { DAY } from "../base/clock.ts";
+import { BUTTON_TEXTS_PREFIX } from "../replies/payloads.ts";
+import { filesOfUnsentReplies } from "../replies/reply-files.ts";
 import type { Needs } from "../services.ts";
 import { archiveName } from "../sessions/transcript.ts";
 import { liveName } from "./port.ts";
 import { Table } from "./table.ts";
 
 /**
- * Removes the files whose transcript has not begun after a day. A first turn that a crash cut short leaves such files,
+ * Removes the files that no transcript or unsent reply has named for a day. A first turn that a crash cut short leaves such files,
  * and no erasure of a session would ever reach them.
  */
 export async function removeOrphanFiles({ store, clock }: Needs<"store" | "clock">): Promise<void> {
   const foundAt = new Table<number>(store, "orphan-files");
   const orphans = new Set(await store.files?.owners());
   if (orphans.size > 0) for (const name of await store.transcripts()) orphans.delete(liveName(name));
+  for (const name of orphans) if (name.startsWith(BUTTON_TEXTS_PREFIX)) orphans.delete(name);
+  if (orphans.size > 0) for (const name of await filesOfUnsentReplies(store)) orphans.delete(name);
   const now = clock.now();
   const records = foundAt.removeWhere((_, name) => !orphans.has(name));
   for (const name of orphans) if (foundAt.get(name) === undefined) records.push(foundAt.set(name, now));

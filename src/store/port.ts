@@ -94,6 +94,9 @@ export interface StoredFiles {
   owners(): Promise<string[]>;
 }
 
+/** Begins the name that an unsent reply's files are kept under. No transcript has such a name. */
+export const REPLY_FILES_PREFIX = "reply-";
+
 /** The name that a transcript had before it was archived. Its files are kept under this name. */
 export function liveName(transcript: string): string {
   return parseArchiveName(transcript)?.transcript ?? transcript;

@@ -1,5 +1,6 @@
 import type { Receipt } from "../channel/adapter.ts";
 import type { Incoming } from "../channel/envelope.ts";
+import type { ReplyFile } from "../replies/reply.ts";
 import type { FakeChannel, FakeMessage } from "./fake-channel.ts";
 
 type Extras = Partial<Omit<Incoming, "origin" | "text">>;
@@ -30,6 +31,24 @@ export class ChatUser {
 
   get lastReply(): string | undefined {
     return this.replies.at(-1);
+  }
+
+  /** The files that the bot has sent to this chat, oldest first. */
+  get files(): ReplyFile[] {
+    return this.#messages().flatMap(({ file }) => file ?? []);
+  }
+
+  /** The labels of the latest buttons in this chat. */
+  get buttons(): string[] {
+    return (this.#messages().findLast(({ buttons }) => buttons)?.buttons ?? []).map(({ label }) => label);
+  }
+
+  /** Presses the latest button in this chat that has this label. Otherwise it is like `says`. */
+  async presses(label: string): Promise<string> {
+    const buttons = this.#messages().flatMap((message) => message.buttons ?? []);
+    const button = buttons.findLast((each) => each.label === label);
+    if (!button || !("payload" in button)) throw new Error(`This chat has no button "${label}" that sends a message.`);
+    return this.says("", { button: button.payload });
   }
 
   /** Writes, and waits until the gateway has nothing left to do. Returns what came back to this chat. */

@@ -1,7 +1,16 @@
 import { newId } from "../base/ids.ts";
-import type { Adapter, ChannelHost, MenuCommand, Outgoing, OutgoingFile, Receipt } from "../channel/adapter.ts";
+import type {
+  Adapter,
+  ChannelHost,
+  MenuCommand,
+  Outgoing,
+  OutgoingButton,
+  OutgoingFile,
+  Receipt,
+} from "../channel/adapter.ts";
 import type { Address, Attachment, Incoming } from "../channel/envelope.ts";
 import type { ChannelOptions } from "../config/channel-schema.ts";
+import type { ReplyFile } from "../replies/reply.ts";
 
 /** A message of the bot's, as it now stands. */
 export interface FakeMessage {
@@ -10,6 +19,8 @@ export interface FakeMessage {
   text: string;
   edits: number;
   fileName?: string;
+  file?: ReplyFile;
+  buttons?: OutgoingButton[];
 }
 
 /** A chat platform in memory. */
@@ -19,6 +30,9 @@ export class FakeChannel implements Adapter {
   readonly typingAt: Address[] = [];
   /** What `download` returns, by attachment `ref`. */
   readonly files = new Map<string, Uint8Array>();
+  /** Set either to undefined to play a channel that lacks it. */
+  maxButtons: number | undefined = 25;
+  maxFileBytes: number | undefined = Infinity;
   botId = "fake";
   readonly botName = "fake_bot";
   readonly #failures: Error[] = [];
@@ -59,20 +73,24 @@ export class FakeChannel implements Adapter {
     this.#host = host;
   }
 
-  async send(to: Address, { text }: Outgoing): Promise<string> {
+  async send(to: Address, { text, buttons }: Outgoing): Promise<string> {
     const id = newId();
-    this.#change(() => this.messages.push({ id, to, text, edits: 0 }));
+    this.#change(() => this.messages.push({ id, to, text, edits: 0, ...(buttons && { buttons }) }));
     return id;
   }
 
-  async sendFile(to: Address, { name, text }: OutgoingFile): Promise<void> {
-    this.#change(() => this.messages.push({ id: newId(), to, text, edits: 0, fileName: name }));
+  async sendFile(to: Address, { name, mimeType, data, text }: OutgoingFile): Promise<void> {
+    this.#change(() =>
+      this.messages.push({ id: newId(), to, text, edits: 0, fileName: name, file: { name, mimeType, data } }),
+    );
   }
 
-  async edit(_to: Address, messageId: string, { text }: Outgoing): Promise<void> {
+  async edit(_to: Address, messageId: string, { text, buttons }: Outgoing): Promise<void> {
     this.#change(() => {
       this.messages = this.messages.map((message) =>
-        message.id === messageId ? { ...message, text, edits: message.edits + 1 } : message,
+        message.id === messageId
+          ? { ...message, text, edits: message.edits + 1, ...(buttons && { buttons }) }
+          : message,
       );
     });
   }

@@ -1,5 +1,6 @@
 import type { Model } from "../agent/agent.ts";
 import { withoutReasoning } from "../agent/think-tags.ts";
+import type { CheckedReply } from "../replies/reply.ts";
 import type { History } from "../sessions/history.ts";
 import { textOf, type TranscriptMessage } from "../sessions/transcript.ts";
 import type { Progress } from "./progress.ts";
@@ -9,6 +10,8 @@ import type { TurnFiles } from "./turn-files.ts";
 export interface Outcome {
   /** The whole answer, without reasoning. */
   text: string;
+  /** The files and buttons that go with it. */
+  extras: CheckedReply | undefined;
   /** What ends the turn in the history, after its steps. */
   lastMessage: TranscriptMessage;
   /** The gateway's own words, to go under the answer. */

@@ -17,7 +17,7 @@ import { eventsText, promptPartsOf, questionText, reportsToOthers } from "./requ
 import type { Handler, Run } from "./run.ts";
 import { TurnFiles } from "./turn-files.ts";
 
-type AnswerNeeds = AskNeeds & Needs<"workspace" | "channels" | "store">;
+type AnswerNeeds = AskNeeds & Needs<"workspace" | "replyHooks" | "channels" | "store">;
 
 // A request with files can take a hundred megabytes to write, so one sender may not have many under way.
 const TURNS_WITH_FILES_PER_SENDER = 2;

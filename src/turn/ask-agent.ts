@@ -15,6 +15,7 @@ import { partsOf, textOf, type TranscriptMessage } from "../sessions/transcript.
 import { type AgentCall, spawner, withAgent } from "./agent-call.ts";
 import type { AgentTurn, Outcome } from "./agent-turn.ts";
 import type { CompactionNeeds } from "./compaction.ts";
+import { EarlyReplies } from "./early-replies.ts";
 import { fitWindow } from "./fit-window.ts";
 import { keepHostMessages } from "./host-messages.ts";
 import { runModelLoop } from "./model-loop.ts";
@@ -42,6 +43,7 @@ export async function askAgent(run: Run, services: AskNeeds, agentTurn: AgentTur
 
 class Try implements LazyMembers {
   readonly #tools: ToolRunner;
+  #replies: EarlyReplies | undefined;
   #builtTurn: Turn | undefined;
   #text: ReturnType<typeof textView> | undefined;
   #modelMessages: ModelMessage[] | undefined;
@@ -76,6 +78,7 @@ class Try implements LazyMembers {
       onText: (text) => (agentTurn.streamedText = text),
       onToolEvent: (event) => this.#tools.noteHostsOwn(event),
     });
+    if (this.#replies) await this.#replies.stored;
     call.cancellation.throwIfCancelled();
     const lastMessage =
       this.#lastMessage ?? (await keepHostMessages(run, agentTurn, this.#tools, result, this.#modelMessages));
@@ -87,7 +90,7 @@ class Try implements LazyMembers {
     const sawFiles = this.#modelMessages !== undefined || this.#lastMessage !== undefined;
     const remarks = sawFiles ? this.#unreadFiles() : [];
     if (remark) remarks.unshift(remark);
-    return { text: result.text, lastMessage, remarks };
+    return { text: result.text, extras: result.extras, lastMessage, remarks };
   }
 
   get messages(): Message[] {
@@ -123,6 +126,7 @@ class Try implements LazyMembers {
       knownMessages: resumeId ? this.#textView().knownTo : 0,
       reportUsage: (usage) => run.spending.add(usage),
       step: (name, work) => this.#tools.step(name, work),
+      reply: (reply) => (this.#replies ??= new EarlyReplies(run, this.call.cancellation)).send(reply),
       spawn: spawner(run, services),
       [RUN_MODEL_LOOP]: (client) => this.#runModelLoop(client),
     };

@@ -38,6 +38,7 @@ export function askForSummary(
         signal: cancellation.signal,
         reportUsage: (usage) => spending.add(usage, true),
         step: async (_name, work) => work(),
+        reply: async () => {},
         spawn: spawner(run, services),
         async [RUN_MODEL_LOOP](client) {
           const request = { system, messages: modelMessages, tools: [], thinking: "off", streaming: false } as const;

@@ -1,7 +1,8 @@
 // Where the outcome of background work goes.
-import { textPart } from "../base/parts.ts";
+import { textIn } from "../base/parts.ts";
 import { cut } from "../base/text.ts";
 import { accountOf } from "../config/account.ts";
+import type { Content } from "../delivery/delivery.ts";
 import { inboxItem, originAt } from "../inbox/submit.ts";
 import { eventText } from "../inbox/system-events.ts";
 import type { Needs } from "../services.ts";
@@ -17,13 +18,15 @@ export function saysAllIsWell(answer: string): boolean {
   return ALL_IS_WELL.test(answer) || !answer.trim();
 }
 
-export function reportBack(run: Run, services: Needs<"clock" | "directory">, text: string): void {
+export function reportBack(run: Run, services: Needs<"clock" | "directory">, content: Content): void {
+  const text = textIn(content.parts);
   const { session, replies, draft } = run;
   const { kind, parent } = run.job.task!;
   if (parent) return tellParent(run, services, `finished: ${text}`);
   const { homeRoute } = replies;
-  if (!homeRoute || !text.trim()) return;
-  replies.sendAnswer({ parts: [textPart(text)] });
+  if (!homeRoute || (!text.trim() && content.parts.length === 1)) return;
+  replies.sendAnswer(content);
+  if (!text.trim()) return;
   // The recipient's session notes it, so that a reply of "yes, do it" makes sense. A hook's output is untrusted, and stays out.
   const origin = originAt(homeRoute.to);
   if (kind === "cron") {

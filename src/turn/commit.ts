@@ -1,6 +1,5 @@
-import { textIn } from "../base/parts.ts";
 import { type Delivery, notice, OUTBOX_PREFIX } from "../delivery/delivery.ts";
-import { type Backlogs, MAX_BACKLOG } from "../inbox/backlogs.ts";
+import { type Backlogs, MAX_BACKLOG, replySize } from "../inbox/backlogs.ts";
 import { callerOf } from "../inbox/caller.ts";
 import { isFromChat, laneOf } from "../inbox/job.ts";
 import { Interrupted } from "../inbox/scheduler.ts";
@@ -85,7 +84,7 @@ async function finish(run: Run, backlogs: Backlogs): Promise<void> {
   for (const item of isFromChat(job) ? draft.changes.enqueue : []) {
     if (!item.lane.startsWith(OUTBOX_PREFIX)) continue;
     const reply = item as QueueItem<Delivery>;
-    if (backlogs.sizeOf(sender) > MAX_BACKLOG && textIn(reply.body.parts).length > SHORT_REPLY)
+    if (backlogs.sizeOf(sender) > MAX_BACKLOG && replySize(reply.body) > SHORT_REPLY)
       reply.body = { ...reply.body, fileName: undefined, ...notice(NOT_SENT) };
     backlogs.add(sender, reply);
   }

@@ -1,11 +1,12 @@
 // What a turn leaves behind: history, figures and deliveries.
 import { ModelError } from "../agent/model-error.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
-import { textPart } from "../base/parts.ts";
-import { markdown, notice } from "../delivery/delivery.ts";
+import { type Part, textPart } from "../base/parts.ts";
+import { type Content, notice } from "../delivery/delivery.ts";
 import { borrowsSession } from "../inbox/job.ts";
+import { checkReply } from "../replies/reply.ts";
 import type { Needs } from "../services.ts";
-import { messageEntry, partsOf, said, type TranscriptMessage } from "../sessions/transcript.ts";
+import { messageEntry, partsOf, said, type TranscriptMessage, transcriptName } from "../sessions/transcript.ts";
 import type { AgentTurn } from "./agent-turn.ts";
 import { reportBack, saysAllIsWell, tellParent } from "./background-report.ts";
 import type { Run } from "./run.ts";
@@ -16,41 +17,53 @@ const CHARACTERS_PER_TOKEN = 4;
 export async function concludeTurn(run: Run, services: Needs<"clock" | "directory">): Promise<void> {
   const { session, agentTurn, job, answer } = run;
   if (answer === undefined || answer === null) return keepUnfinished(run);
-  markdown(answer, "ctx.answer");
-  const isSilent = borrowsSession(job.task) && saysAllIsWell(answer);
+  if (typeof answer !== "string") throw new HawserError("bad-input", "ctx.answer must be a string.");
+  checkReply(answer, "ctx.answer");
+  // Middleware that empties the answer wants nothing sent.
+  const isWithheld = !answer.trim() && answer !== agentTurn?.outcome?.text;
+  const extras = isWithheld ? undefined : takeExtras(run);
+  const isSilent = borrowsSession(job.task) && !extras && saysAllIsWell(answer);
 
   // The events go into the history even from a silent turn, or they would be lost.
   const messages = agentTurn?.outcome && agentTurn.events ? [said("user", agentTurn.events)] : [];
   if (messages.length > 0) session.update({ systemEvents: null });
-  if (!isSilent) messages.push(...answeredTurn(run, answer));
+  if (!isSilent) messages.push(...answeredTurn(run, answer, extras?.parts));
   if (messages.length > 0) await session.append(...messages.map(messageEntry));
   if (!job.task && agentTurn && session.row.unanswered) session.update({ unanswered: null });
   // A heartbeat borrows the session, perhaps on another model, so its figures are not the session's.
   if (agentTurn?.outcome && !borrowsSession(job.task)) keepFigures(run, agentTurn);
   if (isSilent) return;
 
-  // Middleware that empties the answer wants nothing sent.
-  const isWithheld = !answer.trim() && answer !== agentTurn?.outcome?.text;
   const remarks = isWithheld ? [] : [...(agentTurn?.outcome?.remarks ?? []), ...usageLine(run, answer)];
   const text = [answer, ...remarks.map((remark) => `(${remark})`)].filter((piece) => piece.trim()).join("\n\n");
-  if (job.task) reportBack(run, services, text);
-  else if (text) run.replies.sendAnswer({ parts: [textPart(text)] });
+  const content = extras ? { ...extras, parts: [textPart(text), ...extras.parts] } : { parts: [textPart(text)] };
+  if (job.task) reportBack(run, services, content);
+  else if (text || extras) run.replies.sendAnswer(content);
+}
+
+/** The files and buttons of the agent's answer. The files are stored once, for the history and the chat alike. */
+function takeExtras({ agentTurn, replies, session }: Run): Content | undefined {
+  const extras = agentTurn?.outcome?.extras;
+  const parts = extras?.parts.filter(({ type }) => type !== "text");
+  return parts?.length ? replies.take({ ...extras, parts }, transcriptName(session.row)) : undefined;
 }
 
 /** The question, the steps and the answer. Nothing for a message that middleware never passed on. */
-function answeredTurn({ steps, agentTurn }: Run, answer: string): TranscriptMessage[] {
+function answeredTurn({ steps, agentTurn }: Run, answer: string, extras?: Part[]): TranscriptMessage[] {
   if (!steps.question || agentTurn?.isRefused) return [];
   steps.markOpenCallsUnknown();
   const outcome = agentTurn?.outcome;
   const done = steps.lines.map(({ message }) => message);
-  if (outcome?.text === answer) return [steps.question, ...done, outcome.lastMessage];
+  const withExtras = (last: TranscriptMessage): TranscriptMessage =>
+    extras ? { ...last, content: [...partsOf(last), ...extras] } : last;
+  if (outcome?.text === answer) return [steps.question, ...done, withExtras(outcome.lastMessage)];
   // The history holds what was delivered, so the agent's own words give way to the middleware's.
   const calls = done.flatMap((message) => {
     if (message.role !== "assistant") return message;
     const content = partsOf(message).filter(({ type }) => type !== "text");
     return content.some(({ type }) => type === "toolCall") ? { ...message, content } : [];
   });
-  return [steps.question, ...calls, { ...outcome?.lastMessage, ...said("assistant", answer) }];
+  return [steps.question, ...calls, withExtras({ ...outcome?.lastMessage, ...said("assistant", answer) })];
 }
 
 async function keepUnfinished({ steps, agentTurn, job, session }: Run): Promise<void> {

@@ -2,7 +2,7 @@ import type { BackgroundKind } from "../agent/agent.ts";
 import { promptPart } from "../agent/prompt.ts";
 import type { Tools } from "../agent/tools.ts";
 import type { Envelope, Origin } from "../channel/envelope.ts";
-import { markdown } from "../delivery/delivery.ts";
+import { checkReply, type Reply } from "../replies/reply.ts";
 import type { Row } from "../sessions/row.ts";
 import type { Run } from "./run.ts";
 
@@ -24,8 +24,8 @@ export interface Context {
   text: string;
   /** The agent's answer, once `next()` has resolved. What it holds at the end is delivered. */
   answer: string | undefined;
-  /** Sends Markdown to where the message was written, when the chain ends. It does not enter the history. */
-  reply(this: void, text: string): void;
+  /** Sends a reply to where the message was written, when the chain ends. It does not enter the history. */
+  reply(this: void, reply: Reply): void;
   /** Adds to the system prompt of this turn, and to `/context`. */
   addPromptPart(this: void, name: string, text: string): void;
   /** Adds tools to this turn alone. */
@@ -64,7 +64,10 @@ class HostContext implements Context {
     this.attempt = attempts;
   }
 
-  readonly reply = (text: string): void => this.#run.replies.sendHome(markdown(text, "A reply"));
+  readonly reply = (reply: Reply): void => {
+    const { replies } = this.#run;
+    replies.sendHome(replies.take(checkReply(reply, "A reply")));
+  };
   readonly addPromptPart = (name: string, text: string): void =>
     void this.#run.promptParts.push(promptPart(name, text));
   readonly addTools = (tools: Tools): void => void (this.#run.tools = { ...this.#run.tools, ...tools });

@@ -1,9 +1,10 @@
 import type { Listeners } from "../base/listeners.ts";
 import { removal } from "../delivery/delivery.ts";
 import type { Job } from "../inbox/job.ts";
+import { storeFiles, type UnstoredFiles } from "../replies/reply-files.ts";
 import type { Rollover } from "../sessions/rollover.ts";
 import type { Lane } from "../store/lanes.ts";
-import type { Change, Outcome, QueueItem } from "../store/port.ts";
+import type { Change, Outcome, QueueItem, Store } from "../store/port.ts";
 import type { Session } from "./session.ts";
 
 type Changes = Required<Pick<Change, "sessions" | "transcripts" | "enqueue" | "dequeue" | "records">>;
@@ -17,10 +18,13 @@ export class Draft {
   session: Session | undefined;
   /** What the next commit holds, besides the session's own changes. */
   changes = noChanges();
+  /** The bytes of the replies in `changes`. */
+  files: UnstoredFiles[] = [];
   /** A guard refused a commit, because someone else changed the same thing first. */
   hasConflicted = false;
 
   constructor(
+    private readonly store: Store,
     private readonly lane: Lane,
     private readonly item: QueueItem<Job>,
     private readonly rollovers: Listeners<Rollover>,
@@ -36,6 +40,7 @@ export class Draft {
   /** Drops all that is not yet committed, and all that is done to the session from now on. */
   discard(): void {
     this.changes = noChanges();
+    this.files = [];
     this.session?.detach();
   }
 
@@ -54,6 +59,7 @@ export class Draft {
   }
 
   async #commit(): Promise<Outcome> {
+    while (this.files.length > 0) await storeFiles(this.store, this.files.shift()!);
     const { changes, session } = this;
     const own = session?.changes();
     changes.sessions.push(...(own?.sessions ?? []));

@@ -79,7 +79,7 @@ export class Pipeline {
   }
 
   run(assignment: Assignment): Promise<void> {
-    const run = new Run(this.services, assignment, this.tools, this.rollovers);
+    const run = new Run(this.services, assignment, this.tools, this);
     this.running.add(run);
     return this.#handle(run, 0).finally(() => this.running.delete(run));
   }

@@ -33,7 +33,7 @@ export class Progress {
 
   constructor(
     private readonly run: Run,
-    private readonly services: Needs<"clock" | "store" | "lanes" | "secrets" | "directory" | "channels">,
+    private readonly services: Needs<"clock" | "store" | "lanes" | "secrets" | "directory" | "channels" | "replyHooks">,
     private readonly textSoFar: () => string,
   ) {
     const destination = this.#destination();
@@ -113,12 +113,16 @@ export class Progress {
   }
 
   #destination(): { route: Route; adapter: Adapter; streams: boolean } | undefined {
-    const { directory, channels } = this.services;
+    const { directory, channels, replyHooks } = this.services;
     const route = this.run.replies.answerRoute;
     const connection = route && !dockFault(directory, channels, route) && channels.ready(route.to, route.botId);
     if (!connection) return undefined;
     const { adapter, policy } = connection;
     // The answer to a native command may be one that cannot be edited.
-    return { route, adapter, streams: policy.streams && adapter.edit !== undefined && !route.to.replyHandle };
+    return {
+      route,
+      adapter,
+      streams: policy.streams && replyHooks.allowsPreviews && adapter.edit !== undefined && !route.to.replyHandle,
+    };
   }
 }

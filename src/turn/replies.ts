@@ -1,13 +1,19 @@
-import { type Content, diverted, notice, outboxItem, outboxLane } from "../delivery/delivery.ts";
+import { accountOf } from "../config/account.ts";
+import { type Content, type Delivery, diverted, notice, outboxItem, outboxLane } from "../delivery/delivery.ts";
 import { addressOf, dockFault, followDock, originRoute, type Route } from "../delivery/routes.ts";
+import type { Backlogs } from "../inbox/backlogs.ts";
+import type { CheckedReply } from "../replies/reply.ts";
+import { contentOf, storeFiles } from "../replies/reply-files.ts";
 import type { Needs } from "../services.ts";
+import type { QueueItem } from "../store/port.ts";
 import type { Draft } from "./draft.ts";
 
 /** Addresses a job's replies, and puts them in its draft. */
 export class Replies {
   constructor(
-    private readonly services: Needs<"channels" | "directory">,
+    private readonly services: Needs<"store" | "channels" | "directory">,
     private readonly draft: Draft,
+    private readonly backlogs: Backlogs,
   ) {}
 
   /** Where the job came from, or where background work was told to report. Undefined if that is nowhere. */
@@ -27,6 +33,13 @@ export class Replies {
     return home && followDock(this.services.directory, this.services.channels, home);
   }
 
+  /** A host's reply as content, whose files this job's commit will store. With `transcript`, they stay beside it. */
+  take(reply: CheckedReply, transcript?: string): Content {
+    const { content, files } = contentOf(this.services.store, reply, transcript);
+    if (files) this.draft.files.push(files);
+    return content;
+  }
+
   sendHome(content: Content): void {
     const route = this.homeRoute;
     if (route) this.draft.changes.enqueue.push(outboxItem(route, content));
@@ -35,15 +48,24 @@ export class Replies {
   /** Sends along `answerRoute`. If the job's preview stands there, the answer takes its place. */
   sendAnswer(content: Content): void {
     const { draft } = this;
-    const route = this.answerRoute;
-    if (!route) return;
+    const item = this.#answerItem(content);
+    if (!item) return;
     const { preview } = draft.job;
-    const fault = this.#dockFault(route);
-    const replaces = !fault && preview && outboxLane(preview) === outboxLane(route) ? preview.messageId : undefined;
-    if (replaces) draft.job = { ...draft.job, preview: undefined };
-    draft.changes.enqueue.push(
-      fault ? diverted({ ...route, ...content }, fault) : outboxItem(route, content, replaces),
-    );
+    if (preview && outboxLane(preview) === item.lane) {
+      item.body.replaces = preview.messageId;
+      draft.job = { ...draft.job, preview: undefined };
+    }
+    draft.changes.enqueue.push(item);
+  }
+
+  /** A reply along `answerRoute` that does not wait for the job's end. Its files are stored; the caller commits it. */
+  async readyToSend(reply: CheckedReply): Promise<QueueItem<Delivery> | undefined> {
+    const { store } = this.services;
+    const { content, files } = contentOf(store, reply);
+    if (files) await storeFiles(store, files);
+    const item = this.#answerItem(content);
+    if (item) this.backlogs.add(accountOf(this.draft.job.envelope.origin), item);
+    return item;
   }
 
   /** A line from the gateway that belongs with the answer. */
@@ -52,6 +74,13 @@ export class Replies {
     const isDockUsable = route && !this.draft.job.command && !this.#dockFault(route);
     if (isDockUsable) this.draft.changes.enqueue.push(outboxItem(route, notice(text)));
     else this.sendHome(notice(text));
+  }
+
+  #answerItem(content: Content): QueueItem<Delivery> | undefined {
+    const route = this.answerRoute;
+    if (!route) return undefined;
+    const fault = this.#dockFault(route);
+    return fault ? diverted({ ...route, ...content }, fault) : outboxItem(route, content);
   }
 
   #dockFault(route: Route): string | undefined {

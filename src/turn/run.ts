@@ -2,6 +2,7 @@ import type { PromptPart } from "../agent/prompt.ts";
 import type { Tools } from "../agent/tools.ts";
 import { Cancellation } from "../base/cancellation.ts";
 import type { Listeners } from "../base/listeners.ts";
+import type { Backlogs } from "../inbox/backlogs.ts";
 import { type Caller, callerOf } from "../inbox/caller.ts";
 import { INBOX_PREFIX, type Job } from "../inbox/job.ts";
 import type { Assignment } from "../inbox/scheduler.ts";
@@ -46,15 +47,15 @@ export class Run {
   interrupted: string | undefined;
 
   constructor(
-    private readonly services: Needs<"channels" | "directory" | "clock" | "config" | "languages">,
+    private readonly services: Needs<"store" | "channels" | "directory" | "clock" | "config" | "languages">,
     readonly assignment: Assignment,
     public tools: Tools,
-    rollovers: Listeners<Rollover>,
+    { rollovers, backlogs }: { rollovers: Listeners<Rollover>; backlogs: Backlogs },
   ) {
     const { lane, item, cancellation } = assignment;
     this.caller = callerOf(services, item.body, lane.name.slice(INBOX_PREFIX.length));
-    this.draft = new Draft(lane, item, rollovers);
-    this.replies = new Replies(services, this.draft);
+    this.draft = new Draft(services.store, lane, item, rollovers);
+    this.replies = new Replies(services, this.draft, backlogs);
     this.steps = new StepLog(lane, item.id);
     this.cancellation = new Cancellation(cancellation);
     this.timeLimit = new TimeLimit(services, item.body.timing, this.cancellation);

@@ -51,6 +51,7 @@ export class StepLog {
   #named: Map<string, Promise<unknown>> | undefined;
   #unsaved: QueueItem<Step>[] = [];
   readonly #ids = new Set<string>();
+  #unsentReplies: QueueItem[] = [];
   #saving: Promise<unknown> | undefined;
   #isLoaded = false;
   #isClosed = false;
@@ -108,12 +109,13 @@ export class StepLog {
   }
 
   /** The stored result of the step `name`. If there is none, `work` makes it. */
-  once(name: string, work: () => Promise<Json | undefined>): Promise<unknown> {
+  once(name: string, work: () => Promise<Json | undefined>, beforeSaving?: () => unknown): Promise<unknown> {
     const named = (this.#named ??= new Map());
     if (named.has(name)) return named.get(name)!;
     const run = async (): Promise<unknown> => {
       const value = await work();
       this.#add({ name, value });
+      beforeSaving?.();
       await this.save();
       return value;
     };
@@ -123,10 +125,17 @@ export class StepLog {
     return result;
   }
 
+  /** Like `once`, for a reply. The step and the reply are in one commit, so a crash neither loses nor repeats it. */
+  replyOnce(name: string, prepare: () => Promise<QueueItem | undefined>): Promise<unknown> {
+    let reply: QueueItem | undefined;
+    const work = async (): Promise<undefined> => void (reply = await prepare());
+    return this.once(name, work, () => reply && this.#unsentReplies.push(reply));
+  }
+
   /** Resolves once all that was added is on disk. It rejects if the job has ended or passed to another gateway. */
   async save(): Promise<void> {
     if (this.#unsaved.length > 0 && !this.#isClosed)
-      this.#saving = this.jobLane.commit({ enqueue: this.#unsaved.splice(0) });
+      this.#saving = this.jobLane.commit({ enqueue: [...this.#unsaved.splice(0), ...this.#unsentReplies.splice(0)] });
     if (this.#isClosed || ((await this.#saving) ?? "committed") !== "committed")
       throw new HawserError("closed", "This turn has ended, so it can take no more steps.");
   }

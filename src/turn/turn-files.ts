@@ -1,18 +1,17 @@
 import { isUtf8 } from "node:buffer";
-import { createHash } from "node:crypto";
 import type { Model, TurnAttachment } from "../agent/agent.ts";
 import { MINUTE } from "../base/clock.ts";
 import { within } from "../base/deadline.ts";
 import { messageOf } from "../base/errors.ts";
 import { MAX_ATTACHMENT_BYTES, MAX_MESSAGE_LENGTH } from "../base/limits.ts";
-import { type FilePart, isPicture } from "../base/parts.ts";
+import { type FilePart, isPicture, isText } from "../base/parts.ts";
 import type { Attachment } from "../channel/envelope.ts";
+import { fileIdOf } from "../replies/reply.ts";
 import type { Needs } from "../services.ts";
 import type { Line } from "../sessions/history.ts";
 import { partsOf, transcriptName } from "../sessions/transcript.ts";
 import type { Run } from "./run.ts";
 
-const TEXT = /^(text\/|application\/(json|xml|x-yaml|yaml)\b)/;
 const TOO_LARGE = `it is larger than ${MAX_ATTACHMENT_BYTES / 2 ** 20} MiB`;
 // Providers refuse a request much larger than this, once it is in base64.
 const MAX_REQUEST_BYTES = 20 * 2 ** 20;
@@ -57,7 +56,7 @@ export class TurnFiles {
 
   /** Stores bytes beside the transcript. */
   async keep(name: string, mimeType: string, data: Uint8Array): Promise<FilePart> {
-    const fileId = createHash("sha256").update(data).digest("hex").slice(0, 32);
+    const fileId = fileIdOf(data);
     try {
       await this.services.store.files?.put(transcriptName(this.run.session.row), fileId, data);
     } catch (cause) {
@@ -88,7 +87,7 @@ export class TurnFiles {
       room.pictures -= data.length;
       return data;
     }
-    if (!TEXT.test(attachment.mimeType))
+    if (!isText(attachment))
       throw new Error(`only pictures and text files can be read, and this is ${attachment.mimeType}`);
     const data = await this.#read(attachment);
     if (!isUtf8(data)) throw new Error("it is not UTF-8 text");

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
-import { liveName, type TranscriptChange } from "../port.ts";
+import { liveName, REPLY_FILES_PREFIX, type TranscriptChange } from "../port.ts";
 import { type Folder, isPlainName, plainName } from "./folder.ts";
 import type { Transcripts } from "./transcripts.ts";
 
@@ -60,7 +60,9 @@ export class Attachments {
       const { disk } = this.#folder;
       const unused = new Set(transcripts.map(liveName).filter((name) => disk.size(this.#path(name)) !== undefined));
       if (unused.size === 0) return;
-      for (const name of await this.#transcripts.names()) unused.delete(liveName(name));
+      // Listing a large folder is slow, and a sent reply's files never had a transcript.
+      const mayHaveTranscripts = [...unused].some((name) => !name.startsWith(REPLY_FILES_PREFIX));
+      for (const name of mayHaveTranscripts ? await this.#transcripts.names() : []) unused.delete(liveName(name));
       for (const name of unused) await disk.removeFolder(this.#path(name));
       await disk.syncFolder(this.#folder.files);
     });
