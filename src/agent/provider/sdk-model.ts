@@ -2,15 +2,16 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import type { ProviderOptions } from "../../base/parts.ts";
 import type { Model } from "../agent.ts";
-import type { Provider } from "../providers.ts";
+import { ModelError } from "../model-error.ts";
+import { type Provider, vendorOf } from "../providers.ts";
 import { boundedFetch } from "./http.ts";
 import { reasoningDetails } from "./openrouter.ts";
 import { isOpenAiReasoner, type ThinkingPlan } from "./thinking.ts";
 
-export async function sdkModel(
-  { api, baseUrl, apiKey, keyVariable }: Provider,
-  { id }: Model,
-): Promise<LanguageModelV3> {
+export async function sdkModel(provider: Provider, { id }: Model): Promise<LanguageModelV3> {
+  const { name, api, baseUrl, apiKey, keyVariable, needsKey } = provider;
+  if (needsKey && !apiKey)
+    throw new ModelError("account", `${name} needs a key. Set ${keyVariable}, or models.providers.${name}.apiKey.`);
   // Given no key, the SDK would take the environment's and send it to whatever server this is.
   const settings = { baseURL: baseUrl, apiKey: apiKey ?? (keyVariable ? undefined : "none"), fetch: boundedFetch };
   switch (api) {
@@ -25,7 +26,8 @@ export async function sdkModel(
         baseURL: baseUrl ?? "https://api.openai.com/v1",
         apiKey,
         fetch: boundedFetch,
-        includeUsage: true,
+        // Mistral reports usage unasked, and refuses a field that it does not know.
+        includeUsage: vendorOf(provider) !== "mistral",
         metadataExtractor: reasoningDetails,
         transformRequestBody: isOpenAiReasoner(id)
           ? ({ max_tokens, ...body }) => ({ ...body, max_completion_tokens: max_tokens })
