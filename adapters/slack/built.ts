@@ -1,18 +1,31 @@
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { type App, HTTPReceiver, type ReceiverEvent, type SlashCommand, SocketModeReceiver, webApi } from "@slack/bolt";
+import {
+  type App,
+  HTTPReceiver,
+  type ReceiverEvent,
+  type SlashCommand,
+  SocketModeReceiver,
+  type SocketModeReceiverOptions,
+  webApi,
+} from "@slack/bolt";
 import { type ChannelHost, HawserError, messageOf, type SlackConfig } from "../../src/channel/index.ts";
 import { Bot } from "./bot.ts";
 import type { Connection } from "./connection.ts";
 import { boltLogger, loginErrorOf, sendErrorOf, singleAttempt } from "./web.ts";
 
-type Settings = Pick<SlackConfig, "botToken" | "appToken" | "signingSecret" | "http" | "apiRoot">;
+export interface SocketOptions {
+  /** undici's dispatcher for the socket, as for a proxy. Unlike requests, the socket ignores the global one. */
+  dispatcher?: SocketModeReceiverOptions["dispatcher"];
+}
+
+type Settings = Pick<SlackConfig, "botToken" | "appToken" | "signingSecret" | "http" | "apiRoot"> & SocketOptions;
 
 // Slack renews a healthy socket every few hours. One that ends sooner than this is a fault, to back off from.
 const SHORTEST_HEALTHY_LIFE_MS = 10_000;
 
 /** Receives on one gateway's socket, or over HTTP on every gateway. */
-export function built({ botToken, appToken, signingSecret, http, apiRoot }: Settings): Connection {
+export function built({ botToken, appToken, signingSecret, http, apiRoot, dispatcher }: Settings): Connection {
   const options = { slackApiUrl: apiRoot };
   let server: Server | undefined;
   return {
@@ -31,7 +44,7 @@ export function built({ botToken, appToken, signingSecret, http, apiRoot }: Sett
       if (!appToken) throw missing("an `appToken` (xapp-…) for Socket Mode, or `http` and a `signingSecret`");
       const [bot] = await Promise.all([starting, checkAppToken(appToken, options)]);
       host.exclusively(async (signal) => {
-        while (!signal.aborted) await holdSocket(bot, appToken, options, host, signal);
+        while (!signal.aborted) await holdSocket(bot, { appToken, dispatcher }, options, host, signal);
       });
     },
 
@@ -70,14 +83,14 @@ async function checkAppToken(appToken: string, options: webApi.WebClientOptions)
 /** Lasts as long as one connection. The SDK's own reconnection turns a failure into an unhandled rejection. */
 async function holdSocket(
   bot: Bot,
-  appToken: string,
+  socket: SocketOptions & { appToken: string },
   options: webApi.WebClientOptions,
   host: ChannelHost,
   signal: AbortSignal,
 ): Promise<void> {
   const { headers: _, ...clientOptions } = singleAttempt(options); // Ours would replace those that hold the token.
   const receiver = new SocketModeReceiver({
-    appToken,
+    ...socket,
     autoReconnectEnabled: false,
     logger: boltLogger(),
     installerOptions: { clientOptions },

@@ -7,7 +7,7 @@ import {
   type SlackConfig,
 } from "../../src/channel/index.ts";
 import type { Bot } from "./bot.ts";
-import { built } from "./built.ts";
+import { built, type SocketOptions } from "./built.ts";
 import type { Connection } from "./connection.ts";
 import { slackFormat } from "./format.ts";
 import { chatTypeOf, type SlackEvent } from "./incoming.ts";
@@ -25,14 +25,14 @@ export interface SlackOptions extends ChannelOptions {
 /** Mounts on an app that the host starts, before or after, and goes on using. */
 export function slack(app: App, options?: SlackOptions): Adapter;
 /** Builds and runs a receiver of its own, which stores each event before acknowledging it. */
-export function slack(config: SlackConfig): Adapter;
-export function slack(source: App | SlackConfig, { when, ...options }: SlackOptions = {}): Adapter {
+export function slack(config: SlackConfig & SocketOptions): Adapter;
+export function slack(source: App | (SlackConfig & SocketOptions), { when, ...options }: SlackOptions = {}): Adapter {
   if (typeof source !== "object" || !source) {
     throw new HawserError("bad-config", "slack() takes a Bolt App, or settings such as { botToken, appToken }.");
   }
   if ("processEvent" in source) return adapterOf(mounted(source, when), options);
-  const { botToken, appToken, signingSecret, http, apiRoot, enabled: _, ...policy } = source;
-  return adapterOf(built({ botToken, appToken, signingSecret, http, apiRoot }), policy);
+  const { botToken, appToken, signingSecret, http, apiRoot, dispatcher, enabled: _, ...policy } = source;
+  return adapterOf(built({ botToken, appToken, signingSecret, http, apiRoot, dispatcher }), policy);
 }
 
 function adapterOf(connection: Connection, options: ChannelOptions): Adapter {

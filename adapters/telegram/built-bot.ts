@@ -1,29 +1,36 @@
+import type { Agent } from "node:http";
 import type { BotCommand } from "grammy/types";
 import { type ChannelHost, HawserError, importOptional, type TelegramConfig } from "../../src/channel/index.ts";
 import { TelegramAdapter } from "./adapter.ts";
 import { POLL_SECONDS, Poller } from "./polling.ts";
 import { inTime, toLoginError } from "./requests.ts";
 
+export interface BuiltBotSettings extends TelegramConfig {
+  /** Makes the connections to the Bot API, as through a proxy. */
+  httpAgent?: Agent;
+}
+
 /** A bot that the gateway runs by itself, from a token. */
 export class BuiltBot extends TelegramAdapter {
   readonly platformKeepsMessages = true;
-  readonly #settings: Pick<TelegramConfig, "botToken" | "apiRoot" | "webhook" | "enabled">;
+  readonly #settings: Pick<BuiltBotSettings, "botToken" | "apiRoot" | "webhook" | "enabled" | "httpAgent">;
   #stopWebhook: (() => Promise<void>) | undefined;
 
-  constructor({ botToken, apiRoot, webhook, enabled, ...options }: TelegramConfig) {
+  constructor({ botToken, apiRoot, webhook, enabled, httpAgent, ...options }: BuiltBotSettings) {
     botToken = botToken?.trim();
     super(botToken, options);
     this.secrets.push(webhook?.secret);
-    this.#settings = { botToken, apiRoot: apiRoot?.replace(/\/+$/, ""), webhook, enabled };
+    this.#settings = { botToken, apiRoot: apiRoot?.replace(/\/+$/, ""), webhook, enabled, httpAgent };
   }
 
   async listen(host: ChannelHost): Promise<void> {
-    const { botToken, apiRoot, webhook, enabled } = this.#settings;
+    const { botToken, apiRoot, webhook, enabled, httpAgent } = this.#settings;
     if (enabled === false) throw new HawserError("bad-config", "This Telegram bot is set to enabled: false.");
     if (!botToken) throw new HawserError("bad-config", "Telegram needs a botToken. Get one from @BotFather.");
 
     const { Api } = await importOptional("grammy", () => import("grammy"));
-    const api = new Api(botToken, { apiRoot, timeoutSeconds: POLL_SECONDS * 2 });
+    const baseFetchConfig = httpAgent && { agent: httpAgent };
+    const api = new Api(botToken, { apiRoot, baseFetchConfig, timeoutSeconds: POLL_SECONDS * 2 });
     this.connection = { api, host };
     const me = (this.me = await inTime((limit) => api.getMe(limit)).catch((error: unknown) => {
       throw toLoginError(error);

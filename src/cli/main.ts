@@ -2,10 +2,10 @@
 import { reportFailure } from "./output.ts";
 import { program } from "./program.ts";
 
-// A reader such as `head` may leave early. That must neither make noise nor stop work that is under way.
+// A reader such as `head` may leave early, or the terminal may close. Neither must stop work that is under way.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
+    if (error.code !== "EPIPE" && error.code !== "EIO") throw error;
   });
 }
 

@@ -9,6 +9,7 @@ import { botLabel } from "../delivery/channels.ts";
 import { buildAdapter, failedAdapter } from "./bots.ts";
 import type { HookListener } from "./hook-listener.ts";
 import { logger, print, reportFailure } from "./output.ts";
+import { useProxy } from "./proxy/index.ts";
 import { type CommonOptions, loadSetup, type Setup } from "./setup.ts";
 
 export interface RunningGateway {
@@ -21,6 +22,8 @@ export interface RunningGateway {
 
 /** A gateway with the config's bots and webhooks. Resolves once the state is open; bots may still be connecting. */
 export async function runGateway({ config, stateDir }: Setup, log: Logger = logger): Promise<RunningGateway> {
+  const proxy = await useProxy();
+  if (proxy) log.info(`Connections go through the proxy at ${proxy.hosts.join(" and ")}.`);
   const bots = await Promise.all(
     configuredBots(config).map(async (bot) => ({
       bot,
@@ -85,7 +88,7 @@ async function serve(options: CommonOptions, stopAsked: Promise<void>): Promise<
   }
 }
 
-/** A second signal ends the process at once, which loses nothing either. */
+/** A second SIGINT or SIGTERM ends the process at once, which loses nothing either. */
 function stopSignal(): Promise<void> {
   const signals = ["SIGINT", "SIGTERM"];
   return new Promise((resolve) => {
@@ -94,5 +97,7 @@ function stopSignal(): Promise<void> {
       resolve();
     };
     for (const signal of signals) process.on(signal, stop);
+    // When a terminal closes, both it and its shell may send this, so the second means no more than the first.
+    process.on("SIGHUP", () => resolve());
   });
 }

@@ -61,7 +61,7 @@ test("after kill -9 with 20 turns waiting on the model, each person gets exactly
   expect((await home.json("status")).queued).toEqual({ messages: 0, replies: 0 });
 });
 
-test.each(["SIGTERM", "SIGINT"] as const)("%s lets the running turn finish", async (signal) => {
+test.each(["SIGTERM", "SIGINT", "SIGHUP"] as const)("%s lets the running turn finish", async (signal) => {
   const home = await homeWithBot();
   const gateway = await home.start();
   home.model.hold();

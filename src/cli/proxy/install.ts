@@ -1,0 +1,60 @@
+// The SDKs connect in three ways, and none of them reads the proxy variables.
+import http from "node:http";
+import https from "node:https";
+import type { Socket } from "node:net";
+import { checkServerIdentity } from "node:tls";
+import { HttpProxyAgent } from "http-proxy-agent";
+import { HttpsProxyAgent } from "https-proxy-agent";
+import { Agent, type Dispatcher, Pool, ProxyAgent, setGlobalDispatcher } from "undici";
+import { ProxyRules } from "./rules.ts";
+
+export interface Proxy {
+  hosts: string[];
+  /** For what uses undici. It is the global one too, which covers `fetch`, the models and Discord's requests. */
+  dispatcher: Dispatcher;
+  /** For what uses node:http, as grammY does. Undefined if the address is reached directly. */
+  agentFor(address: string): http.Agent | undefined;
+}
+
+export function installProxy(env: NodeJS.ProcessEnv): Proxy {
+  const rules = new ProxyRules(env);
+  const dispatcher = new Agent({
+    factory(origin, options) {
+      const proxy = rules.proxyFor(new URL(origin));
+      // Many proxies open tunnels only to port 443, so plain HTTP is sent to them as it is.
+      return proxy ? new ProxyAgent({ uri: proxy.href, proxyTunnel: false }) : new Pool(origin, options);
+    },
+  });
+
+  function agentFor(address: string): http.Agent | undefined {
+    const target = new URL(address);
+    const proxy = rules.proxyFor(target);
+    if (!proxy) return undefined;
+    return target.protocol === "https:" ? new TunnelAgent(proxy, { keepAlive: true }) : new HttpProxyAgent(proxy);
+  }
+
+  setGlobalDispatcher(dispatcher);
+  routeWebSockets(http, "http:", agentFor);
+  routeWebSockets(https, "https:", agentFor);
+  return { hosts: rules.hosts, dispatcher, agentFor };
+}
+
+/** Given an IP address, the base class would check the certificate against `localhost`, or the proxy's name. */
+class TunnelAgent extends HttpsProxyAgent<string> {
+  override connect(...[request, options]: Parameters<HttpsProxyAgent<string>["connect"]>): Promise<Socket> {
+    const check: typeof checkServerIdentity = (_, certificate) => checkServerIdentity(options.host!, certificate);
+    return super.connect(request, Object.assign({ checkServerIdentity: check }, options));
+  }
+}
+
+/** discord.js has no option for its socket's agent, and the `ws` package ignores the global one. So its request is given one. */
+function routeWebSockets(client: Pick<typeof http, "request">, protocol: string, agentFor: Proxy["agentFor"]): void {
+  const { request } = client;
+  client.request = ((...args: Parameters<typeof request>) => {
+    const options = args[0] as http.RequestOptions & { headers?: { Upgrade?: string } };
+    if (options.headers?.Upgrade !== "websocket" || !options.host || options.agent) return request(...args);
+    const host = options.host.includes(":") ? `[${options.host}]` : options.host;
+    options.agent = agentFor(`${protocol}//${host}:${options.port}`);
+    return request(...args);
+  }) as typeof request;
+}
