@@ -20,7 +20,7 @@ export interface RunningGateway {
   close: () => Promise<void>;
 }
 
-/** A gateway with the config's bots and webhooks. Resolves once the state is open; bots may still be connecting. */
+/** A gateway with the config's plugins, bots and webhooks. Resolves once the state is open; bots may still be connecting. */
 export async function runGateway({ config, stateDir }: Setup, log: Logger = logger): Promise<RunningGateway> {
   const proxy = await useProxy();
   if (proxy) log.info(`Connections go through the proxy at ${proxy.hosts.join(" and ")}.`);
@@ -30,7 +30,14 @@ export async function runGateway({ config, stateDir }: Setup, log: Logger = logg
       adapter: await buildAdapter(bot).catch((error: unknown) => failedAdapter(bot, error)),
     })),
   );
+  const runPlugins = config.plugins.length > 0 && (await (await import("./plugins.ts")).loadPlugins(config.plugins));
   const gateway = createGateway({ config, stateDir, logger: log });
+  try {
+    if (runPlugins) await runPlugins(gateway);
+  } catch (error) {
+    await gateway.close({ drainMs: 0 });
+    throw error;
+  }
   let hooks: HookListener | undefined;
   const close = (): Promise<void> => {
     hooks?.close();

@@ -13,11 +13,22 @@ export function loadConfig(path: string, env: NodeJS.ProcessEnv = process.env): 
     if (statSync(path).size > MAX_CONFIG_BYTES) throw new Error("it is larger than the limit of 1 MiB");
     const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
     const config = parseConfig(text.trim() ? expand(JSON5.parse(text), "", env) : {});
-    const { defaults } = config.agents;
-    defaults.workspace &&= resolve(dirname(path), defaults.workspace.replace(/^~(?=$|[/\\])/, homedir));
+    resolvePaths(config, dirname(path));
     return config;
   } catch (cause) {
     throw new HawserError("bad-config", `${path}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** A path in the file means the same wherever Hawser is started. */
+function resolvePaths(config: Config, folder: string): void {
+  const absolute = (path: string): string => resolve(folder, path.replace(/^~(?=$|[/\\])/, homedir));
+  config.agents.defaults.workspace &&= absolute(config.agents.defaults.workspace);
+  config.plugins = config.plugins.map(absolute);
+  for (const server of Object.values(config.mcp.servers)) {
+    if (!server.command) continue;
+    server.cwd = absolute(server.cwd ?? ".");
+    if (server.command.startsWith("~")) server.command = absolute(server.command);
   }
 }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { languageFields } from "../language/config.ts";
+import { mcpSchema } from "../mcp/config.ts";
 import { channelsSchema } from "./channel-schema.ts";
 import {
   channelName,
@@ -61,8 +62,8 @@ const provider = z.strictObject({
     .enum(["openai-completions", "openai-responses", "anthropic-messages"])
     .optional()
     .describe("The protocol. Default: the provider's own for `openai` and `anthropic`, else `openai-completions`."),
-  baseUrl: httpUrl.optional().describe("Needed except for `openai`, `anthropic` and `ollama`."),
-  apiKey: secret.optional().describe("Default for `openai` and `anthropic`: `OPENAI_API_KEY`, `ANTHROPIC_API_KEY`."),
+  baseUrl: httpUrl.optional().describe("Needed except for the [known providers](models.md#providers)."),
+  apiKey: secret.optional().describe("Default for a known provider: its usual variable, such as `OPENAI_API_KEY`."),
   models: z
     .array(
       z.strictObject({
@@ -72,12 +73,12 @@ const provider = z.strictObject({
           .int()
           .min(256)
           .optional()
-          .describe("In tokens. Default: the known window of a Claude or GPT model, else 128,000."),
+          .describe("In tokens. Default: the known window of a Claude, GPT or Gemini model, else 128,000."),
         maxTokens: z.int().positive().optional().describe("The longest answer, in tokens."),
         input: z
           .array(z.enum(["text", "image"]))
           .optional()
-          .describe("What it reads. Default: text, and images for `openai` and `anthropic`."),
+          .describe("What it reads. Default: text, and images for `openai`, `anthropic` and `google`."),
       }),
     )
     .default([]),
@@ -192,6 +193,11 @@ export const configSchema = z.strictObject({
   channels: channelsSchema.default({}),
   models: z.strictObject({ providers: z.record(name, provider).default({}) }).prefault({}),
   agents: z.strictObject({ defaults: agentDefaults.prefault({}) }).prefault({}),
+  mcp: mcpSchema.prefault({}),
+  plugins: z
+    .array(z.string().trim().min(1))
+    .default([])
+    .describe("Files whose default export `hawser start` calls with the gateway. Relative to the config file."),
   cron: z.strictObject({ jobs: z.array(cronJobSchema).default([]) }).prefault({}),
   hooks: z
     .strictObject({
