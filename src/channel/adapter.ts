@@ -3,6 +3,7 @@ import type { Logger } from "../base/log.ts";
 import type { ChannelOptions } from "../config/channel-schema.ts";
 import type { Format } from "../markup/format.ts";
 import type { Address, Attachment, ChatType, Incoming } from "./envelope.ts";
+import type { Notes } from "./notes.ts";
 
 /** One piece of a reply that fits the platform. */
 export interface Outgoing {
@@ -72,6 +73,7 @@ export interface ChannelHost {
   chatMoved(fromChatId: string, toChatId: string): Promise<void>;
   /** Aborts when the adapter should stop listening: the gateway is closing, or this call of `listen` has failed. */
   signal: AbortSignal;
+  notes: Notes;
   clock: Clock;
   log: Logger;
 }

@@ -17,6 +17,7 @@ export type {
   Receipt,
 } from "./adapter.ts";
 export type { Address, Attachment, ChatType, Envelope, Incoming, Origin, Quote } from "./envelope.ts";
+export type { Notes } from "./notes.ts";
 export { isPicture } from "../base/parts.ts";
 export { isButtonPayload } from "../replies/payloads.ts";
 export { SendError } from "./send-error.ts";

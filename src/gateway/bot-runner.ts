@@ -2,7 +2,6 @@ import { setMaxListeners } from "node:events";
 import { pause, SECOND } from "../base/clock.ts";
 import { HawserError } from "../base/errors.ts";
 import type { ChannelHost } from "../channel/adapter.ts";
-import type { Notes } from "../channel/notes.ts";
 import type { Connection } from "../delivery/channels.ts";
 import type { Needs } from "../services.ts";
 import { RestartPauses, runExclusively } from "../store/exclusive.ts";
@@ -11,8 +10,7 @@ import { BotHealth } from "./bot-health.ts";
 export type ConnectResult = { ok: true } | { ok: false; error: Error };
 
 /** What the rest of the gateway does for one bot. */
-interface Wiring extends Pick<ChannelHost, "receive" | "chatMoved"> {
-  notes: Notes;
+interface Wiring extends Pick<ChannelHost, "receive" | "chatMoved" | "notes"> {
   /** Resolves when the store can be used. */
   opened: Promise<void>;
   onLogin(): void;
@@ -83,7 +81,7 @@ export class BotRunner {
     }
   }
 
-  #hostUntil(signal: AbortSignal): ChannelHost & { notes: Notes } {
+  #hostUntil(signal: AbortSignal): ChannelHost {
     const { clock, log } = this.services;
     const { connection, wiring } = this;
     return {

@@ -4,6 +4,7 @@ import { systemClock } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { Secrets } from "../../base/log.ts";
 import type { Adapter } from "../../channel/adapter.ts";
+import { notesInMemory } from "../../channel/notes.ts";
 import { type ConfiguredBot, DEFAULT_ACCOUNT } from "../../config/bots.ts";
 import { buildAdapter } from "../bots.ts";
 import { oneLine } from "../output.ts";
@@ -68,6 +69,7 @@ async function checkTokens(bot: ConfiguredBot): Promise<boolean> {
       report() {},
       async chatMoved() {},
       signal: done.signal,
+      notes: notesInMemory(),
       clock: systemClock,
       log: { info() {}, warn() {}, error() {} },
     });
