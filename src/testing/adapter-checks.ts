@@ -87,7 +87,11 @@ export const CHECKS: Record<string, Check> = {
     needs: ["two users"],
     async run(trial) {
       const [ann, bob] = [await trial.says("same", "ann"), await trial.says("same", "bob")];
-      assert.notEqual(bob.origin.peerId, ann.origin.peerId, "two users have one peer id, so they would share a session");
+      assert.notEqual(
+        bob.origin.peerId,
+        ann.origin.peerId,
+        "two users have one peer id, so they would share a session",
+      );
       assert.notEqual(bob.id, ann.id, "two users' messages have one id, so the second would be dropped");
     },
   },
@@ -240,9 +244,13 @@ export const CHECKS: Record<string, Check> = {
     needs: ["adapter.download", "harness.attach"],
     async run(trial, adapter, harness) {
       await harness.attach(BINARY_FILE, trial.nameOf("ann"));
-      const found = await trial.until("an attachment", () => trial.received.find((m) => m.attachments)?.attachments?.[0]);
+      const found = await trial.until(
+        "an attachment",
+        () => trial.received.find((m) => m.attachments)?.attachments?.[0],
+      );
       assert.equal(found.mimeType, BINARY_FILE.mimeType);
-      for (const secret of adapter.secrets ?? []) assert.ok(!secret || !found.ref.includes(secret), "it holds a secret");
+      for (const secret of adapter.secrets ?? [])
+        assert.ok(!secret || !found.ref.includes(secret), "it holds a secret");
       const response = await adapter.download(JSON.parse(JSON.stringify(found)) as typeof found, trial.signal);
       assert.ok(Buffer.from(await response.arrayBuffer()).equals(BINARY_FILE.data), "the file's bytes have changed");
     },

@@ -21,7 +21,7 @@ export class Trial implements ChannelHost {
   readonly received: Incoming[] = [];
   /** While it is set, `receive` rejects. */
   isDiskFull = false;
-  readonly signal = this.#stop.signal;
+  readonly signal: AbortSignal = this.#stop.signal;
   readonly clock = systemClock;
   readonly notes = notesInMemory();
   readonly log = { info: this.#log, warn: this.#log, error: this.#log };

@@ -1,4 +1,4 @@
-export { adapterContract, type AdapterHarness } from "./adapter-contract.ts";
+export { adapterContract, type AdapterHarness, type ContractCheck } from "./adapter-contract.ts";
 export { type Chat, chat, type ChatOptions } from "./chat.ts";
 export { FakeChannel } from "./fake-channel.ts";
 export { FakeClock } from "./fake-clock.ts";

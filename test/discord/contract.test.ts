@@ -1,21 +1,22 @@
 import { describe, it } from "vitest";
 import { adapterContract } from "../../src/testing/adapter-contract.ts";
-import { adapterFor, ANN, MODES, online, ROOM, startRig } from "./support.ts";
+import { adapterFor, ANN, BOB, MODES, online, ROOM, startRig } from "./support.ts";
 
 const STATUS = { "rate-limit": 429, "server-error": 502, refusal: 403 };
+const IDS = { ann: ANN, bob: BOB, room: ROOM };
 
 describe.each(MODES)("the Discord adapter, %s", (mode) => {
   const checks = adapterContract(async () => {
     const rig = await startRig();
     return {
       adapter: await adapterFor(mode, rig),
-      write: (text) => online(rig).then(() => rig.dm(ANN, text)),
-      mention: (text) => online(rig).then(() => rig.group(ROOM, ANN, text, { mention: true })),
+      write: (text, user) => online(rig).then(() => rig.dm(IDS[user], text)),
+      mention: (text, user) => online(rig).then(() => rig.group(ROOM, IDS[user], text, { mention: true })),
       // discord.js itself drops the repeat of a message that a host's client has cached.
       redeliver: mode === "built" ? rig.repeat : undefined,
-      shown: () => rig.sent.map(({ text }) => text),
+      shown: (place) => rig.sent.filter(({ to }) => to === IDS[place]).map(({ text }) => text),
       failNextSend: (failure) => rig.fail({ status: STATUS[failure], retryAfter: 0.1 }),
     };
   });
-  it.each(checks)("$name", ({ run }) => run());
+  for (const { name, run } of checks) it(name, run);
 });

@@ -1,20 +1,21 @@
 import { describe, it } from "vitest";
 import { adapterContract } from "../../src/testing/adapter-contract.ts";
-import { adapterFor, ANN, MODES, ROOM, startRig } from "./support.ts";
+import { adapterFor, ANN, BOB, MODES, ROOM, startRig } from "./support.ts";
 
 const STATUS = { "rate-limit": 429, "server-error": 502, refusal: 400 };
+const IDS = { ann: ANN, bob: BOB, room: ROOM };
 
 describe.each(MODES)("the Slack adapter, %s", (mode) => {
   const checks = adapterContract(async () => {
     const rig = await startRig();
     return {
       adapter: await adapterFor(mode, rig),
-      write: (text) => rig.dm(ANN, text),
-      mention: (text) => rig.group(ROOM, ANN, text, { mention: true }),
+      write: (text, user) => rig.dm(IDS[user], text),
+      mention: (text, user) => rig.group(ROOM, IDS[user], text, { mention: true }),
       redeliver: rig.repeat,
-      shown: () => rig.sent.map(({ text }) => text),
+      shown: (place) => rig.sent.filter(({ to }) => to === IDS[place]).map(({ text }) => text),
       failNextSend: (failure) => rig.fail({ status: STATUS[failure] }),
     };
   });
-  it.each(checks)("$name", ({ run }) => run());
+  for (const { name, run } of checks) it(name, run);
 });

@@ -5,15 +5,16 @@ import { adapterContract } from "../../src/testing/adapter-contract.ts";
 import { startTelegram } from "../rig/telegram.mjs";
 
 const STATUSES = { "rate-limit": 429, "server-error": 502, refusal: 403 };
+const CHATS = { ann: 1, bob: 2, room: -100 };
 
 function harness(rig, adapter, deliver) {
   let last;
   return {
     adapter,
-    write: (text) => deliver((last = rig.dm(1, text))),
-    mention: (text) => deliver(rig.group(-100, 1, text, { mention: true, topicId: 5 })),
+    write: (text, user) => deliver((last = rig.dm(CHATS[user], text))),
+    mention: (text, user) => deliver(rig.group(CHATS.room, CHATS[user], text, { mention: true, topicId: 5 })),
     redeliver: () => deliver(last),
-    shown: () => rig.sent.map(({ text }) => text),
+    shown: (place) => rig.sent.filter(({ to }) => to === String(CHATS[place])).map(({ text }) => text),
     failNextSend: (failure) => rig.fail({ status: STATUSES[failure] }),
     close: () => rig.close(),
   };
