@@ -15,8 +15,8 @@ interface Platform {
 }
 
 const PLATFORMS = new Map<string, Platform>([
-  // Someone who writes in a group's or a channel's name has its negative id.
-  ["telegram", { user: [/^-?\d+$/, "123456789"], room: [/^-\d+$/, "-1001234567890"] }],
+  // Someone who writes in a group's or a channel's name has its negative id, but is never admitted as a person.
+  ["telegram", { user: [/^\d+$/, "123456789"], room: [/^-\d+$/, "-1001234567890"] }],
   ["discord", { user: [/^\d+$/, "123456789012345678"], room: [/^\d+$/, "123456789012345678"] }],
   [
     "slack",

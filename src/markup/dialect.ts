@@ -19,8 +19,8 @@ const LITERAL_SIGNS = new RegExp(
     String.raw`(?<=")\*(?=")|(?<=')\*(?=')`,
     // A single tilde far more often means "about", a range or a home folder.
     "(?<!~)~(?!~)",
-    // A Python name, a subscript or a shrug: __init__, x_{i}, a[0]_1, _/¯.
-    String.raw`(?<!\w)__[a-z][a-z\d_]{0,40}__(?!\w)|_(?=\{|\/¯)|(?<=[)\]}])_(?=[a-zA-Z\d])`,
+    // A reserved name, a subscript or a shrug: __init__, __FILE__, x_{i}, a[0]_1, _/¯.
+    String.raw`(?<!\w)__(?:[a-z][a-z\d_]{0,40}|[A-Z][A-Z\d_]{1,40})__(?!\w)|_(?=\{|\/¯)|(?<=[)\]}])_(?=[a-zA-Z\d])`,
   ].join("|"),
   "gu",
 );
@@ -32,6 +32,8 @@ const PUNCTUATION_BEFORE_CLOSER = new RegExp(
 
 const PART_OF_A_WORD = /^\*\*\p{L}+\*\*/u;
 const COMPARISON_OR_PROMPT = /^ {0,3}>(?:[\d=$€£]|>> )/;
+/** One sign on a line of its own belongs to a sum, and underlines no heading. */
+const LONE_SIGN_AT_END = /\n {0,3}[=-]$/;
 const CRON_LINE = /^ {0,3}\*(?: +[\d*/,-]+){4}/;
 
 /** The options for a lexer that reads Markdown by these rules. */
@@ -53,6 +55,11 @@ export function chatDialect(marked: typeof Marked): () => Marked.MarkedOptions {
 
     override list(source: string): Marked.Tokens.List | undefined {
       return CRON_LINE.test(source) ? undefined : super.list(source);
+    }
+
+    override lheading(source: string): Marked.Tokens.Heading | undefined {
+      const heading = super.lheading(source);
+      return heading && LONE_SIGN_AT_END.test(heading.raw.trimEnd()) ? undefined : heading;
     }
 
     override hr(source: string): Marked.Tokens.Hr | undefined {

@@ -64,6 +64,7 @@ async function connect(config, channel, extra) {
 test.each([
   ["telegram", { owner: ["telegram:marisol_k"] }, {}, 'owner: "marisol_k" can never match'],
   ["telegram", {}, { groups: { 1005: {} } }, 'groups: "1005" can never match'],
+  ["telegram", {}, { allowFrom: ["-1005"] }, 'allowFrom: "-1005" can never match'],
   ["slack", {}, { allowFrom: ["walter"] }, 'allowFrom: "walter" can never match'],
   ["discord", { cron: { jobs: [job("discord:channel:general")] } }, {}, 'cron.jobs[0].to: "general" can never match'],
 ])("a bare name is an id only on a fake %s: %j %j", async (channel, config, options, message) => {

@@ -49,6 +49,8 @@ describe.each(PLATFORMS)("on $name", ({ format, read }) => {
     ">50% agree",
     ">>> print(1)",
     "^.*foo.*$",
+    "use __FILE__ here",
+    "2 + 2\n=\n4",
     "****1234 and ****5678",
     "cd C:\\temp\\\ndir",
   ])("%j arrives as it was written", (text) => expect(shown(text)).toBe(text));
