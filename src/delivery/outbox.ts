@@ -9,7 +9,7 @@ import type { Lane, LaneWorker } from "../store/lanes.ts";
 import type { Change, QueueItem } from "../store/port.ts";
 import { Table } from "../store/table.ts";
 import { asDeliveries, botOfLane, type Delivery, diverted, notice, OUTBOX_PREFIX, removal } from "./delivery.ts";
-import { Pieces } from "./pieces.ts";
+import { PreparedReplies } from "./prepared-replies.ts";
 import { isPassing } from "./show.ts";
 import { describeAddress, dockFault } from "./routes.ts";
 
@@ -24,9 +24,11 @@ const MAX_TRIES = 1500;
 export class Outbox implements LaneWorker {
   /** By item: how many chunks of a long reply the platform has taken. Storing the item again would copy all its text. */
   readonly #sentChunks: Table<number>;
+  readonly #prepared: PreparedReplies;
 
   constructor(private readonly services: OutboxNeeds) {
     this.#sentChunks = new Table(services.store, "sentChunks");
+    this.#prepared = new PreparedReplies(services);
   }
 
   serves(lane: string): boolean {
@@ -34,7 +36,11 @@ export class Outbox implements LaneWorker {
     return this.#adapterOf(lane) !== undefined || this.#hasFailed(lane);
   }
 
-  async work(lane: Lane): Promise<void> {
+  work(lane: Lane): Promise<void> {
+    return this.#sendAll(lane).finally(() => this.#prepared.forget(lane.name));
+  }
+
+  async #sendAll(lane: Lane): Promise<void> {
     const { clock, log, closing, directory, replyHooks } = this.services;
     for (let tries = 1; !lane.isLost; tries++) {
       const { people } = directory;
@@ -59,7 +65,7 @@ export class Outbox implements LaneWorker {
     }
   }
 
-  /** False if the lane was lost. Throws if the delivery should be tried again. */
+  /** False if the lane was lost, or must be read again. Throws if the delivery should be tried again. */
   async #deliver(lane: Lane, adapter: Adapter, item: QueueItem<Delivery>, isLastTry: boolean): Promise<boolean> {
     const { directory, channels, failures, secrets } = this.services;
     const delivery = item.body;
@@ -84,12 +90,16 @@ export class Outbox implements LaneWorker {
   }
 
   async #send(lane: Lane, adapter: Adapter, item: QueueItem<Delivery>, done: Change): Promise<boolean> {
-    if (lane.isLost) return false;
-    const onFileRefused = (cause: unknown): unknown =>
-      (done.records ??= []).push(...this.services.failures.record("send", describeAddress(item.body.to), cause));
-    const pieces = new Pieces(this.services, adapter, item.body, onFileRefused).list();
+    const { directory, failures } = this.services;
+    const { people } = directory;
+    const { pieces, refusals } = await this.#prepared.of(adapter, item);
+    // An unlink may have taken the reply back while it waited to be laid out.
+    if (directory.people !== people) lane.nudge();
+    if (directory.people !== people || lane.isLost) return false;
     for (let index = this.#sentChunks.get(item.id) ?? item.body.sent ?? 0; index < pieces.length; index++) {
       await pieces[index]!(`${item.id}-${index}`);
+      for (const cause of refusals.splice(0))
+        (done.records ??= []).push(...failures.record("send", describeAddress(item.body.to), cause));
       const progress = index + 1 < pieces.length && { records: [this.#sentChunks.set(item.id, index + 1)] };
       if (progress && (await lane.commit(progress)) !== "committed") return false;
     }

@@ -117,6 +117,22 @@ describe("one sender", () => {
     expect(await alice.says("/whoami")).toContain("You are");
   });
 
+  test("costs no more work each time that their long reply is tried again", async () => {
+    const chat = await startChat({}, { agent: () => "word ".repeat(4000) });
+    const escape = vi.fn((text) => text);
+    const channel = Object.assign(chat.channel("telegram"), { format: { maxLength: 4000, escape } });
+    const send = vi.spyOn(channel, "send").mockRejectedValue(new SendError("passing", "429", 1000));
+    await chat.alice.on("telegram").sends("hi");
+    await vi.waitFor(() => expect(send).toHaveBeenCalled());
+    escape.mockClear();
+    await chat.clock.advance("5s");
+    expect(send.mock.calls.length).toBeGreaterThan(1);
+    expect(escape).not.toHaveBeenCalled();
+    send.mockRestore();
+    await chat.clock.advance("1s");
+    await vi.waitFor(() => expect(channel.messages.flatMap(({ text }) => text.trim().split(" "))).toHaveLength(4000));
+  });
+
   test("cannot queue without bound by writing in many threads", async () => {
     const chat = await startChat(OPEN_ROOMS, { agent: ({ origin }) => (origin.peerId === "bob" ? never() : "ok") });
     const text = "x".repeat(100_000);
