@@ -1,14 +1,20 @@
-import { HawserError } from "./errors.ts";
+import { HawserError, hasCode, messageOf } from "./errors.ts";
 
-/** Loads code that needs an optional peer dependency, and names the install command if that is missing. */
-export async function importOptional<Module>(packageName: string, load: () => Promise<Module>): Promise<Module> {
-  try {
-    return await load();
-  } catch (cause) {
-    const { code, message } = cause as NodeJS.ErrnoException;
-    if (code !== "ERR_MODULE_NOT_FOUND" || !message.includes(`'${packageName}'`)) throw cause;
+/**
+ * For `import("pg").catch(notInstalled("pg"))`, which names the install command if an optional peer is missing.
+ * A bundler lets a package be missing only where `.catch` follows its `import()` directly.
+ */
+export function notInstalled(packageName: string): (cause: unknown) => never {
+  return (cause) => {
+    const isMissing = hasCode(cause, "ERR_MODULE_NOT_FOUND", "MODULE_NOT_FOUND");
+    if (!isMissing || !messageOf(cause).includes(`'${packageName}'`)) throw cause;
     throw new HawserError("missing-package", `${packageName} is not installed. Run: npm install ${packageName}`, {
       cause,
     });
-  }
+  };
+}
+
+/** Loads code that needs an optional peer dependency, and names the install command if that is missing. */
+export function importOptional<Module>(packageName: string, load: () => Promise<Module>): Promise<Module> {
+  return load().catch(notInstalled(packageName));
 }

@@ -147,6 +147,11 @@ program
   .option("--name <name>", "the app's name; default Hawser")
   .action(lazily(async () => (await import("./commands/slack-manifest.ts")).manifest));
 program
+  .command("backup")
+  .description("write a consistent state folder; the gateway may keep running")
+  .argument("<dir>", "a new or empty folder")
+  .action(lazily(async () => (await import("./commands/backup.ts")).backup));
+program
   .command("store")
   .description("move state between files and PostgreSQL")
   .command("copy")

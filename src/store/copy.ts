@@ -16,7 +16,18 @@ export interface CopyCounts {
 }
 
 /** A change for the target, and what it adds to the counts. */
-type Piece = [change: Change, adds: Partial<CopyCounts>];
+export type Piece = [change: Change, adds: Partial<CopyCounts>];
+
+/** What a new store is filled from. */
+export interface Source {
+  /** A path or an address, for people to read. */
+  location: string;
+  pieces(): AsyncIterable<Piece>;
+  /** Runs once the pieces are stored. If it throws, the copy stays unfinished. */
+  finish?(): Promise<void>;
+  /** Whether the source has seen the message with this `once` identity. */
+  hasSeen?(id: string): Promise<boolean>;
+}
 
 /** The first thing written to a target and the last removed. Its value is the source's location. */
 const UNFINISHED = { table: "copy", id: "unfinished" };
@@ -45,22 +56,37 @@ export async function copyStore(
   onProgress?: (counts: Readonly<CopyCounts>) => void,
 ): Promise<CopyCounts> {
   assertNoUnfinishedCopy(from);
-  const claim = await to.claim("copy");
-  if (!claim) throw new HawserError("state-locked", `Another copy to ${to.location} is under way.`);
-  try {
-    if (await holdsOnlyPartOf(to, from)) await write(to, claim, removals(to));
-    else await assertEmpty(to);
-
-    await commit(to, claim, { records: [{ ...UNFINISHED, value: from.location }] });
-    const before = await fingerprint(from);
-    const counts = await write(to, claim, contents(from), onProgress);
-    await copyFiles(from, to);
-    if ((await fingerprint(from)) !== before) {
+  const before = await fingerprint(from);
+  const source: Source = {
+    location: from.location,
+    pieces: () => contents(from),
+    hasSeen: async (id) => (await from.seen()).some((once) => once.id === id),
+    async finish() {
+      await copyFiles(from, to);
+      if ((await fingerprint(from)) === before) return;
       throw new HawserError(
         "state-locked",
         `${from.location} changed while it was being copied. Stop every gateway on it, and copy again.`,
       );
-    }
+    },
+  };
+  return fillStore(source, to, onProgress);
+}
+
+/** Fills an empty store. No gateway starts on it until that has finished, and a second call makes it afresh. */
+export async function fillStore(
+  from: Source,
+  to: Store,
+  onProgress?: (counts: Readonly<CopyCounts>) => void,
+): Promise<CopyCounts> {
+  const claim = await to.claim("copy");
+  if (!claim) throw new HawserError("state-locked", `Another copy to ${to.location} is under way.`);
+  try {
+    await assertCanFill(from, to);
+    if (unfinishedCopyIn(to) !== undefined) await write(to, claim, removals(to));
+    await commit(to, claim, { records: [{ ...UNFINISHED, value: from.location }] });
+    const counts = await write(to, claim, from.pieces(), onProgress);
+    await from.finish?.();
     await commit(to, claim, { records: [{ ...UNFINISHED, value: null }] });
     return counts;
   } finally {
@@ -73,15 +99,16 @@ function unfinishedCopyIn(store: Store): string | undefined {
 }
 
 /** A message that the source never saw means that a gateway has run on the target, and its work must not be erased. */
-async function holdsOnlyPartOf(to: Store, from: Store): Promise<boolean> {
+async function holdsOnlyPartOf(to: Store, from: Source): Promise<boolean> {
   if (unfinishedCopyIn(to) !== from.location) return false;
   const latest = (await to.seen()).at(-1);
-  return !latest || (await from.seen()).some(({ id }) => id === latest.id);
+  return !latest || (await from.hasSeen?.(latest.id)) === true;
 }
 
-async function assertEmpty(store: Store): Promise<void> {
-  if (unfinishedCopyIn(store) === undefined && (await contents(store).next()).done) return;
-  throw new HawserError("bad-input", `${store.location} is not empty. Copy to a new folder, database or agent id.`);
+export async function assertCanFill(from: Source, to: Store): Promise<void> {
+  const isEmpty = unfinishedCopyIn(to) === undefined && (await contents(to).next()).done;
+  if (isEmpty || (await holdsOnlyPartOf(to, from))) return;
+  throw new HawserError("bad-input", `${to.location} is not empty. Copy to a new folder, database or agent id.`);
 }
 
 async function* contents(store: Store): AsyncGenerator<Piece> {
@@ -92,7 +119,7 @@ async function* contents(store: Store): AsyncGenerator<Piece> {
     const archives = [...(await store.archives(key))];
     yield [{ sessions: [{ key, archives }] }, { archives: archives.length }];
   }
-  for (const name of await store.transcripts()) yield* transcript(store, name);
+  for (const name of await store.transcripts()) yield* transcriptPieces(store, name);
   for (const lane of await store.lanes()) {
     for (const item of await store.queue(lane)) yield [{ enqueue: [item] }, { queued: 1 }];
   }
@@ -102,7 +129,7 @@ async function* contents(store: Store): AsyncGenerator<Piece> {
   for (const once of await store.seen()) yield [{ once }, { seen: 1 }];
 }
 
-async function* transcript(store: Store, name: string): AsyncGenerator<Piece> {
+export async function* transcriptPieces(store: Store, name: string): AsyncGenerator<Piece> {
   let append: Entry[] = [];
   let characters = 0;
   for await (const entry of store.entries(name, "oldest-first")) {

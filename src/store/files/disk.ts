@@ -1,5 +1,6 @@
 import * as fs from "node:fs";
 import { promisify } from "node:util";
+import { hasCode } from "../../base/errors.ts";
 import { lock, type Unlock } from "./lock/index.ts";
 
 /**
@@ -73,7 +74,10 @@ export const systemDisk: Disk = {
 
 async function namesIn(folder: string, isWanted: (entry: fs.Dirent) => boolean): Promise<string[]> {
   if (systemDisk.size(folder) === undefined) return [];
-  const found = await fs.promises.readdir(folder, { withFileTypes: true });
+  // A reader without the lock may find it removed a moment later.
+  const found = await fs.promises
+    .readdir(folder, { withFileTypes: true })
+    .catch((error: unknown) => (hasCode(error, "ENOENT") ? [] : Promise.reject(error)));
   return found.filter(isWanted).map((entry) => entry.name);
 }
 

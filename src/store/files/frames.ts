@@ -40,9 +40,7 @@ export function encodeFrame(batch: number, changesJson: string, parts?: number):
 export function* readFrames(folder: Folder, path: string): Iterable<Frame | undefined> {
   for (const line of folder.lines(path)) {
     if (isZeros(line)) continue;
-    const body = line.subarray(CHECKSUM_DIGITS);
-    const intact = line.toString("latin1", 0, CHECKSUM_DIGITS) === checksum(body);
-    const frame = intact ? parseObject(body.toString()) : undefined;
+    const frame = decodeFrame(line);
     if (frame && frame.version !== 1 && frame.version !== FORMAT_VERSION) {
       throw new HawserError(
         "store-failed",
@@ -50,8 +48,14 @@ export function* readFrames(folder: Folder, path: string): Iterable<Frame | unde
           "Upgrade Hawser to open it.",
       );
     }
-    yield frame as Frame | undefined;
+    yield frame;
   }
+}
+
+export function decodeFrame(line: Buffer): Frame | undefined {
+  const body = line.subarray(CHECKSUM_DIGITS);
+  const intact = line.toString("latin1", 0, CHECKSUM_DIGITS) === checksum(body);
+  return intact ? (parseObject(body.toString()) as Frame | undefined) : undefined;
 }
 
 /** The room that a journal keeps after its last line. */

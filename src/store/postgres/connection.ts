@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Client, Notification } from "pg";
 import { SECOND, systemClock } from "../../base/clock.ts";
 import { within } from "../../base/deadline.ts";
-import { importOptional } from "../../base/optional-import.ts";
+import { notInstalled } from "../../base/optional-import.ts";
 import type { Outcome } from "../port.ts";
 import { migrate } from "./migrate.ts";
 import { refuseSharedSession } from "./pooler.ts";
@@ -62,7 +62,7 @@ export class Connection {
 
   /** `onNotice` gets the notifications of other gateways. */
   static async open(login: Login, onNotice: (notice: string) => void): Promise<Connection> {
-    const { Client } = await importOptional("pg", () => import("pg"));
+    const { Client } = await import("pg").catch(notInstalled("pg"));
     const newClient = (): Client =>
       new Client({
         connectionString: login.url,
