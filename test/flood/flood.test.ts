@@ -12,5 +12,5 @@ test.each([
   const { flooded, asked, answers } = await floodRun(FLOODS[name], { share, chatsAfter: 10 });
   expect(flooded).toBeGreaterThanOrEqual(20);
   // The kill may repeat the last answer before it.
-  expect([...new Set(answers)]).toEqual(asked.map((tag) => `re: ${tag}`));
+  expect([...new Set(answers)]).toEqual(asked.map((tag: string) => `re: ${tag}`));
 });
