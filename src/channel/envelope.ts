@@ -65,11 +65,15 @@ export interface Envelope {
   /** Without the mention of this bot. A native command is given as it would be typed: `/new fast`. */
   text: string;
   senderName?: string;
+  /** The sender's handle, without an `@`. The operator can search for it. */
+  username?: string;
   /** Set for a bot, and for a stand-in that many people share. Neither is ever admitted as a person. */
   senderKind?: "bot" | "anonymous";
   /** The language of the sender's app, as a tag such as `pt-BR`. */
   locale?: string;
   chatName?: string;
+  /** The name of the topic or thread, where it has one besides the room's. */
+  topicName?: string;
   /** The room that a thread with a `chatId` of its own belongs to, for `groups`. */
   parentChatId?: string;
   /** In a room: the message mentions the bot or replies to it. */

@@ -1,11 +1,10 @@
-import { systemPrompt } from "../agent/prompt.ts";
-import { estimateTokens, historyTokens } from "../agent/window.ts";
 import { count } from "../base/text.ts";
 import { formatDuration, formatTime } from "../base/times.ts";
 import { nextExpiry } from "../sessions/expiry.ts";
 import type { Needs } from "../services.ts";
 import type { Run } from "../turn/run.ts";
 import { asJobs } from "../inbox/job.ts";
+import { contextUsed } from "../turn/context-use.ts";
 import { promptPartsOf } from "../turn/request.ts";
 import type { Command } from "./command.ts";
 
@@ -52,13 +51,9 @@ export const whoami: Command<"directory"> = {
 };
 
 async function contextUse(run: Run, services: Needs<"workspace">, window: number): Promise<string> {
-  const { totalTokens, totalTokensFresh } = run.session.row;
-  const counted = totalTokensFresh === false ? undefined : totalTokens;
-  const used =
-    counted ||
-    estimateTokens(systemPrompt(promptPartsOf(run, services))) + (await historyTokens(await run.session.history()));
+  const { used, estimated } = await contextUsed(run.session, promptPartsOf(run, services));
   const share = `${count(used)} of ${count(window)} tokens (${Math.round((100 * used) / window)}%`;
-  return counted ? `${share})` : `~${share}, estimated)`;
+  return estimated ? `~${share}, estimated)` : `${share})`;
 }
 
 function defaultActivation(

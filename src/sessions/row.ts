@@ -32,7 +32,15 @@ export interface Row extends Settings {
 
   chatType?: ChatType;
   /** `from` is the `channel:id` of whoever last wrote in a DM. */
-  origin?: { label?: string; provider?: string; chatType?: string; from?: string; accountId?: string };
+  origin?: {
+    label?: string;
+    username?: string;
+    topic?: string;
+    provider?: string;
+    chatType?: string;
+    from?: string;
+    accountId?: string;
+  };
   /** These three mirror the route. They never decide it. */
   lastChannel?: string;
   lastTo?: string;

@@ -81,8 +81,11 @@ function describeSender({ session, job: { envelope }, caller: { account, inRoom 
   const known = session.row.origin;
   const from = inRoom ? describeAddress(envelope.origin) : account;
   const label = (inRoom ? envelope.chatName : envelope.senderName)?.slice(0, 200) ?? known?.label;
-  if (known?.from === from && known.label === label) return;
-  session.update({ chatType, origin: { ...known, label, provider: channel, chatType, from, accountId } });
+  const username = inRoom ? undefined : (envelope.username?.slice(0, 200) ?? known?.username);
+  const topic = envelope.topicName?.slice(0, 200) ?? known?.topic;
+  if (known?.from === from && known.label === label && known.username === username && known.topic === topic) return;
+  const origin = { ...known, label, username, topic, provider: channel, chatType, from, accountId };
+  session.update({ chatType, origin });
 }
 
 /** Writes where replies go into the row, for the operator to read. */
