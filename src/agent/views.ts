@@ -1,5 +1,5 @@
 // The two ways in which an agent is given a history: as text, and in the AI SDK's format.
-import { type FilePart, isPicture, type Part, textIn, textPart, type ToolCallPart } from "../base/parts.ts";
+import { type FilePart, isPicture, type Part, textIn, type TextPart, type ToolCallPart } from "../base/parts.ts";
 import type { History, Line } from "../sessions/history.ts";
 import { insideLabel, quoteLookalikes, SUMMARY_LABEL, SYSTEM_EVENT_PREFIX, timeLabel } from "../sessions/labels.ts";
 import { partsOf, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
@@ -57,7 +57,7 @@ export interface ViewOptions {
 /** Whatever the transcript holds, roles alternate, call ids are unique, and every call is followed by its result. */
 export function modelView({ summary, lines }: Conversation, options: ViewOptions): ModelMessage[] {
   const view = new ModelView(options);
-  if (summary) view.addUser([textPart(summaryText(summary))]);
+  if (summary) view.addUser([wholeText(summaryText(summary))]);
   for (const line of lines) view.add(line);
   return view.messages;
 }
@@ -84,7 +84,7 @@ class ModelView {
   addUser(content: Content<"user">): void {
     const last = this.messages.at(-1);
     if (last?.role === "user") return join(last.content, content);
-    if (last?.role === "tool") this.messages.push({ role: "assistant", content: [textPart(NO_ANSWER)] });
+    if (last?.role === "tool") this.messages.push({ role: "assistant", content: [wholeText(NO_ANSWER)] });
     this.messages.push({ role: "user", content });
     if (this.#openCalls.length > 0) this.#openCalls = [];
   }
@@ -92,7 +92,7 @@ class ModelView {
   #userContent(line: Line): Content<"user"> {
     const text = textOf(line.message);
     line.timeLabel ??= text.startsWith(SYSTEM_EVENT_PREFIX) ? "" : timeLabel(line.sentAt, this.options.timezone);
-    const content: Content<"user"> = [textPart(line.timeLabel ? `${line.timeLabel} ${text}` : text || "…")];
+    const content: Content<"user"> = [wholeText(line.timeLabel ? `${line.timeLabel} ${text}` : text || "…")];
     for (const part of partsOf(line.message)) if (part.type === "file") join(content, [this.#fileContent(part)]);
     return content;
   }
@@ -104,10 +104,10 @@ class ModelView {
     const isUnseen = isPicture(file) && !model.takesImages;
     if (!data || isUnseen) {
       const reason = file.unread ?? (isUnseen ? "this model does not take pictures" : "it is no longer in the request");
-      return textPart(`[Could not read ${name}: ${reason}]`);
+      return wholeText(`[Could not read ${name}: ${reason}]`);
     }
     if (isPicture(file)) return { type: "file", data, mediaType: file.mimeType };
-    return textPart(`[Contents of ${name}]\n${quoteLookalikes(new TextDecoder().decode(data))}`);
+    return wholeText(`[Contents of ${name}]\n${quoteLookalikes(new TextDecoder().decode(data))}`);
   }
 
   #addAssistant(message: TranscriptMessage): void {
@@ -119,7 +119,7 @@ class ModelView {
     for (const part of partsOf(message)) {
       const providerOptions = isOwn && "providerOptions" in part ? part.providerOptions : undefined;
       const extras = providerOptions && { providerOptions };
-      if (part.type === "text" && part.text?.trim()) content.push({ type: "text", text: part.text, ...extras });
+      if (part.type === "text" && part.text?.trim()) content.push({ ...wholeText(part.text), ...extras });
       else if (part.type === "thinking" && isOwn && !("thinkingSignature" in part))
         content.push({ type: "reasoning", text: part.thinking, ...extras });
       else if (part.type === "toolCall") content.push({ ...this.#openCall(part, results), ...extras });
@@ -127,22 +127,20 @@ class ModelView {
     if (results.length === 0) {
       const hasText = content.some(({ type }) => type === "text");
       const ending = ENDINGS[message.stopReason ?? ""] ?? (hasText ? undefined : NO_ANSWER);
-      if (ending) join(content, [textPart(ending)]);
+      if (ending) join(content, [wholeText(ending)]);
     }
 
-    if (this.messages.length === 0) this.addUser([textPart(NO_QUESTION)]);
+    if (this.messages.length === 0) this.addUser([wholeText(NO_QUESTION)]);
     const last = this.messages.at(-1)!;
     if (last.role === "assistant") join(last.content, content);
     else this.messages.push({ role: "assistant", content });
     if (results.length > 0) this.messages.push({ role: "tool", content: results });
   }
 
-  #openCall({ id, name: toolName, arguments: input }: ToolCallPart, results: Content<"tool">): Content<"assistant">[0] {
-    // Some providers repeat their ids, and others take only these characters.
-    const plainId =
-      String(id)
-        .replace(/[^\w-]/g, "_")
-        .slice(0, 36) || "call";
+  #openCall({ id, name, arguments: input }: ToolCallPart, results: Content<"tool">): Content<"assistant">[0] {
+    const toolName = plainName(name, 64);
+    // Some providers repeat their ids.
+    const plainId = plainName(id, 36);
     let toolCallId = plainId;
     for (let n = this.#usedIds.size; this.#usedIds.has(toolCallId); n++) toolCallId = `${plainId.slice(0, 30)}_${n}`;
     this.#usedIds.add(toolCallId);
@@ -161,8 +159,8 @@ class ModelView {
 
   #output(parts: readonly Part[], isError: boolean | undefined): ToolOutput {
     if (!parts.some(({ type }) => type === "file"))
-      return { type: isError ? "error-text" : "text", value: textIn(parts) || "(no output)" };
-    const pieces = parts.map((part) => (part.type === "file" ? this.#fileContent(part) : textPart(textIn([part]))));
+      return { type: isError ? "error-text" : "text", value: wholeText(textIn(parts)).text || "(no output)" };
+    const pieces = parts.map((part) => (part.type === "file" ? this.#fileContent(part) : wholeText(textIn([part]))));
     const value = pieces.map((piece) =>
       piece.type === "file"
         ? { type: "image-data" as const, mediaType: piece.mediaType, data: Buffer.from(piece.data).toString("base64") }
@@ -170,6 +168,20 @@ class ModelView {
     );
     return { type: "content", value };
   }
+}
+
+/** Providers refuse half of a surrogate pair, which a tool leaves when it cuts its result in the middle of an emoji. */
+function wholeText(text: string): TextPart {
+  return { type: "text", text: text.toWellFormed() };
+}
+
+/** Providers take only these characters in a call's id and name, but a model may write any. */
+function plainName(name: string, length: number): string {
+  return (
+    String(name)
+      .replace(/[^\w-]/g, "_")
+      .slice(0, length) || "call"
+  );
 }
 
 /** Neighbouring texts become one, since some servers take a message's content only as a string. */

@@ -1,7 +1,7 @@
 import { isPicture, type Part } from "../base/parts.ts";
 import { excerpt } from "../base/text.ts";
-import { SYSTEM_EVENT_PREFIX } from "./labels.ts";
-import { type Entry, FAILED_TURNS_LEFT_OUT, partsOf, textOf, type TranscriptMessage } from "./transcript.ts";
+import { insideLabel, SYSTEM_EVENT_PREFIX } from "./labels.ts";
+import { type Entry, FAILED_TURNS_LEFT_OUT, partsOf, said, textOf, type TranscriptMessage } from "./transcript.ts";
 
 /** One message of a history. */
 export interface Line {
@@ -122,7 +122,19 @@ export function hasFailed(turn: readonly Line[]): boolean {
 }
 
 export function withoutFailedTurns(lines: readonly Line[]): Line[] {
-  return turnsOf(lines).flatMap((turn) => turn.slice(turn.findLastIndex((line) => hasFailed([line])) + 1));
+  return turnsOf(lines).flatMap((turn) => {
+    const end = turn.findLastIndex((line) => hasFailed([line])) + 1;
+    return [...noteOfCalls(turn.slice(0, end)), ...turn.slice(end)];
+  });
+}
+
+/** A model that did not know of these calls would make them again. Their inputs and results may be what it refuses. */
+function noteOfCalls(leftOut: readonly Line[]): Line[] {
+  const parts = leftOut.flatMap(({ message }) => partsOf(message));
+  const names = new Set(parts.flatMap((part) => (part.type === "toolCall" ? insideLabel(String(part.name)) : [])));
+  if (names.size === 0) return [];
+  const note = `A turn that failed is left out here. It had called ${[...names].join(", ")}, so check before you do that again.`;
+  return [lineOf(said("user", SYSTEM_EVENT_PREFIX + note), leftOut[0]!.id)];
 }
 
 /** A few words by which to recognise a conversation. Undefined if nothing was said. */
