@@ -60,7 +60,17 @@ export async function readResult(result: AgentResult | undefined, reader: Reader
   const read = await readAnyKind(result ?? "", reader);
   checkLength(read.text, reader.model);
   read.text = withoutReasoning(read.text);
+  // A host may choose to say nothing, but a model that does so has failed, and the person would wait for ever.
+  if (!read.text.trim() && read.stopReason === "stop" && isSdkResult(result)) throw noTextError(reader.model);
   return read;
+}
+
+export function noTextError({ ref }: Model): HawserError {
+  return new HawserError("model-failed", `${ref} returned no text.`);
+}
+
+function isSdkResult(result: AgentResult | undefined): boolean {
+  return typeof result === "object" && result !== null && "steps" in result && "finishReason" in result;
 }
 
 export function checkLength(text: string, { ref }: Model): void {

@@ -2,10 +2,9 @@
 import type { Turn } from "../agent/agent.ts";
 import type { ModelClient, ModelReply } from "../agent/model-client.ts";
 import type { ModelMessage } from "../agent/model-messages.ts";
-import { checkLength } from "../agent/read-result.ts";
+import { checkLength, noTextError } from "../agent/read-result.ts";
 import { withoutReasoning } from "../agent/think-tags.ts";
 import { prepareTools } from "../agent/tools.ts";
-import { HawserError } from "../base/errors.ts";
 import { said, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
 import type { AgentCall } from "./agent-call.ts";
 import type { AgentTurn } from "./agent-turn.ts";
@@ -58,7 +57,7 @@ export async function runModelLoop({
     if (message.stopReason !== "toolUse") {
       const hasAnswer =
         agentTurn.textEndingWith(textOf(message)) || reply.stopReason === "length" || reply.stopReason === "refusal";
-      if (!hasAnswer) throw new HawserError("model-failed", `${model.ref} returned no text.`);
+      if (!hasAnswer) throw noTextError(model);
       return message;
     }
 

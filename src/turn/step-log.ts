@@ -19,6 +19,8 @@ export interface ToolResult {
 export interface Call {
   part: ToolCallPart;
   result?: ToolResult;
+  /** A host's loop made it, so its input has been through the tool's schema already. */
+  isParsed?: boolean;
   /** Set while its tool runs in this process, which may be after the time-out. It never rejects. */
   running?: Promise<unknown>;
 }
@@ -31,7 +33,7 @@ interface Readers {
 
 type Step =
   | { question: TranscriptMessage; readers: Readers }
-  | { said: TranscriptMessage }
+  | { said: TranscriptMessage; isParsed?: boolean }
   | { call: number; result: ToolResult }
   | { name: string; value?: Json }
   | { stoppedText: string };
@@ -91,9 +93,9 @@ export class StepLog {
   }
 
   /** Returns the calls in it. */
-  addAssistant(message: TranscriptMessage): Call[] {
+  addAssistant(message: TranscriptMessage, isParsed?: boolean): Call[] {
     const known = this.calls.length;
-    this.#add({ said: message });
+    this.#add({ said: message, isParsed });
     return this.calls.slice(known);
   }
 
@@ -179,7 +181,8 @@ export class StepLog {
       this.#readers = step.readers;
     } else if ("said" in step) {
       this.lines.push(lineOf(step.said));
-      for (const part of partsOf(step.said)) if (part.type === "toolCall") this.calls.push({ part });
+      for (const part of partsOf(step.said))
+        if (part.type === "toolCall") this.calls.push({ part, isParsed: step.isParsed });
     } else if ("result" in step) {
       const call = this.calls[step.call]!;
       const replaced = call.result ? this.lines.findIndex(({ message }) => message === call.result!.message) : -1;

@@ -46,7 +46,9 @@ export class ToolRunner {
     const repeatable = steps.calls.filter(
       ({ part, result }) => !result && this.#toolNamed(part.name)?.idempotent === true,
     );
-    await Promise.all(repeatable.map((call) => this.#checkAndRun(call, [])));
+    await Promise.all(
+      repeatable.map(async (call) => (await this.#hasOriginalInput(call)) && this.#checkAndRun(call, [])),
+    );
     steps.markOpenCallsUnknown();
     this.start.lines = steps.lines.length;
   }
@@ -125,9 +127,19 @@ export class ToolRunner {
     const { steps } = this.run;
     const { provider, id: model } = this.agentTurn.model;
     this.cancellation.throwIfCancelled();
-    const [call] = steps.addAssistant({ role: "assistant", content: [part], provider, model, stopReason: "toolUse" });
+    const message = { role: "assistant", content: [part], provider, model, stopReason: "toolUse" };
+    const [call] = steps.addAssistant(message, true);
     await steps.save();
     return call!;
+  }
+
+  /** A schema that turns dollars into cents must not do so a second time. */
+  async #hasOriginalInput({ part, isParsed }: Call): Promise<boolean> {
+    if (!isParsed) return true;
+    return parseInput(this.#toolNamed(part.name)!, asJson(part.arguments)).then(
+      (input) => isDeepStrictEqual(asJson(input), part.arguments),
+      () => false,
+    );
   }
 
   async #checkAndRun(call: Call, messages: unknown[]): Promise<void> {

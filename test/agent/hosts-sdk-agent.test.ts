@@ -93,6 +93,14 @@ describe.each(Object.entries(WAYS))("the result of %s", (_, way) => {
     expect([execute.mock.calls.length, lastRoles()]).toEqual([1, "system user assistant tool"]);
   });
 
+  test("fails visibly if the model says nothing after a tool, and keeps the call", async () => {
+    const { alice, seen, lastRoles } = await start(way, calls, says("<think>hmm</think>"), says("ok"));
+    expect(await alice.says("where is A1?")).toBe("Sorry, I could not answer that. host/agent returned no text.");
+    expect(seen.errors).toHaveLength(1);
+    await alice.says("try again");
+    expect(lastRoles()).toBe("system user assistant tool assistant user");
+  });
+
   test("is marked at the token limit, and loses its reasoning", async () => {
     const { alice } = await start(way, says("<think>hmm</think>It is", "length"));
     expect(await alice.says("2+2?")).toBe("It is\n\n(The answer was cut off at the model's token limit.)");

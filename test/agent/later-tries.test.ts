@@ -59,3 +59,26 @@ test("a host that gives back the whole conversation has an earlier try's call ke
     "user: and?",
   ]);
 });
+
+test.each([
+  ["is read the same again runs again", z.string().transform((day) => new Date(day)), "2030-01-07", 2, "done"],
+  ["would be changed again is unknown", z.number().transform((dollars) => dollars * 100), 5, 1, "outcome is unknown"],
+])("a host's idempotent call that was cut off, whose input %s", async (_, schema, value, runs, result) => {
+  const started = deferred();
+  const inputSchema = z.object({ value: schema });
+  const input = inputSchema.parse({ value });
+  const execute = vi
+    .fn((_input) => "done" as unknown)
+    .mockImplementationOnce(() => (started.resolve(), new Promise(() => {})));
+  const agent: Agent = async ({ attempt, tools, modelMessages }) => {
+    if (attempt === 1) await tools.setPrice!.execute(input, { toolCallId: "c1", messages: [] });
+    return outline(modelMessages).at(-1)!;
+  };
+  const chat = await startChat({}, { agent, tools: { setPrice: { inputSchema, execute, idempotent: true } } });
+  await chat.alice.on("telegram").sends("set it");
+  await started.promise;
+  await chat.restart();
+  await chat.gateway.idle();
+  expect(chat.alice.on("telegram").lastReply).toContain(result);
+  expect(execute.mock.calls.map(([given]) => given)).toEqual(Array(runs).fill(input));
+});
