@@ -1,6 +1,7 @@
 // Tools in the AI SDK's shape. They are typed structurally, so that tools made with any major of `ai` fit.
 /* oxlint-disable typescript/no-explicit-any -- Each major brands its schemas, so no narrower type fits them all. */
 import type { Schema } from "@ai-sdk/provider-utils";
+import { messageOf } from "../base/errors.ts";
 import type { Turn } from "./agent.ts";
 import type { ToolDescription } from "./model-client.ts";
 
@@ -68,12 +69,22 @@ async function describeAll(tools: Tools): Promise<PreparedTools> {
       return {
         name,
         description: typeof description === "function" ? description({}) : description,
-        inputSchema: await (await schemaOf(tool)).jsonSchema,
+        inputSchema: await jsonSchemaOf(name, tool),
         strict,
       };
     }),
   );
   return { descriptions, text: JSON.stringify(descriptions) };
+}
+
+async function jsonSchemaOf(name: string, tool: Tool): Promise<ToolDescription["inputSchema"]> {
+  try {
+    return await (
+      await schemaOf(tool)
+    ).jsonSchema;
+  } catch (cause) {
+    throw new Error(`The inputSchema of the tool "${name}" cannot be given to a model: ${messageOf(cause)}`, { cause });
+  }
 }
 
 /** The input as the tool's schema reads it. Throws if it does not fit. */

@@ -332,3 +332,10 @@ describe("turn.step", () => {
     expect(await (await shop({ agent })).alice.says("go")).toBe("second try");
   });
 });
+
+test("a schema that JSON Schema cannot express is named by its tool", async () => {
+  const book = { inputSchema: z.object({ day: z.date() }), execute: () => "booked" };
+  const { chat, alice } = await shop({ agent: scriptedModel(["ok"]), tools: { refund: refundTool(), book } });
+  expect(await alice.says("hi")).toContain("Sorry");
+  expect(chat.logs.join()).toContain('The inputSchema of the tool "book" cannot be given to a model: Date');
+});
