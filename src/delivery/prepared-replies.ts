@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Cancellation } from "../base/cancellation.ts";
 import { textIn } from "../base/parts.ts";
 import type { Adapter } from "../channel/adapter.ts";
@@ -23,6 +23,7 @@ export interface PreparedReply {
 export class PreparedReplies {
   readonly #byLane = new Map<string, PreparedReply>();
   readonly #oneAtATime = new Slots(1);
+  #restUntil = 0;
 
   constructor(private readonly services: Needs<"store" | "secrets" | "languages">) {}
 
@@ -33,16 +34,22 @@ export class PreparedReplies {
     const reply: PreparedReply = { id, adapter, pieces: [], refusals: [] };
     const pieces = new Pieces(this.services, adapter, body, (cause) => reply.refusals.push(cause));
     if (textIn(body.parts).length <= LONG_REPLY) reply.pieces = pieces.list();
-    else
-      await this.#oneAtATime.hold(askerOf(body), new Cancellation(), async () => {
-        await setImmediate();
-        reply.pieces = pieces.list();
-      });
+    else await this.#inTurn(askerOf(body), () => (reply.pieces = pieces.list()));
     this.#byLane.set(lane, reply);
     return reply;
   }
 
   forget(lane: string): void {
     this.#byLane.delete(lane);
+  }
+
+  /** Leaves other work as much time as the last `work` took. The host's clock cannot measure that. */
+  #inTurn(sender: string, work: () => void): Promise<void> {
+    return this.#oneAtATime.hold(sender, new Cancellation(), async () => {
+      await sleep(Math.max(0, this.#restUntil - performance.now()));
+      const began = performance.now();
+      work();
+      this.#restUntil = 2 * performance.now() - began;
+    });
   }
 }
