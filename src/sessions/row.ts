@@ -25,6 +25,8 @@ export interface Row extends Settings {
   lastInteractionAt?: number;
   /** The last entry written to the transcript. It tells whether a cached history is current. */
   lastEntryId?: string;
+  /** Its history takes much memory. This is known before the history is read. */
+  hasLongHistory?: boolean;
   /** This session came back by `/resume`, so there is no reset to undo. */
   resumed?: boolean;
   /** The title from `/name`. */

@@ -33,6 +33,7 @@ const CHECKS: Partial<Record<keyof Row, Check>> = {
   contextTokens: isNumber,
   totalTokens: isNumber,
   totalTokensFresh: isBoolean,
+  hasLongHistory: isBoolean,
   inputTokens: isNumber,
   outputTokens: isNumber,
   spentTokens: isNumber,

@@ -7,6 +7,7 @@ import type { Needs } from "../services.ts";
 import { type ExpiryReason, expiryReason } from "../sessions/expiry.ts";
 import { messageEntry, said } from "../sessions/transcript.ts";
 import type { Middleware } from "./context.ts";
+import { LongHistories } from "./long-histories.ts";
 import type { Handler, Run } from "./run.ts";
 import { Session } from "./session.ts";
 
@@ -17,10 +18,11 @@ export function openSession(
   registry: Registry,
   middleware: readonly Middleware[],
 ): Handler<"config" | "store" | "clock" | "histories" | "languages"> {
-  return async (run, next, services) => {
-    const { job, caller, draft } = run;
+  const longHistories = new LongHistories();
+
+  const settle: ReturnType<typeof openSession> = async (run, next, services) => {
+    const { job, draft, session } = run;
     const command = job.command && registry.get(job.command.name);
-    const session = (draft.session = await Session.open(services, caller.key));
     // Middleware reads the session's id, so with any there must be a real one.
     const isNeedless = session.isNew && command?.needsNoSession && middleware.length === 0;
 
@@ -39,6 +41,16 @@ export function openSession(
       describeSender(run);
     }
     return next();
+  };
+
+  return async (run, next, services) => {
+    const { job, caller, draft } = run;
+    draft.session = await Session.open(services, caller.key);
+    if (!draft.session.row.hasLongHistory || !isFromChat(job)) return settle(run, next, services);
+    return longHistories.inTurn(run, async (hasWaited) => {
+      if (hasWaited) draft.session = await Session.open(services, caller.key);
+      return settle(run, next, services);
+    });
   };
 }
 

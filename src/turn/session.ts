@@ -9,6 +9,8 @@ import type { Needs } from "../services.ts";
 
 type SessionNeeds = Needs<"store" | "clock" | "histories">;
 
+const LONG_HISTORY = 100_000;
+
 /** A working copy of one session. What is done to it is stored only with the commit that `changes` goes into. */
 export class Session {
   #storedId: string | undefined;
@@ -165,7 +167,7 @@ export class Session {
   #write(entries: Entry[]): void {
     this.#transcripts.push({ name: transcriptName(this.#row), append: entries });
     this.#history = extendHistory(this.#history!, entries);
-    this.update({ lastEntryId: entries.at(-1)!.id });
+    this.update({ lastEntryId: entries.at(-1)!.id, hasLongHistory: this.#history.length > LONG_HISTORY || null });
   }
 
   async #header(transcript: string): Promise<Entry | undefined> {

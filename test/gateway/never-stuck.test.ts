@@ -148,6 +148,25 @@ describe("one sender", () => {
     expect(await chat.alice.on("telegram").asks("hi")).toBe("ok");
   });
 
+  test("has only eight long histories in memory at once, and can still ask for /status and /stop", async () => {
+    const slow = slowAgent();
+    const agent = (turn) => (turn.text === "fill" ? "x".repeat(110_000) : slow.agent(turn));
+    const chat = await startChat(OPEN_ROOMS, { agent });
+    const inThread = (person, n) => person.on("telegram").in("-1", { threadId: `${n}` });
+    const threads = Array.from({ length: 12 }, (_, n) => inThread(chat.bob, n));
+    for (const thread of [...threads, inThread(chat.alice, 99)]) await thread.says("fill");
+    for (const thread of threads) await thread.sends("slow");
+    expect(await inThread(chat.alice, 99).asks("hi")).toBe("re: hi");
+    const begun = () => chat.turns.filter(({ text }) => text === "slow").length;
+    expect(begun()).toBe(8);
+    expect(await threads[11].asks("/status")).toContain("Session:");
+    expect(await threads[11].asks("/stop")).toMatch(/Stopped|Cancelled/);
+    slow.release();
+    await chat.gateway.idle();
+    expect(begun()).toBe(11);
+    expect(threads.slice(0, 11).map(({ lastReply }) => lastReply)).toEqual(Array(11).fill("re: slow"));
+  });
+
   test("is never held to that bound by what has been answered", async () => {
     const chat = await startChat({ session: { reset: { mode: "none" } } }, { agent: () => "ok" });
     for (let n = 0; n < 2000; n++) expect(await chat.alice.on("telegram").says("/whoami")).toContain("You are");
