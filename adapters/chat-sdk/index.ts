@@ -1,0 +1,89 @@
+import { type Adapter, type ChannelHost, type ChannelOptions, HawserError } from "../../src/channel/index.ts";
+import { download } from "./attachments.ts";
+import type { Bot } from "./bot.ts";
+import { platformOf } from "./platforms/index.ts";
+import type { Abilities, Platform } from "./platforms/platform.ts";
+import { Recent } from "./recent.ts";
+import { Routes } from "./routes.ts";
+import type { ChatSdkAdapter } from "./sdk.ts";
+import { Sender } from "./sender.ts";
+import { standInForChat } from "./stand-in.ts";
+import { SdkState } from "./state.ts";
+import { unavailable, webhookOf, Writes } from "./webhook.ts";
+
+export type { ChatSdkAdapter };
+
+export interface ChatSdkOptions extends ChannelOptions {
+  /** The name in `/dock-<channel>` and in accounts. Default: the adapter's own. */
+  channel?: string;
+  /** What the platform can do, where Hawser does not know it or is wrong. */
+  abilities?: Partial<Abilities>;
+}
+
+export interface ChatSdkChannel extends Adapter {
+  /** Give it every request from the platform. It answers 503 if a message could not be stored. */
+  webhook: (request: Request) => Promise<Response>;
+}
+
+/** Makes a channel of a webhook adapter for Chat SDK. */
+export function chatSdk(sdk: ChatSdkAdapter, { channel, abilities, ...options }: ChatSdkOptions = {}): ChatSdkChannel {
+  if (typeof sdk?.handleWebhook !== "function" || typeof sdk.name !== "string")
+    throw new HawserError("bad-input", "chatSdk() takes a Chat SDK adapter, as createWhatsAppAdapter({ … }) returns.");
+  const platform: Platform = { ...platformOf(sdk.name), ...abilities };
+  // The gateway sends nothing until `listen` has resolved.
+  let sender: Sender;
+  let receiving: { signal: AbortSignal; webhook: ChatSdkChannel["webhook"] } | undefined;
+
+  return {
+    channel: channel ?? sdk.name.toLowerCase().replace(/[^a-z0-9]/g, ""),
+    options,
+    secrets: secretsOf(sdk),
+    format: platform.format,
+    maxButtons: platform.maxButtons,
+    maxFileBytes: platform.maxFileBytes,
+    get botId() {
+      return sdk.botUserId;
+    },
+
+    async listen(host) {
+      const bot = botOf(sdk, platform, host);
+      const writes = new Writes(host.log);
+      await sdk.initialize(standInForChat(bot, writes));
+      sender = new Sender(bot);
+      receiving = { signal: host.signal, webhook: webhookOf(sdk, writes) };
+    },
+    webhook: async (request) =>
+      receiving && !receiving.signal.aborted ? receiving.webhook(request) : unavailable("Not connected"),
+
+    send: (to, message) => sender.send(to, message),
+    typing: (to) => sender.typing(to),
+    download: (attachment) => download(sdk, attachment),
+    ...(platform.edits && {
+      edit: (to, messageId, message) => sender.edit(to, messageId, message),
+      remove: (to, messageId) => sender.remove(to, messageId),
+    }),
+    ...(platform.maxFileBytes && { sendFile: (to, file) => sender.sendFile(to, file) }),
+    close: () => sdk.disconnect?.(),
+  };
+}
+
+function botOf(sdk: ChatSdkAdapter, platform: Platform, host: ChannelHost): Bot {
+  const { notes, clock } = host;
+  const recent = new Recent();
+  return {
+    sdk,
+    platform,
+    host,
+    recent,
+    routes: new Routes(sdk, notes, platform),
+    state: new SdkState(notes, clock, recent),
+  };
+}
+
+/** Chat SDK has no way to ask for them, but adapters keep them as fields, or in a field named `config`. */
+function secretsOf(sdk: ChatSdkAdapter): string[] {
+  const fields = Object.entries({ ...sdk, ...(Reflect.get(sdk, "config") as object | undefined) });
+  return fields.flatMap(([name, value]: [string, unknown]) =>
+    typeof value === "string" && /(token|secret|password|apiKey)$/i.test(name) ? value : [],
+  );
+}

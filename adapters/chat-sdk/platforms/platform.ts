@@ -1,0 +1,33 @@
+import type { Address, Format, Incoming, Notes, OutgoingButton, OutgoingFile } from "../../../src/channel/index.ts";
+import type { Recent } from "../recent.ts";
+import type { ChatSdkAdapter, SdkMessage } from "../sdk.ts";
+
+/** What a platform can do. Chat SDK cannot be asked: an adapter has every method, and some of them only throw. */
+export interface Abilities {
+  format: Format;
+  /** It edits and deletes messages, so slow replies are streamed. */
+  edits?: boolean;
+  maxButtons?: number;
+  maxFileBytes?: number;
+}
+
+export type Room = Pick<Incoming["origin"], "chatType" | "chatId" | "threadId">;
+
+/** Turns a room's Chat SDK thread id into Hawser's ids, and back. */
+export interface Rooms {
+  locate(sdkThreadId: string): Room | Promise<Room>;
+  sdkIdOf(to: Address): string | Promise<string>;
+}
+
+/** What the bridge knows of one platform beyond Chat SDK's common interface. */
+export interface Platform extends Abilities {
+  rooms?(sdk: ChatSdkAdapter, notes: Notes): Rooms;
+  /** What the platform's own payload says better than the adapter's summary of it. Nothing, if it is for another bot. */
+  read?(message: SdkMessage, around: { sdk: ChatSdkAdapter; recent: Recent; threadId: string }): Reading | undefined;
+  /** Whether one message can show these whole. If not, the gateway lists them as text. */
+  takesButtons?(text: string, buttons: OutgoingButton[]): boolean;
+  /** The type to send a file as. Nothing, if the platform does not take it. */
+  mimeTypeFor?(file: OutgoingFile): string | undefined;
+}
+
+export type Reading = Partial<Pick<Incoming, "text" | "quotes" | "locale" | "chatName" | "attachments">>;

@@ -1,0 +1,52 @@
+import { disarmSigns, fenced, signStyles } from "../../shared/sign-styles.ts";
+import type { Platform } from "./platform.ts";
+
+type Media = { caption?: string };
+
+interface Raw {
+  phoneNumberId: string;
+  message: { type: string; context?: { id?: string; from?: string; forwarded?: boolean } } & Record<string, unknown>;
+}
+
+const MEDIA_TYPES = ["image", "document", "audio", "voice", "video", "sticker"];
+// The adapter cuts what is longer, without a word.
+const MAX_TEXT_WITH_BUTTONS = 1024;
+const MAX_LABEL = 20;
+
+export const whatsapp: Platform = {
+  format: {
+    ...signStyles,
+    maxLength: 4096,
+    escape: disarmSigns,
+    escapePlain: disarmSigns,
+    code: (code) => (code.includes("`") ? disarmSigns(code) : `\`${code}\``),
+    codeBlock: fenced,
+  },
+  maxButtons: 3,
+  maxFileBytes: 100 * 2 ** 20,
+  // Of all types of text, WhatsApp takes only this one.
+  mimeTypeFor: ({ text, mimeType }) => (text ? "text/plain" : mimeType),
+
+  takesButtons(text, buttons) {
+    const links = buttons.flatMap((button) => ("url" in button ? `${button.label}: ${button.url}` : []));
+    // A link is a button only when it is alone. Beside reply buttons the adapter adds it to the text.
+    if (links.length === buttons.length && links.length > 1) return false;
+    const fits = [text, ...links].join("\n").length <= MAX_TEXT_WITH_BUTTONS;
+    return fits && buttons.every(({ label }) => label.length <= MAX_LABEL);
+  },
+
+  read({ raw, text }, { sdk, recent, threadId }) {
+    const { phoneNumberId, message } = raw as Raw;
+    // One webhook serves all the numbers of a business, but the adapter answers from its own alone.
+    if (phoneNumberId !== sdk.botUserId) return undefined;
+    // The adapter writes "[Image]" and the like for a missing caption, and drops a video's.
+    if (MEDIA_TYPES.includes(message.type)) text = (message[message.type] as Media | undefined)?.caption ?? "";
+    // A location is in the text, and its attachment is only a link to a map.
+    if (message.type === "location") return { attachments: undefined };
+    const { id, forwarded } = message.context ?? {};
+    if (forwarded && text) return { text: "", quotes: [{ kind: "forward", text }] };
+    // WhatsApp names the message that is replied to, but does not send its text.
+    const replied = id ? recent.quoteOf(threadId, id) : undefined;
+    return replied ? { text, quotes: [replied] } : { text };
+  },
+};

@@ -1,0 +1,83 @@
+// Takes the place of Chat SDK's `Chat` class, whose defaults drop a message that arrives while another is handled.
+import { HawserError, type Incoming, type Logger, messageOf, within } from "../../src/channel/index.ts";
+import type { Bot } from "./bot.ts";
+import { fromAction, fromMessage, fromSlashCommand } from "./incoming.ts";
+import type { SdkAction, SdkMessage, SdkSlashCommand, SdkWebhookOptions } from "./sdk.ts";
+import type { Writes } from "./webhook.ts";
+
+const READING_MS = 10_000;
+
+/** The object that an adapter is initialised with, and reports to. */
+export function standInForChat(bot: Bot, writes: Writes): object {
+  const { sdk, host, routes, state } = bot;
+  /** By thread: resolves once its latest message has been handed over, so that a quick one overtakes no slow one. */
+  const handedOver = new Map<string, Promise<unknown>>();
+
+  async function store(incoming: Incoming | undefined): Promise<void> {
+    if (!incoming) return;
+    try {
+      if ((await host.receive(incoming)) !== "ignored") await routes.rememberChat(incoming.origin);
+    } catch (error) {
+      // Asking the platform to send it again would only hold up the messages behind it.
+      if (!(error instanceof HawserError && error.code === "bad-input")) throw error;
+      host.log.error(`A message from ${sdk.name} can never be stored: ${error.message}`);
+    }
+  }
+
+  function take(thread: string, read: () => Promise<Incoming | undefined>, options?: SdkWebhookOptions): Promise<void> {
+    const reading = Promise.resolve(handedOver.get(thread)).then(read);
+    const stored = writes.watch(reading.then(store));
+    const done: Promise<unknown> = reading
+      .catch(() => {})
+      .then(() => handedOver.get(thread) === done && handedOver.delete(thread));
+    handedOver.set(thread, done);
+    // Teams' adapter waits for this call.
+    options?.waitUntil?.(stored);
+    return stored;
+  }
+
+  const tooSlow = (): never => {
+    throw new Error("the adapter took too long to read it");
+  };
+
+  function processMessage(
+    _adapter: unknown,
+    threadId: string,
+    message: SdkMessage | (() => Promise<SdkMessage>),
+    options?: SdkWebhookOptions,
+  ): Promise<void> {
+    const parsed = (): SdkMessage | Promise<SdkMessage> =>
+      typeof message === "function" ? within(host.clock, READING_MS, message(), tooSlow) : message;
+    return take(threadId, async () => fromMessage(bot, threadId, await parsed()), options);
+  }
+
+  const chat = {
+    getState: () => state,
+    getUserName: () => sdk.userName,
+    getLogger: () => loggerOn(host.log),
+    processMessage,
+    handleIncomingMessage: processMessage,
+    processAction: (action: SdkAction, options?: SdkWebhookOptions) =>
+      take(action.threadId, () => fromAction(bot, action), options),
+    processSlashCommand: (command: SdkSlashCommand, options?: SdkWebhookOptions) =>
+      take(command.channelId, () => fromSlashCommand(bot, command), options),
+  };
+  // Reactions, edits, dialogs and whatever events Chat SDK adds next mean nothing to Hawser.
+  const ignore = async (): Promise<void> => {};
+  return new Proxy(chat, {
+    get: (known, name): unknown =>
+      Reflect.get(known, name) ?? (/^(process|abort)/.test(String(name)) ? ignore : undefined),
+  });
+}
+
+/** Only the message is logged, since the details that adapters add may hold people's words. */
+function loggerOn(log: Logger): object {
+  const logger = {
+    child: () => logger,
+    debug() {},
+    info() {},
+    warn: (message: unknown) => log.warn(messageOf(message)),
+    error: (message: unknown) => log.error(messageOf(message)),
+  };
+  return logger;
+}

@@ -1,0 +1,96 @@
+import { randomUUID } from "node:crypto";
+import type { Clock, Notes } from "../../src/channel/index.ts";
+import type { Recent } from "./recent.ts";
+
+interface Lock {
+  threadId: string;
+  token: string;
+  expiresAt: number;
+}
+
+/** Where Chat SDK's own class keeps a thread's messages, and adapters look for them. */
+const HISTORY_PREFIX = "msg-history:";
+
+/** Chat SDK's state store, on the bot's notes. It has no queues, which only the `Chat` class uses. */
+export class SdkState {
+  constructor(
+    private readonly notes: Notes,
+    private readonly clock: Clock,
+    private readonly recent: Recent,
+  ) {}
+
+  async connect(): Promise<void> {}
+
+  async disconnect(): Promise<void> {}
+
+  async get(key: string): Promise<unknown> {
+    return (await this.notes.get(`value:${key}`)) ?? null;
+  }
+
+  set(key: string, value: unknown, ttlMs?: number): Promise<void> {
+    return this.notes.update(`value:${key}`, () => value, ttlMs);
+  }
+
+  delete(key: string): Promise<void> {
+    return this.set(key, undefined);
+  }
+
+  setIfNotExists(key: string, value: unknown, ttlMs?: number): Promise<boolean> {
+    return this.#setIf(`value:${key}`, (old) => old === undefined, value, ttlMs);
+  }
+
+  async getList(key: string): Promise<unknown[]> {
+    const last = key.startsWith(HISTORY_PREFIX) && this.recent.lastReceived.get(key.slice(HISTORY_PREFIX.length));
+    return last ? [last.toJSON()] : (((await this.get(key)) as unknown[] | null) ?? []);
+  }
+
+  appendToList(key: string, value: unknown, options: { maxLength?: number; ttlMs?: number } = {}): Promise<void> {
+    const append = (list: unknown = []): unknown[] => [...(list as unknown[]), value].slice(-(options.maxLength ?? 0));
+    return this.notes.update(`value:${key}`, append, options.ttlMs);
+  }
+
+  subscribe(threadId: string, ttlMs?: number): Promise<void> {
+    return this.notes.update(`subscribed:${threadId}`, () => true, ttlMs);
+  }
+
+  unsubscribe(threadId: string): Promise<void> {
+    return this.notes.update(`subscribed:${threadId}`, () => undefined);
+  }
+
+  async isSubscribed(threadId: string): Promise<boolean> {
+    return (await this.notes.get(`subscribed:${threadId}`)) === true;
+  }
+
+  async acquireLock(threadId: string, ttlMs: number): Promise<Lock | null> {
+    const lock = { threadId, token: randomUUID(), expiresAt: this.clock.now() + ttlMs };
+    return (await this.#setIf(`lock:${threadId}`, (holder) => !holder, lock.token, ttlMs)) ? lock : null;
+  }
+
+  extendLock({ threadId, token }: Lock, ttlMs: number): Promise<boolean> {
+    return this.#setIf(`lock:${threadId}`, (holder) => holder === token, token, ttlMs);
+  }
+
+  async releaseLock({ threadId, token }: Lock): Promise<void> {
+    await this.#setIf(`lock:${threadId}`, (holder) => holder === token, undefined);
+  }
+
+  forceReleaseLock(threadId: string): Promise<void> {
+    return this.notes.update(`lock:${threadId}`, () => undefined);
+  }
+
+  async #setIf(key: string, isDue: (old: unknown) => boolean, value: unknown, ttlMs?: number): Promise<boolean> {
+    const notDue = new Error("The note holds another value.");
+    // Handing the old value back would give it a new lifetime.
+    const change = (old: unknown): unknown => {
+      if (isDue(old)) return value;
+      throw notDue;
+    };
+    try {
+      await this.notes.update(key, change, ttlMs);
+      return true;
+    } catch (error) {
+      if (error === notDue) return false;
+      throw error;
+    }
+  }
+}
