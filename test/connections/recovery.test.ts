@@ -201,6 +201,23 @@ describe("Telegram", () => {
     expect(seen).toEqual(["slow", "two", "three"]);
   });
 
+  it("does not let bot.stop() confirm an update that a slow handler has, if it is then not stored", async () => {
+    const rig = await onTelegram.startRig();
+    const bot = onTelegram.hostBot(rig);
+    const [arrived, slow] = [gate(), gate()];
+    bot.use((_ctx, next) => (arrived.open(), slow.opened.then(next)));
+    const hawser = await run(telegram(bot, QUIET));
+    hawser.beforeStoring = () => Promise.reject(new Error("disk full"));
+    const running = bot.start().catch(() => {});
+    rig.dm(1, "one");
+    await arrived.opened;
+    const stopping = bot.stop();
+    await bot.api.getMe();
+    slow.open();
+    await Promise.all([stopping, running]);
+    expect(rig.pending()).toBe(1);
+  });
+
   it("polls on past a handler that never ends", async () => {
     const rig = await onTelegram.startRig();
     const bot = onTelegram.hostBot(rig);

@@ -128,3 +128,25 @@ test("a heartbeat that reports to someone else does not read the owner's history
   await chat.gateway.idle();
   expect(chat.bob.on("telegram").replies.join()).not.toContain("alices-secret");
 });
+
+test("a heartbeat to a room sees none of the owner's events, which still reach the owner", async () => {
+  const chat = await startChat(
+    { owner: ["telegram:alice"], agents: { defaults: { heartbeat: { every: "30m", to: "telegram:group:-1" } } } },
+    {
+      agent: async ({ kind, text, spawn }) => {
+        if (text === "go") await spawn("task");
+        return kind === "subagent" ? "private-result" : "ok";
+      },
+    },
+  );
+  const alice = chat.alice.on("telegram");
+  await alice.says("go");
+  await chat.gateway.notify("private-event");
+  await chat.clock.advance("31m");
+  await chat.gateway.idle();
+  expect(chat.turns.at(-1)!.kind).toBe("heartbeat");
+  expect(lastPrompt(chat)).not.toContain("private-");
+  await alice.says("any news?");
+  expect(lastPrompt(chat)).toContain("private-result");
+  expect(lastPrompt(chat)).toContain("private-event");
+});
