@@ -19,22 +19,57 @@ interface Running {
 
 interface Shown {
   parameters?: string;
+  capabilities?: string[];
   model_info?: Record<string, unknown>;
   /** Set for a model that runs in Ollama's cloud, which has its full window. */
   remote_host?: string;
 }
 
-export function ollamaWindow(provider: Provider, { id }: Model, clock: Clock): () => Promise<number | undefined> {
-  const root = provider.baseUrl?.replace(/(\/v1)?\/*$/, "");
-  const headers: Record<string, string> = provider.apiKey ? { authorization: `Bearer ${provider.apiKey}` } : {};
-  const names = [id.toLowerCase(), `${id.toLowerCase()}:latest`];
+type Server = Pick<Provider, "baseUrl" | "apiKey">;
 
-  async function call<Answer>(path: string, signal: AbortSignal, body?: object): Promise<Answer> {
+export interface OllamaModel {
+  id: string;
+  /** The most that it was trained for. The server may give it less. */
+  window: number | undefined;
+  /** Such as `completion`, `tools` and `vision`. Old servers name none. */
+  capabilities: string[] | undefined;
+}
+
+type Call = <Answer>(path: string, signal: AbortSignal, body?: object) => Promise<Answer>;
+
+function callerOf({ baseUrl, apiKey }: Server): Call {
+  const root = baseUrl?.replace(/(\/v1)?\/*$/, "");
+  const headers: Record<string, string> = apiKey ? { authorization: `Bearer ${apiKey}` } : {};
+  return async <Answer>(path: string, signal: AbortSignal, body?: object): Promise<Answer> => {
     const init = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal };
     const response = await boundedFetch(`${root}/api/${path}`, init);
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     return (await response.json()) as Answer;
-  }
+  };
+}
+
+function trainedWindow({ model_info = {} }: Shown): number | undefined {
+  return Number(model_info[`${String(model_info["general.architecture"])}.context_length`]) || undefined;
+}
+
+/** The installed models that can chat. None is loaded. */
+export async function ollamaModels(server: Server, signal: AbortSignal): Promise<OllamaModel[]> {
+  const call = callerOf(server);
+  const { models } = await call<{ models: { name: string }[] }>("tags", signal);
+  const described = models.map(async ({ name }): Promise<OllamaModel> => {
+    const shown = await call<Shown>("show", signal, { model: name }).catch((): Shown => ({}));
+    return { id: name, window: trainedWindow(shown), capabilities: shown.capabilities };
+  });
+  return (await Promise.all(described)).filter(({ capabilities }) => capabilities?.includes("completion") ?? true);
+}
+
+export function ollamaWindow(
+  server: Server,
+  { id }: Pick<Model, "id">,
+  clock: Clock,
+): () => Promise<number | undefined> {
+  const call = callerOf(server);
+  const names = [id.toLowerCase(), `${id.toLowerCase()}:latest`];
 
   async function running(signal: AbortSignal): Promise<Running | undefined> {
     const { models } = await call<{ models: Running[] }>("ps", signal);
@@ -42,8 +77,9 @@ export function ollamaWindow(provider: Provider, { id }: Model, clock: Clock): (
   }
 
   async function ask(signal: AbortSignal): Promise<number | undefined> {
-    const { parameters = "", model_info = {}, remote_host } = await call<Shown>("show", signal, { model: id });
-    const trained = Number(model_info[`${String(model_info["general.architecture"])}.context_length`]) || undefined;
+    const shown = await call<Shown>("show", signal, { model: id });
+    const { parameters = "", remote_host } = shown;
+    const trained = trainedWindow(shown);
     if (remote_host || /[:-]cloud$/.test(id)) return trained;
     // A request with no prompt loads the model as ours will, even if another program runs it with another window.
     await call("generate", signal, { model: id, stream: false });

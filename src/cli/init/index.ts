@@ -5,6 +5,7 @@ import JSON5 from "json5";
 import { HawserError } from "../../base/errors.ts";
 import { httpUrl } from "../../config/fields.ts";
 import { parseConfig, parseWith } from "../../config/parse.ts";
+import { useProxy } from "../proxy/index.ts";
 import { type CommonOptions, configPathOf } from "../setup.ts";
 import { askModel } from "./model.ts";
 import { askBot, askOwner } from "./platform.ts";
@@ -16,6 +17,7 @@ export async function init(options: CommonOptions & { apiRoot?: string }): Promi
   if (!process.stdin.isTTY)
     throw new HawserError("bad-input", `init asks questions, so it needs a terminal. Or write ${path} by hand.`);
 
+  await useProxy();
   intro("Set up Hawser");
   const replaces = existsSync(path);
   const message = `${path} exists. Replace it? The old file will be kept beside it.`;

@@ -1,31 +1,53 @@
 import { log, select } from "@clack/prompts";
-import { z } from "zod";
-import { providersOf } from "../../agent/providers.ts";
+import { WELL_KNOWN } from "../../agent/providers.ts";
 import { httpUrl } from "../../config/fields.ts";
-import { parseConfig } from "../../config/parse.ts";
 import type { ConfigInput } from "../../config/schema.ts";
-import { answerTo, askSecret, askText } from "./prompts.ts";
+import { answerTo, askModelId, askSecret, askText } from "./prompts.ts";
 
-const CHOICES = [
-  { value: "anthropic", label: "Anthropic" },
-  { value: "openai", label: "OpenAI" },
-  { value: "ollama", label: "Ollama on this machine" },
-  { value: "local", label: "Another OpenAI-compatible server" },
-  { value: "", label: "None yet", hint: "an offline echo answers" },
-];
+type Providers = NonNullable<NonNullable<ConfigInput["models"]>["providers"]>;
+
+export interface ModelChoice {
+  id: string;
+  /** What the config must say of its provider. */
+  settings?: Providers[string];
+}
+
+const OTHER = "local";
 
 export async function askModel(): Promise<Pick<ConfigInput, "models" | "agents">> {
-  const provider = await answerTo(select({ message: "Which model should answer?", options: CHOICES }));
+  const known = Object.entries(WELL_KNOWN).map(([value, { label, keyVariable }]) => ({
+    value,
+    label,
+    hint: isSet(keyVariable) ? `${keyVariable} is set` : undefined,
+  }));
+  const options = [
+    ...known,
+    { value: OTHER, label: "Another OpenAI-compatible server" },
+    { value: "", label: "None yet", hint: "an offline echo answers, unless a provider's key is set" },
+  ];
+  const initialValue = known.find(({ hint }) => hint)?.value;
+  const provider = await answerTo(select({ message: "Which model should answer?", options, initialValue }));
   if (!provider) return {};
-  const known = providersOf(parseConfig({}), process.env).get(provider);
-  const baseUrl = known ? undefined : await askText("The server's address, usually ending in /v1", httpUrl);
-  let apiKey: string | undefined;
-  if (known?.apiKey) log.info(`The key in ${known.keyVariable} will be used.`);
-  else if (known?.keyVariable) apiKey = await askSecret("Your API key");
-  else if (!known) apiKey = await askSecret("Its API key, if it needs one", { optional: true });
-  const id = await askText("The model's id", z.string().regex(/^\S+$/, "Expected one word."), known?.defaultModel);
+  const { id, settings } = await askDetails(provider);
   return {
-    models: baseUrl || apiKey ? { providers: { [provider]: { baseUrl, apiKey } } } : undefined,
+    models: settings && { providers: { [provider]: settings } },
     agents: { defaults: { model: `${provider}/${id}` } },
   };
+}
+
+async function askDetails(provider: string): Promise<ModelChoice> {
+  if (provider === "ollama") return (await import("./ollama.ts")).askOllamaModel();
+  if (provider === OTHER) {
+    const baseUrl = await askText("The server's address, usually ending in /v1", httpUrl);
+    const apiKey = await askSecret("Its API key, if it needs one", { optional: true });
+    return { id: await askModelId(), settings: { baseUrl, apiKey } };
+  }
+  const { keyVariable, defaultModel } = WELL_KNOWN[provider]!;
+  if (isSet(keyVariable)) log.info(`The key in ${keyVariable} will be used.`);
+  const settings = isSet(keyVariable) ? undefined : { apiKey: await askSecret("Your API key") };
+  return { id: await askModelId(defaultModel), settings };
+}
+
+function isSet(variable: string | undefined): boolean {
+  return Boolean(variable && process.env[variable]?.trim());
 }
