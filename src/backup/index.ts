@@ -7,6 +7,7 @@ import type { Config } from "../config/schema.ts";
 import { systemDisk } from "../store/files/disk.ts";
 import { Folder } from "../store/files/folder.ts";
 import { fileStore } from "../store/files/index.ts";
+import { withStore } from "../store/open.ts";
 import type { StoreHost } from "../store/port.ts";
 import { backUpFolder } from "./from-files.ts";
 import { backUpDatabase } from "./from-postgres.ts";
@@ -57,16 +58,14 @@ export async function backUp(source: BackupSource, path: string, host: StoreHost
 async function backUpAgent(source: BackupSource, agentId: string, draft: string, host: StoreHost): Promise<void> {
   const { config, stateDir } = source;
   const target = { stateDir: draft, agentId };
-  if (!config.store.url) return backUpFolder(new Folder({ stateDir, agentId }), new Folder(target));
+  const { url } = config.store;
+  if (!url) return backUpFolder(new Folder({ stateDir, agentId }), new Folder(target));
   const store = fileStore(target);
-  await store.open(host);
-  try {
-    await backUpDatabase(config.store.url, agentId, store);
+  await withStore(store, host, async () => {
+    await backUpDatabase(url, agentId, store);
     // Closing only logs a checkpoint that fails, and a full disk must fail the backup.
     await store.purge?.();
-  } finally {
-    await store.close();
-  }
+  });
 }
 
 async function agentsIn(stateDir: string): Promise<string[]> {

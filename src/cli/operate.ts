@@ -3,7 +3,7 @@ import { systemClock } from "../base/clock.ts";
 import type { Input, Method } from "../operator/inputs.ts";
 import type { Output } from "../operator/operator.ts";
 import { findGateway, type GatewayClient } from "../server/client.ts";
-import type { Store, StoreHost } from "../store/port.ts";
+import type { StoreHost } from "../store/port.ts";
 import { logger } from "./output.ts";
 import type { Setup } from "./setup.ts";
 
@@ -40,13 +40,3 @@ export function ask<Name extends Method>(
 }
 
 export const storeHost: StoreHost = { clock: systemClock, log: logger, laneChanged() {}, recordsChanged() {} };
-
-/** For work that needs only the store. */
-export async function withStore<Result>(store: Store, work: () => Promise<Result>): Promise<Result> {
-  try {
-    await store.open(storeHost);
-    return await work();
-  } finally {
-    await store.close();
-  }
-}

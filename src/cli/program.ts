@@ -147,6 +147,15 @@ program
   .option("--name <name>", "the app's name; default Hawser")
   .action(lazily(async () => (await import("./commands/slack-manifest.ts")).manifest));
 program
+  .command("import")
+  .description("move here from another program")
+  .command("openclaw")
+  .description("write a config and state from OpenClaw's folder, which is not changed; overwrites nothing")
+  .addOption(new Option("--from <dir>", "OpenClaw's folder; default ~/.openclaw").env("OPENCLAW_STATE_DIR"))
+  .option("--agent <id>", "the agent to import; default OpenClaw's default one")
+  .option("--dry-run", "show what would be imported and left out, and write nothing")
+  .action(lazily(async () => (await import("./commands/import-openclaw.ts")).importFrom));
+program
   .command("backup")
   .description("write a consistent state folder; the gateway may keep running")
   .argument("<dir>", "a new or empty folder")

@@ -32,6 +32,8 @@ export interface Source {
 /** The first thing written to a target and the last removed. Its value is the source's location. */
 const UNFINISHED = { table: "copy", id: "unfinished" };
 
+const NOTHING: CopyCounts = { sessions: 0, archives: 0, transcripts: 0, entries: 0, queued: 0, records: 0, seen: 0 };
+
 // What is in memory, and on its way to the target, at one time.
 const BATCH_CHANGES = 500;
 const BATCH_CHARACTERS = 500_000;
@@ -177,7 +179,7 @@ async function write(
   pieces: AsyncIterable<Piece>,
   onProgress?: (counts: CopyCounts) => void,
 ): Promise<CopyCounts> {
-  const counts: CopyCounts = { sessions: 0, archives: 0, transcripts: 0, entries: 0, queued: 0, records: 0, seen: 0 };
+  const counts = { ...NOTHING };
   let batch: Change[] = [];
   let characters = 0;
   // A store keeps concurrent commits in order, and flushes them together.
@@ -190,11 +192,21 @@ async function write(
   for await (const [change, adds] of pieces) {
     batch.push(change);
     characters += JSON.stringify(change).length;
-    for (const [what, count] of Object.entries(adds)) counts[what as keyof CopyCounts] += count;
+    addTo(counts, adds);
     if (batch.length === BATCH_CHANGES || characters > BATCH_CHARACTERS) await flush();
   }
   await flush();
   return counts;
+}
+
+export async function countPieces(pieces: AsyncIterable<Piece>): Promise<CopyCounts> {
+  const counts = { ...NOTHING };
+  for await (const [, adds] of pieces) addTo(counts, adds);
+  return counts;
+}
+
+function addTo(counts: CopyCounts, adds: Partial<CopyCounts>): void {
+  for (const [what, count] of Object.entries(adds)) counts[what as keyof CopyCounts] += count;
 }
 
 async function commit(to: Store, claim: Claim, change: Change): Promise<void> {

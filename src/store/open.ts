@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.ts";
 import { fileStore } from "./files/index.ts";
-import type { Store } from "./port.ts";
+import type { Store, StoreHost } from "./port.ts";
 import { postgresStore } from "./postgres/index.ts";
 
 /** The store that the config names, not yet opened. */
@@ -8,4 +8,14 @@ export function configuredStore(config: Config, stateDir: string, readOnly = fal
   const agentId = config.agentId.toLowerCase();
   const { url } = config.store;
   return url ? postgresStore({ url, agentId }) : fileStore({ stateDir, agentId, readOnly });
+}
+
+/** For work that needs only the store. */
+export async function withStore<Result>(store: Store, host: StoreHost, work: () => Promise<Result>): Promise<Result> {
+  try {
+    await store.open(host);
+    return await work();
+  } finally {
+    await store.close();
+  }
 }

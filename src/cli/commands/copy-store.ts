@@ -3,8 +3,8 @@ import { count, plural } from "../../base/text.ts";
 import { parseConfig } from "../../config/parse.ts";
 import { findGateway } from "../../server/client.ts";
 import { type CopyCounts, copyStore } from "../../store/copy.ts";
-import { configuredStore } from "../../store/open.ts";
-import { withStore } from "../operate.ts";
+import { configuredStore, withStore } from "../../store/open.ts";
+import { storeHost } from "../operate.ts";
 import { print, printJson, showProgress } from "../output.ts";
 import { type CommonOptions, loadSetup } from "../setup.ts";
 
@@ -19,8 +19,8 @@ export async function copy(options: CommonOptions & { to?: string; from?: string
   const files = configuredStore({ ...config, store: {} }, stateDir);
   const [from, to] = options.to ? [files, database] : [database, files];
 
-  const counts = await withStore(database, () =>
-    withStore(files, () => copyStore(from, to, (sofar) => showProgress(`Copying: ${inWords(sofar)}`))),
+  const counts = await withStore(database, storeHost, () =>
+    withStore(files, storeHost, () => copyStore(from, to, (sofar) => showProgress(`Copying: ${inWords(sofar)}`))),
   ).finally(() => showProgress(""));
   if (options.json) return printJson({ from: from.location, to: to.location, ...counts });
   print(

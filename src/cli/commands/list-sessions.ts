@@ -4,8 +4,8 @@ import { count } from "../../base/text.ts";
 import type { Input } from "../../operator/inputs.ts";
 import { listSessions, newestFirst, type SessionList } from "../../operator/listing.ts";
 import type { GatewayClient } from "../../server/client.ts";
-import { configuredStore } from "../../store/open.ts";
-import { gatewayFor, withStore } from "../operate.ts";
+import { configuredStore, withStore } from "../../store/open.ts";
+import { gatewayFor, storeHost } from "../operate.ts";
 import { print, printJson } from "../output.ts";
 import { type CommonOptions, loadSetup } from "../setup.ts";
 
@@ -38,7 +38,7 @@ async function find(options: ListOptions, query: Input<"sessions">): Promise<Ses
   const client = await gatewayFor(setup);
   if (client) return findInShares(client, query);
   const store = configuredStore(setup.config, setup.stateDir, true);
-  return withStore(store, () => listSessions({ store, clock: systemClock }, query));
+  return withStore(store, storeHost, () => listSessions({ store, clock: systemClock }, query));
 }
 
 async function findInShares(
