@@ -1,5 +1,28 @@
-import type { Message, MessageEntity, UserFromGetMe } from "grammy/types";
+import type { Message, MessageEntity, RichMessage, UserFromGetMe, Voice } from "grammy/types";
 import type { Attachment } from "../../src/channel/index.ts";
+import { allBlocks, richText } from "./rich.ts";
+
+/** What a message, and a message of another chat that it replies to, have in common. */
+type Content = Partial<Omit<Message, "chat">>;
+
+/** What any message says and carries. */
+export function contentOf(
+  message: Content,
+  me: UserFromGetMe,
+): { text: string; attachments: Attachment[] | undefined; mentioned: boolean } {
+  const { words, mentioned } = message.rich_message ? richWords(message.rich_message, me) : wordsOf(message, me);
+  const summary = message.text === undefined ? summaryOf(message) : undefined;
+  const parts = [message, ...allBlocks(message.rich_message?.blocks ?? []), ...(message.paid_media?.paid_media ?? [])];
+  const attachments = parts.flatMap((part) => attachmentOf(part as Content) ?? []);
+  const text = summary && words ? `${summary}\n${words}` : (summary ?? words);
+  return { text, attachments: attachments.length > 0 ? attachments : undefined, mentioned };
+}
+
+function richWords({ blocks }: RichMessage, me: UserFromGetMe): { words: string; mentioned: boolean } {
+  const source = richText(blocks);
+  const words = source.replace(new RegExp(`(?<!\\w)@${me.username}\\b[,:]? ?`, "gi"), "");
+  return { words, mentioned: words !== source };
+}
 
 interface TelegramFile {
   file_id: string;
@@ -9,7 +32,7 @@ interface TelegramFile {
 }
 
 /** The message's file, if it has one. Telegram sends each file of an album as a message of its own. */
-export function attachmentOf(message: Message): Attachment | undefined {
+function attachmentOf(message: Content & { voice_note?: Voice }): Attachment | undefined {
   // Sizes are listed smallest first.
   const photo = (message.photo ?? message.live_photo?.photo)?.at(-1);
   return (
@@ -19,7 +42,7 @@ export function attachmentOf(message: Message): Attachment | undefined {
       "video.mp4",
       "video/mp4",
     ) ??
-    described(message.voice, "voice.ogg", "audio/ogg") ??
+    described(message.voice ?? message.voice_note, "voice.ogg", "audio/ogg") ??
     described(message.audio, "audio.mp3", "audio/mpeg") ??
     described(message.document, "file", "application/octet-stream")
   );
@@ -36,18 +59,19 @@ function described(file: TelegramFile | undefined, name: string, mimeType: strin
 }
 
 /** Words for content that is neither text nor a file. */
-export function summaryOf(message: Message): string | undefined {
-  const { sticker, venue, location, contact, poll, dice, checklist } = message;
+function summaryOf(message: Content): string | undefined {
+  const { sticker, venue, location, contact, poll, dice, checklist, game, invoice, giveaway, paid_media } = message;
   if (sticker) return note("Sticker", sticker.emoji);
   if (location) return note("Location", venue?.title, venue?.address, `${location.latitude}, ${location.longitude}`);
   if (contact) return note("Contact", contact.first_name, contact.last_name, contact.phone_number);
   if (poll) return note("Poll", poll.question, ...poll.options.map(({ text }) => text));
   if (dice) return note("Dice", `${dice.emoji} ${dice.value}`);
   if (checklist) return note("Checklist", checklist.title, ...checklist.tasks.map(({ text }) => text));
-  const unreadable = (["story", "game", "invoice", "paid_media", "rich_message", "giveaway"] as const).find(
-    (kind) => message[kind],
-  );
-  return unreadable && note("Telegram content that the bot cannot read", unreadable.replace("_", " "));
+  if (game) return note("Game", game.title, game.description, game.text);
+  if (invoice) return note("Invoice", invoice.title, invoice.description);
+  if (giveaway) return note("Giveaway", giveaway.prize_description);
+  if (paid_media) return note("Paid media");
+  return message.story && note("Telegram content that the bot cannot read", "story");
 }
 
 function note(kind: string, ...details: (string | undefined)[]): string {
@@ -56,7 +80,7 @@ function note(kind: string, ...details: (string | undefined)[]): string {
 }
 
 /** The text or caption, less mentions of this bot, with the addresses behind links spelled out. */
-export function wordsOf(message: Message, me: UserFromGetMe): { words: string; mentioned: boolean } {
+function wordsOf(message: Content, me: UserFromGetMe): { words: string; mentioned: boolean } {
   const source = message.text ?? message.caption ?? "";
   let words = "";
   let read = 0;

@@ -1,6 +1,8 @@
 import type { Message, Update, UserFromGetMe } from "grammy/types";
-import { type ChannelHost, type Incoming, messageOf, type Receipt } from "../../src/channel/index.ts";
-import { attachmentOf, summaryOf, wordsOf } from "./content.ts";
+import { type ChannelHost, type Incoming, messageOf, type Quote, type Receipt } from "../../src/channel/index.ts";
+import { contentOf } from "./content.ts";
+import { authorOf, nameOf, repliedTo } from "./quotes.ts";
+import { albumOf } from "./split-messages.ts";
 import { topicOf } from "./topics.ts";
 
 /** Edits are not asked for, since the gateway would ignore them. */
@@ -35,27 +37,32 @@ function toIncoming(update: Update, me: UserFromGetMe): Incoming | undefined {
   const message: Message | undefined = update.message ?? update.channel_post ?? edit;
   if (!message) return undefined;
 
-  const { words, mentioned } = wordsOf(message, me);
-  const attachment = attachmentOf(message);
-  const summary = message.text === undefined ? summaryOf(message) : undefined;
-  if (!words && !mentioned && !attachment && !summary) return undefined;
+  const { text, attachments, mentioned } = contentOf(message, me);
+  if (!text && !mentioned && !attachments) return undefined;
 
   const { chat } = message;
   if (!(chat.type in CHAT_TYPES)) throw new Error(`its chat is of the unknown type "${chat.type}"`);
   const { peerId, senderName, senderKind } = senderOf(message);
-  // The label also keeps a forwarded command from running.
-  const label = message.forward_origin && "[Forwarded]";
+  const origin = message.forward_origin;
+  const quote: Quote | undefined = origin
+    ? { kind: "forward", text, attachments, author: authorOf(origin) }
+    : repliedTo(message, me);
   return {
     id: String(update.update_id),
     origin: { chatType: CHAT_TYPES[chat.type], peerId, chatId: String(chat.id), topicId: topicOf(message) },
-    text: [label, summary, words].filter(Boolean).join("\n"),
+    text: origin ? "" : text,
     senderName,
     senderKind,
     chatName: chat.title,
-    addressed: mentioned || repliesTo(message, me) || undefined,
+    // A mention in a forward was written by someone else.
+    addressed: (mentioned && !origin) || repliesTo(message, me) || undefined,
     edited: edit && true,
-    attachments: attachment && [attachment],
-    albumId: message.media_group_id,
+    attachments: origin ? undefined : attachments,
+    quotes: quote && [quote],
+    albumId: albumOf(message, me.id),
+    messageId: String(message.message_id),
+    sentAt: message.date * 1000,
+    locale: message.from?.language_code,
   };
 }
 
@@ -66,8 +73,7 @@ function senderOf(message: Message): { peerId: string } & Pick<Incoming, "sender
     const chat = onBehalfOf ?? message.chat;
     return { peerId: String(chat.id), senderName: message.author_signature ?? chat.title, senderKind: "anonymous" };
   }
-  const senderName = from.last_name ? `${from.first_name} ${from.last_name}` : from.first_name;
-  return { peerId: String(from.id), senderName, senderKind: from.is_bot ? "bot" : undefined };
+  return { peerId: String(from.id), senderName: nameOf(from), senderKind: from.is_bot ? "bot" : undefined };
 }
 
 /** Every message in a topic "replies" to the one that opened it, which may be the bot's. */

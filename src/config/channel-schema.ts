@@ -24,6 +24,17 @@ const policyOn = (channel: string) => ({
         allowFrom: usersOn(channel)
           .optional()
           .describe("Answer only these user ids in the room, and the owner. Default: everyone."),
+        historyLimit: z
+          .int()
+          .min(0)
+          .max(200)
+          .optional()
+          .describe("How many of the room's latest messages a mention brings along. Default 20; 0 is none."),
+        systemPrompt: z.string().optional().describe("Added to the system prompt in this room."),
+        scope: z
+          .enum(["room", "sender"])
+          .optional()
+          .describe("`sender` gives each member a session of their own. Default `room`: all share one."),
       }),
     )
     .optional()

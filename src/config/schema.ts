@@ -31,6 +31,10 @@ const session = z.strictObject({
     .describe("Which DMs share a session. Unset: the owner's share `main`, and everyone else has their own."),
   mainKey: name.default("main").describe("The last part of the main session's key."),
   timezone: timeZone.optional().describe("For daily resets, cron and active hours. Default: the host's."),
+  queue: z
+    .enum(["followup", "collect"])
+    .default("followup")
+    .describe("What one sender writes while a turn runs: `followup` answers each message, `collect` all in one turn."),
   identityLinks: z
     .record(z.string().trim().min(1), z.array(person))
     .default({})

@@ -97,6 +97,12 @@ export class Directory {
     return this.#entriesOf(policy, envelope)[0];
   }
 
+  /** A setting of the room, from the closest entry in `groups` that has it. */
+  roomSetting<Name extends keyof Room>(policy: Policy, envelope: Envelope, name: Name): Room[Name] | undefined {
+    if (policy.groups.size === 0 || envelope.origin.chatType === "direct") return undefined;
+    return this.#entriesOf(policy, envelope).find((room) => room[name] !== undefined)?.[name];
+  }
+
   /** Where this account's person has docked, as long as the target is still theirs. */
   dockOf(account: string): (Address & { peerId: string }) | undefined {
     const person = this.people.of(account);

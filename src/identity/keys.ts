@@ -27,8 +27,9 @@ export function resolveKey(config: Config, people: People, origin: Origin, agent
 
   if (chatType !== "direct") {
     const room = `${prefix}${escapeId(channel)}:${chatType}:${id(chatId)}`;
-    if (topicId !== undefined) return `${room}:topic:${id(topicId)}`;
-    return threadId === undefined || threadId === chatId ? room : `${room}:thread:${id(threadId)}`;
+    const member = origin.scope === "sender" ? `:sender:${id(origin.peerId)}` : "";
+    if (topicId !== undefined) return `${room}:topic:${id(topicId)}${member}`;
+    return threadId === undefined || threadId === chatId ? room + member : `${room}:thread:${id(threadId)}${member}`;
   }
 
   const peer = id(origin.peerId);

@@ -4,6 +4,9 @@ import type { ChannelPolicy } from "../config/channel-schema.ts";
 /** An entry of `groups`. */
 export interface Room {
   requireMention?: boolean;
+  historyLimit?: number;
+  systemPrompt?: string;
+  scope?: "room" | "sender";
   /** The ids in its `allowFrom`, folded. Absent: it has no such list. */
   senders?: ReadonlySet<string>;
 }
@@ -30,9 +33,9 @@ export class Policy {
     this.streams = streaming?.mode !== "off";
     this.named = new Set(allowFrom.filter((id) => id !== "*").map(bare));
     this.groups = new Map(
-      Object.entries(groups).map(([id, room]) => [
+      Object.entries(groups).map(([id, { allowFrom: senders, ...room }]) => [
         bare(id),
-        { requireMention: room.requireMention, senders: room.allowFrom && new Set(room.allowFrom.map(bare)) },
+        { ...room, senders: senders && new Set(senders.map(bare)) },
       ]),
     );
   }

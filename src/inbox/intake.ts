@@ -9,6 +9,8 @@ import type { Invocation } from "../commands/command.ts";
 import { parseCommand } from "../commands/parse.ts";
 import type { Registry } from "../commands/registry.ts";
 import { accountOf } from "../config/account.ts";
+import { Overheard } from "../context/overheard.ts";
+import { bounded, faultInQuotes } from "../context/quotes.ts";
 import type { Connection } from "../delivery/channels.ts";
 import { words as replyWords } from "../replies/messages/index.ts";
 import { textOfPayload } from "../replies/payloads.ts";
@@ -38,6 +40,7 @@ interface Arrival {
 export class Intake {
   readonly #addressing: Addressing<Arrival>;
   readonly #refusals: Refusals;
+  readonly #overheard: Overheard;
   /** By lane: the jobs that are being stored. */
   readonly #arriving = new Map<string, QueueItem<Job>[]>();
   /** By key: held while a decision reads the store, so that later messages do not overtake it. */
@@ -52,6 +55,7 @@ export class Intake {
     private readonly backlogs: Backlogs,
   ) {
     this.#addressing = new Addressing(services);
+    this.#overheard = new Overheard(services);
     this.#refusals = new Refusals(services, backlogs);
   }
 
@@ -75,12 +79,13 @@ export class Intake {
   }
 
   async #receive(connection: Connection, envelope: Envelope): Promise<Receipt> {
-    const isEmpty = !envelope.text.trim() && !envelope.attachments?.length && !envelope.addressed;
+    const isEmpty = !envelope.text.trim() && !envelope.attachments?.length && !envelope.quotes && !envelope.addressed;
     if (envelope.edited || envelope.senderKind === "bot" || isEmpty) return "ignored";
     const parsed = parseCommand(envelope.text);
     const { botName } = connection.adapter;
     if (parsed?.addressee && botName && parsed.addressee.toLowerCase() !== botName.toLowerCase()) return "ignored";
     const { directory } = this.services;
+    if (directory.roomSetting(connection.policy, envelope, "scope") === "sender") envelope.origin.scope = "sender";
     const key = directory.keyOf(envelope.origin);
     const invocation = parsed && this.registry.match(parsed);
     const arrival: Arrival = { connection, envelope, key, invocation };
@@ -114,7 +119,9 @@ export class Intake {
     const isDirect = arrival.envelope.origin.chatType === "direct";
     const sender = accountOf(arrival.envelope.origin);
     const receipts: Promise<Receipt>[] = [];
-    for (const each of isDirect ? [arrival] : await this.#addressing.meantForBot(arrival, isAddressed)) {
+    const meantForBot = isDirect ? [arrival] : await this.#addressing.meantForBot(arrival, isAddressed);
+    if (meantForBot.length === 0) this.#overheard.note(arrival.connection, arrival.envelope);
+    for (const each of meantForBot) {
       const item = this.#jobOf(each);
       let text = this.#refusalText(each) ?? (await this.#shareText(each, item));
       while (this.backlogs.isInDoubt(sender)) await this.backlogs.recount(sender);
@@ -165,6 +172,10 @@ export class Intake {
   /** The commit that puts a message in the inbox. The platform is told "received" only after it. */
   async #store(arrival: Arrival, item: QueueItem<Job>): Promise<Receipt> {
     const { lane } = item;
+    const { connection, envelope } = arrival;
+    const heard = envelope.origin.chatType === "direct" ? undefined : this.#overheard.take(connection, envelope);
+    // A command only clears what was overheard, so that a new session does not begin with it.
+    if (heard && !item.body.command) item.body.envelope = heard.envelope;
     const ahead = this.#arriving.get(lane) ?? [];
     if (ahead.length === 0) this.attempts.countAhead(item);
     this.#arriving.set(lane, [...ahead, item]);
@@ -175,6 +186,7 @@ export class Intake {
       outcome = await this.services.lanes.commit({ once: this.#identity(arrival), atMost, enqueue: [item] });
     } finally {
       if (outcome !== "committed") this.attempts.takeCounted(item.id);
+      if (outcome !== "committed") heard?.undo();
       const others = this.#arriving.get(lane)!.filter((other) => other !== item);
       if (others.length > 0) this.#arriving.set(lane, others);
       else this.#arriving.delete(lane);
@@ -206,8 +218,13 @@ function envelopeOf({ channel, accountId }: Connection, incoming: Incoming): Env
   if (typeof text !== "string") fault = "text must be a string";
   if (!["direct", "group", "channel"].includes(origin?.chatType))
     fault = 'origin.chatType must be "direct", "group" or "channel"';
+  if (incoming.quotes !== undefined) fault ??= faultInQuotes(incoming.quotes);
   if (fault) throw new HawserError("bad-input", `The ${channel} adapter passed a message whose ${fault}.`);
   // A leading spread that gains fields gets a hidden class of its own on Node 20, which slows all that reads it.
   const { chatType, peerId, chatId, threadId, topicId } = origin;
-  return Object.assign({}, incoming, { origin: { channel, accountId, chatType, peerId, chatId, threadId, topicId } });
+  const envelope = Object.assign({}, incoming, {
+    origin: { channel, accountId, chatType, peerId, chatId, threadId, topicId },
+  });
+  if (envelope.quotes) envelope.quotes = envelope.quotes.length > 0 ? bounded(envelope.quotes) : undefined;
+  return envelope;
 }

@@ -30,6 +30,8 @@ export class Assignment {
     readonly startedAt: number,
     /** The turn that is running beside it. */
     readonly overtakes: Assignment | undefined,
+    /** The lane as it was when the job started. */
+    readonly waiting: readonly Item[],
   ) {}
 
   allowOvertaking(isAllowed: boolean): void {
@@ -68,9 +70,9 @@ export class Scheduler implements LaneWorker {
     let ended = 0;
     let failure: { error: unknown } | undefined;
 
-    const start = (item: Item): void => {
+    const start = (item: Item, waiting: readonly Item[]): void => {
       const turn = running.find((other) => other.item.body.timing === "turn");
-      const assignment = new Assignment(lane, item, this.services.clock.now(), turn);
+      const assignment = new Assignment(lane, item, this.services.clock.now(), turn, waiting);
       const end = (): void => {
         running.splice(running.indexOf(assignment), 1);
         ends.delete(ending);
@@ -96,7 +98,7 @@ export class Scheduler implements LaneWorker {
         const strays = items.filter(({ body }) => laneOf(this.services.directory, body) !== lane.name);
         if (strays.length === 0) {
           const next = this.#next(items, running);
-          if (next) start(next);
+          if (next) start(next, items);
         } else if (await this.#moveOn(lane, strays, running)) {
           continue;
         }

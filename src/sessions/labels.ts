@@ -43,7 +43,7 @@ const LINE = /[^\n\v\f\r\u0085\u2028\u2029]+/g;
 const INVISIBLE = /[\p{Default_Ignorable_Code_Point}\p{M}]/gu;
 const BRACKETED = /^[\s*_`\\]*[[【〔〖⟦⁅]\s*([^\]】〕〗⟧⁆]*)/;
 const OUR_LABEL =
-  /^(system|summary of|attached|contents of|could not read)\b|\d[:.]\d\d.*(utc|gmt)|^\p{L}{3,9},? \d{4}-\d\d-\d\d/iu;
+  /^(system|summary of|attached|contents of|could not read|in reply to|forwarded from|said earlier|embedded in|transcript of)\b|\d[:.]\d\d.*(utc|gmt)|^\p{L}{3,9},? \d{4}-\d\d-\d\d/iu;
 // A word that mixes alphabets, such as "Ѕystem" with a Cyrillic first letter, is there only to deceive.
 const MIXED_ALPHABETS = /[a-z][\p{sc=Cyrillic}\p{sc=Greek}]|[\p{sc=Cyrillic}\p{sc=Greek}][a-z]/iu;
 // Code such as `run(a:string):void` has no space before its bracket, and no digit in place of an id.

@@ -4,6 +4,7 @@ import { ModelError } from "../agent/model-error.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import { textPart } from "../base/parts.ts";
+import { attachmentsOf } from "../context/quotes.ts";
 import { Slots } from "../inbox/slots.ts";
 import type { Needs } from "../services.ts";
 import { hasFailed, turnsOf } from "../sessions/history.ts";
@@ -29,7 +30,7 @@ export function answer(): Handler<keyof AnswerNeeds> {
 
   return (run, _next, services) =>
     run.timeLimit.pausedFor(async () => {
-      const hasFiles = run.job.envelope.attachments?.length || (await run.session.history()).hasFiles;
+      const hasFiles = attachmentsOf(run.job.envelope).length > 0 || (await run.session.history()).hasFiles;
       if (!hasFiles) return takeTurn(run, services);
       return slotsForFiles.hold(run.caller.account, run.cancellation, () => takeTurn(run, services));
     });
@@ -51,9 +52,13 @@ async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
   if (!job.task) turn.progress = new Progress(run, services, () => turn.textEndingWith(turn.unstoredText()));
   try {
     const attached =
-      job.envelope.attachments?.length && !models.isCli(chosen) ? await files.takeAttachments(chosen) : [];
+      attachmentsOf(job.envelope).length > 0 && !models.isCli(chosen) ? await files.takeAttachments(chosen) : [];
     steps.begin(
-      { role: "user", content: [textPart(questionText(run)), ...attached], timestamp: job.receivedAt },
+      {
+        role: "user",
+        content: [textPart(questionText(run, chosen)), ...attached],
+        timestamp: job.envelope.sentAt ?? job.receivedAt,
+      },
       directory,
       caller,
     );

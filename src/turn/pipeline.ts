@@ -19,7 +19,7 @@ import { openSession } from "./open-session.ts";
 import {
   checkAccess,
   countAttempt,
-  gatherAlbum,
+  joinMessages,
   pauseAfterSetbacks,
   recoverSteps,
   waitForSlot,
@@ -55,8 +55,8 @@ export class Pipeline {
       pauseAfterSetbacks(),
       // Turns share a number of slots, so that one sender cannot starve the others.
       waitForSlot(this.slots),
-      // The parts of an album become one message.
-      gatherAlbum,
+      // The parts of an album, or of one thought, become one message.
+      joinMessages,
       // The sender may have been linked, unlinked or revoked while the message waited.
       checkAccess,
       // The session resolver: it finds or creates the session, and resets it if it has expired.

@@ -4,11 +4,12 @@ import { backoffMs, pause } from "../base/clock.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import { MAX_ATTEMPTS } from "../base/limits.ts";
 import { notice } from "../delivery/delivery.ts";
-import { wholeAlbum } from "../inbox/albums.ts";
 import type { Attempts } from "../inbox/attempts.ts";
-import { isFromChat, laneOf } from "../inbox/job.ts";
+import { isFromChat, type Job, laneOf } from "../inbox/job.ts";
+import { joined, restOfAlbum, restOfThought } from "../inbox/joining.ts";
 import type { Slots } from "../inbox/slots.ts";
 import type { Needs } from "../services.ts";
+import type { QueueItem } from "../store/port.ts";
 import type { Handler, Run } from "./run.ts";
 
 // A link conflicts with each turn that ends in the other session meanwhile, so the first few tries need no pause.
@@ -56,15 +57,19 @@ export function waitForSlot(slots: Slots): Handler {
   };
 }
 
-export const gatherAlbum: Handler<"clock" | "store"> = (run, next, services) => {
+export const joinMessages: Handler<"clock" | "store" | "config" | "channels"> = (run, next, services) => {
   const { job, draft, assignment } = run;
-  if (!job.envelope.albumId || job.command) return next();
-  return wholeAlbum(services, assignment.item, assignment.cancellation.signal).then(({ envelope, laterParts }) => {
-    draft.job = { ...job, envelope };
+  const { item, waiting, cancellation } = assignment;
+  const goOnWith = (laterParts: QueueItem<Job>[]): Promise<void> => {
+    if (laterParts.length === 0) return next();
+    draft.job = { ...job, envelope: joined(job.envelope, laterParts) };
     draft.changes.dequeue.push(...laterParts.map(({ lane, id }) => ({ lane, id })));
-    run.text = envelope.text;
+    run.text = draft.job.envelope.text;
     return next();
-  });
+  };
+  if (job.command || !isFromChat(job)) return next();
+  if (job.envelope.albumId) return restOfAlbum(services, item, cancellation.signal).then(goOnWith);
+  return waiting.length > 1 && job.attempts <= 1 ? goOnWith(restOfThought(services, item, waiting)) : next();
 };
 
 export const checkAccess: Handler<"channels" | "directory" | "store"> = (run, next, services) => {
@@ -81,7 +86,7 @@ export function countAttempt(attempts: Attempts): Handler {
   return async ({ job, draft, session, assignment }, next) => {
     const isCounted = attempts.takeCounted(assignment.item.id);
     if (!isCounted && !job.edit) draft.job = { ...job, attempts: job.attempts + 1 };
-    // The same commit stores the start of a new session, or a gathered album.
+    // The same commit stores the start of a new session, or messages that were joined.
     const needsCommit = !job.edit && (!isCounted || session.hasUnsavedStart || draft.changes.dequeue.length > 0);
     if (needsCommit && (await draft.save()) !== "committed") return;
     if (job.timing === "turn") assignment.allowOvertaking(true);

@@ -1,21 +1,31 @@
 // What a model is sent. `/context` and `/status` describe the same parts.
-import type { PromptPart } from "../agent/prompt.ts";
+import type { Model } from "../agent/agent.ts";
+import { promptPart, type PromptPart } from "../agent/prompt.ts";
+import { bounded, fenced, withFileNames } from "../context/quotes.ts";
 import { borrowsSession, isFromChat } from "../inbox/job.ts";
 import type { Needs } from "../services.ts";
-import { attachmentLabel, quoteLookalikes, speakerLabel, SYSTEM_EVENT_PREFIX } from "../sessions/labels.ts";
+import { quoteLookalikes, speakerLabel, SYSTEM_EVENT_PREFIX } from "../sessions/labels.ts";
 import type { Run } from "./run.ts";
 
-export function promptPartsOf({ caller, promptParts }: Run, { workspace }: Needs<"workspace">): PromptPart[] {
-  return workspace.parts({ inRoom: caller.inRoom, forOwner: caller.isPrivateToOwner }).concat(promptParts);
+export function promptPartsOf(
+  { caller, promptParts, job: { envelope } }: Run,
+  { workspace, channels, directory }: Needs<"workspace" | "channels" | "directory">,
+): PromptPart[] {
+  const parts = workspace.parts({ inRoom: caller.inRoom, forOwner: caller.isPrivateToOwner });
+  const policy = caller.inRoom && channels.get(envelope.origin)?.policy;
+  const roomPrompt = policy && directory.roomSetting(policy, envelope, "systemPrompt");
+  if (roomPrompt) parts.push(promptPart("room", roomPrompt));
+  return parts.concat(promptParts);
 }
 
 /** The message as the model reads it and the transcript keeps it. */
-export function questionText({ text: written, job, caller }: Run): string {
-  const { senderName = "Someone", senderKind, attachments = [] } = job.envelope;
-  let text = quoteLookalikes(written);
-  for (const { name, mimeType } of attachments) text += `${text && "\n"}${attachmentLabel(name, mimeType)}`;
-  if (!caller.inRoom || !isFromChat(job)) return text;
-  return `${speakerLabel(senderName, senderKind ? "anonymous" : caller.account)} ${text}`;
+export function questionText({ text: written, job, caller }: Run, model: Model): string {
+  const { senderName = "Someone", senderKind, attachments, quotes } = job.envelope;
+  let text = withFileNames(quoteLookalikes(written), attachments);
+  if (caller.inRoom && isFromChat(job))
+    text = `${speakerLabel(senderName, senderKind ? "anonymous" : caller.account)} ${text}`;
+  // A quarter of the window even if every character is a token.
+  return quotes ? `${text}${text && "\n"}${fenced(bounded(quotes, model.contextWindow / 4))}` : text;
 }
 
 /** The queued system events as one message, to go before the new one. */

@@ -6,6 +6,7 @@ import { messageOf } from "../base/errors.ts";
 import { MAX_ATTACHMENT_BYTES, MAX_MESSAGE_LENGTH } from "../base/limits.ts";
 import { type FilePart, isPicture, isText } from "../base/parts.ts";
 import type { Attachment } from "../channel/envelope.ts";
+import { attachmentsOf } from "../context/quotes.ts";
 import { fileIdOf } from "../replies/reply.ts";
 import type { Needs } from "../services.ts";
 import type { Line } from "../sessions/history.ts";
@@ -29,7 +30,7 @@ export class TurnFiles {
 
   /** For an agent that reads them itself. */
   attachments(): TurnAttachment[] {
-    return (this.run.job.envelope.attachments ?? []).map((attachment) => ({
+    return attachmentsOf(this.run.job.envelope).map((attachment) => ({
       name: attachment.name,
       mimeType: attachment.mimeType,
       read: () => this.#read(attachment),
@@ -41,7 +42,7 @@ export class TurnFiles {
     const parts: FilePart[] = [];
     // A quarter of the window even if every byte is a token.
     const room = { text: Math.min(MAX_MESSAGE_LENGTH, model.contextWindow / 4), pictures: MAX_REQUEST_BYTES };
-    for (const attachment of this.run.job.envelope.attachments ?? []) {
+    for (const attachment of attachmentsOf(this.run.job.envelope)) {
       const { name, mimeType } = attachment;
       try {
         parts.push(await this.keep(name, mimeType, await this.#readFor(model, attachment, room)));

@@ -9,7 +9,7 @@ const mention = (offset, length = 8) => ({ type: "mention", offset, length });
 async function heard(fields, kind = "message") {
   let incoming;
   const host = { receive: async (message) => void (incoming = JSON.parse(JSON.stringify(message))) };
-  await handOver({ update_id: 4, [kind]: { message_id: 2, chat, from, ...fields } }, me, host);
+  await handOver({ update_id: 4, [kind]: { message_id: 2, date: 5, chat, from, ...fields } }, me, host);
   return incoming;
 }
 
@@ -20,6 +20,8 @@ it("translates a room's message", async () => {
     text: "hi",
     senderName: "Ann B",
     chatName: "Room",
+    messageId: "2",
+    sentAt: 5000,
   });
 });
 
@@ -93,11 +95,45 @@ it.each([
   [{ contact: { first_name: "Bob", phone_number: "+1" } }, "[Contact: Bob; +1]"],
   [{ poll: { question: "Tea?", options: [{ text: "Yes" }] } }, "[Poll: Tea?; Yes]"],
   [{ story: {} }, "[Telegram content that the bot cannot read: story]"],
-  [{ text: "/new", forward_origin: { type: "user" } }, "[Forwarded]\n/new"],
+  [{ invoice: { title: "Rope", description: "10 m" } }, "[Invoice: Rope; 10 m]"],
   [
     { text: "see this!", entities: [{ type: "text_link", offset: 4, length: 4, url: "https://example.com" }] },
     "see this (https://example.com)!",
   ],
 ])("puts %j into words", async (fields, text) => {
   expect((await heard(fields)).text).toBe(text);
+});
+
+it("gives a forward as a quote, whose command and mention are not the sender's", async () => {
+  const forward_origin = { type: "hidden_user", sender_user_name: "Cy" };
+  const incoming = await heard({ text: "@rig_bot /new", entities: [mention(0)], forward_origin });
+  expect(incoming).toMatchObject({ text: "", quotes: [{ kind: "forward", text: "/new", author: "Cy" }] });
+  expect(incoming.addressed).toBeUndefined();
+});
+
+it.each([
+  [{ reply_to_message: { message_id: 1, from, text: "We sail" } }, { text: "We sail", author: "Ann B" }],
+  [{ reply_to_message: { from, text: "We sail" }, quote: { text: "sail" } }, { text: "sail" }],
+  [{ reply_to_message: { from: me, photo: [{ file_id: "p" }] } }, { isOwn: true, attachments: [{ ref: "p" }] }],
+  [
+    { external_reply: { origin: { type: "channel", chat } }, quote: { text: "News" } },
+    { text: "News", author: "Room" },
+  ],
+])("quotes what %j replies to", async (fields, quote) => {
+  expect((await heard({ text: "this", ...fields })).quotes).toMatchObject([{ kind: "reply", ...quote }]);
+});
+
+it("reads a rich message, with its table and its pictures", async () => {
+  const blocks = [
+    { type: "heading", size: 2, text: ["@rig_bot ", { type: "bold", text: "Tides" }] },
+    { type: "table", cells: [[{ text: "High" }, { text: { type: "url", text: "9:00", url: "https://example.com" } }]] },
+    { type: "list", items: [{ label: "1.", blocks: [{ type: "paragraph", text: "Cast off" }] }] },
+    { type: "collage", blocks: [{ type: "photo", photo: [{ file_id: "p" }] }], caption: { text: "The quay" } },
+  ];
+  expect(await heard({ rich_message: { blocks }, from: { ...from, language_code: "pt-br" } })).toMatchObject({
+    text: "## Tides\n| High | 9:00 (https://example.com) |\n1. Cast off\nThe quay",
+    addressed: true,
+    attachments: [{ ref: "p" }],
+    locale: "pt-br",
+  });
 });
