@@ -1,5 +1,6 @@
-import { type ChatInputCommandInteraction, type Interaction, type Message, MessageFlags, type REST } from "discord.js";
+import { type APIMessage, type Client, type ChatInputCommandInteraction, type Interaction, type Message, MessageFlags, type REST } from "discord.js";
 import { type ChannelHost, type Incoming, messageOf, type Receipt } from "../../src/channel/index.ts";
+import { History } from "./history.ts";
 import { type DiscordEvent, fromCommand, fromMessage, isWhereTheBotIs } from "./incoming.ts";
 import { Menu } from "./menu.ts";
 import { Placeholders } from "./placeholders.ts";
@@ -25,6 +26,7 @@ const NOTICES = {
 export class Bot {
   readonly sender: Sender;
   readonly menu: Menu;
+  readonly history: History;
   readonly #placeholders: Placeholders;
 
   constructor(
@@ -35,11 +37,22 @@ export class Bot {
     const { rest, token, applicationId } = login;
     this.#placeholders = new Placeholders(rest, applicationId, host.clock);
     this.sender = new Sender(rest, token, this.#placeholders, host);
+    this.history = new History(rest, login.botId, host.clock);
     this.menu = new Menu(rest, applicationId, host.log);
   }
 
-  async onMessage(message: Message): Promise<void> {
-    const incoming = fromMessage(message);
+  /** A new session on Discord's gateway is told nothing of what came before it. */
+  catchUp(client: Client): void {
+    this.host.catchUp?.(async (conversation, since, signal) =>
+      (await this.history.after(client, conversation, since, signal)).flatMap(([message, payload]) => {
+        const incoming = fromMessage(message, payload);
+        return incoming && this.when(message) ? { message: incoming, handOver: () => this.host.receive(incoming) } : [];
+      }),
+    );
+  }
+
+  async onMessage(message: Message, payload: APIMessage): Promise<void> {
+    const incoming = fromMessage(message, payload);
     if (!incoming || !this.when(message)) return;
     const receipt = await this.#store(incoming);
     // Discord delivers nothing twice, so only the sender can make up for the loss.

@@ -1,12 +1,15 @@
 import {
+  type APIMessage,
   type APIRequest,
   type Client,
   Events,
   GatewayCloseCodes,
+  GatewayDispatchEvents,
   type Interaction,
   type Message,
   RESTEvents,
 } from "discord.js";
+import { LRUCache } from "lru-cache";
 import { type ChannelHost, messageOf } from "../../src/channel/index.ts";
 import { Outage } from "../shared/outage.ts";
 import type { Bot } from "./bot.ts";
@@ -27,6 +30,8 @@ export class ClientEvents {
   readonly #inHand = new Set<Promise<unknown>>();
   readonly #shardsDown = new Set<number>();
   readonly #outage: Outage;
+  /** By id: messages as Discord sent them, until discord.js has made its own of them. */
+  readonly #payloads = new LRUCache<string, APIMessage>({ max: 5000 });
 
   constructor(
     private readonly client: Client,
@@ -35,6 +40,7 @@ export class ClientEvents {
   ) {
     this.#outage = new Outage(host, "The socket to Discord is down, and discord.js is trying to open it again.");
     this.#switch("on");
+    if (client.isReady()) this.#onNewSession();
   }
 
   /** Resolves when each event so far is stored, or its sender has been told that it is not. */
@@ -46,6 +52,8 @@ export class ClientEvents {
 
   #switch(state: "on" | "off"): void {
     const { client } = this;
+    client.ws[state](GatewayDispatchEvents.MessageCreate, this.#onPayload);
+    client[state](Events.ShardReady, this.#onNewSession);
     client[state](Events.MessageCreate, this.#onMessage);
     client[state](Events.InteractionCreate, this.#onInteraction);
     client[state](Events.ShardReconnecting, this.#onShardDown);
@@ -55,7 +63,15 @@ export class ClientEvents {
     client.rest[state](RESTEvents.Response, this.#onResponse);
   }
 
-  readonly #onMessage = (message: Message): void => this.#withBot((bot) => bot.onMessage(message));
+  readonly #onPayload = (payload: APIMessage): void => void this.#payloads.set(payload.id, payload);
+
+  readonly #onMessage = (message: Message): void => {
+    const payload = this.#payloads.get(message.id);
+    this.#payloads.delete(message.id);
+    if (payload) this.#withBot((bot) => bot.onMessage(message, payload));
+  };
+
+  readonly #onNewSession = (): void => this.#withBot(async (bot) => bot.catchUp(this.client));
 
   readonly #onInteraction = (event: Interaction): void => this.#withBot((bot) => bot.onInteraction(event));
 

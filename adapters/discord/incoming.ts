@@ -1,39 +1,38 @@
 import {
+  type APIMessage,
   ApplicationIntegrationType,
   type BaseInteraction,
   ChannelType,
   type ChatInputCommandInteraction,
   InteractionContextType,
   type Message,
+  SnowflakeUtil,
 } from "discord.js";
 import type { Incoming } from "../../src/channel/index.ts";
+import { attachmentsOf, isWritten, mentionsBot, quotesOf, textOf } from "./content.ts";
 
 export type DiscordEvent = Message | ChatInputCommandInteraction;
 
 /** Nothing for what no person wrote, nor for a room's message whose content Discord withholds. */
-export function fromMessage(message: Message): Incoming | undefined {
-  const { author, mentions } = message;
-  if (author.bot || message.webhookId || message.system) return undefined;
-  const botId = message.client.user.id;
-  // Not `mentions.has`, which is also true for @everyone and for the bot's roles.
-  const addressed = mentions.users.has(botId) || mentions.repliedUser?.id === botId;
-  const text = textOf(message);
-  const attachments = [message, ...message.messageSnapshots.values()]
-    .flatMap((part) => [...part.attachments.values()])
-    .map(({ url, name, contentType, size }) => ({
-      ref: url,
-      name,
-      mimeType: contentType?.split(";")[0] ?? "application/octet-stream",
-      bytes: size,
-    }));
-  if (message.inGuild() && !addressed && !text && attachments.length === 0) return undefined;
+export function fromMessage(message: Message, payload: APIMessage): Incoming | undefined {
+  const { id, author } = message;
+  if (author.bot || message.webhookId || !isWritten(payload)) return undefined;
+  const reader = { botId: message.client.user.id, guild: message.guild ?? undefined };
+  const addressed = mentionsBot(payload, reader);
+  const text = textOf(payload, reader);
+  const attachments = attachmentsOf(payload);
+  const quotes = quotesOf(payload, reader);
+  if (message.inGuild() && !addressed && !text && !attachments && !payload.message_snapshots) return undefined;
   return {
-    id: message.id,
+    id,
     ...placeOf(message, author.id),
     text,
     senderName: message.member?.displayName ?? author.displayName,
     addressed,
-    ...(attachments.length > 0 && { attachments }),
+    attachments,
+    quotes,
+    messageId: id,
+    sentAt: SnowflakeUtil.timestampFrom(id),
   };
 }
 
@@ -52,6 +51,7 @@ export function fromCommand(interaction: ChatInputCommandInteraction): Incoming 
     senderName: interaction.inCachedGuild() ? interaction.member.displayName : user.displayName,
     addressed: true,
     native: true,
+    locale: interaction.locale,
   };
 }
 
@@ -67,19 +67,4 @@ function placeOf(event: DiscordEvent, peerId: string): Pick<Incoming, "origin" |
     chatName: channel.name,
     parentChatId: channel.parentId ?? undefined,
   };
-}
-
-function textOf({ client, content, mentions, messageSnapshots, stickers }: Message): string {
-  const written = content.replace(/<@!?(\d+)>( ?)/g, (mention, id: string, space: string) => {
-    if (id === client.user.id) return "";
-    const user = mentions.users.get(id);
-    return user ? `@${user.displayName}${space}` : mention;
-  });
-  return [
-    written,
-    ...messageSnapshots.map((forwarded) => `[Forwarded] ${forwarded.content}`),
-    ...stickers.map(({ name }) => `[Sticker: ${name}]`),
-  ]
-    .join("\n")
-    .trim();
 }

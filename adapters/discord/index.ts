@@ -75,6 +75,7 @@ function adapterOf(
     remove: async (to, messageId) => connected().sender.remove(to, messageId),
     typing: async (to) => connected().sender.typing(to),
     sendFile: async (to, file) => connected().sender.sendFile(to, file),
+    thread: async (envelope) => connected().history.thread(envelope),
     // The address is signed, and needs no token.
     download: ({ ref }, signal) => fetch(ref, { signal }),
     publishCommands: async (commands) => connected().menu.publish(commands),

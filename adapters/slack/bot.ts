@@ -1,6 +1,7 @@
 import { type AckFn, type RespondArguments, type SlashCommand, webApi } from "@slack/bolt";
 import { type ChannelHost, type Incoming, messageOf, type Receipt, within } from "../../src/channel/index.ts";
-import { fromCommand, fromMessage, mentions, type SlackMessage } from "./incoming.ts";
+import { History } from "./history.ts";
+import { fromCommand, fromMessage, fromStop, mentions, type SlackMessage } from "./incoming.ts";
 import { Names } from "./names.ts";
 import { Sender } from "./sender.ts";
 import { type Ownership, Threads } from "./threads.ts";
@@ -25,7 +26,8 @@ const NOTICES = {
 /** A bot whose token is checked: it hands events to the gateway, and holds what sends the replies. */
 export class Bot {
   readonly sender: Sender;
-  readonly #names: Names;
+  readonly names: Names;
+  readonly history: History;
   readonly #threads: Threads;
 
   static async logIn(token: string, options: webApi.WebClientOptions, host: ChannelHost): Promise<Bot> {
@@ -43,21 +45,34 @@ export class Bot {
     request: typeof fetch,
   ) {
     this.sender = new Sender(client, request, host);
-    this.#names = new Names(client, id);
+    this.names = new Names(client, id);
+    this.history = new History(client, this.names, host.clock);
     this.#threads = new Threads(client, id);
   }
 
   /** Resolves when the event may be acknowledged, and rejects if Slack should deliver it again. */
   async onEvent(event: { type: string }): Promise<void> {
     if (event.type === "message" || event.type === "app_mention") return this.#onMessage(event as SlackMessage);
+    if (event.type === "agent_session_stopped")
+      return void (await this.#store(fromStop(event as typeof event & Parameters<typeof fromStop>[0])));
     if (event.type !== "channel_id_changed") return;
     const moved = event as typeof event & { old_channel_id: string; new_channel_id: string };
     await this.host.chatMoved(moved.old_channel_id, moved.new_channel_id);
   }
 
+  /** Slack gives up on an event after a few minutes. `handOver` takes a missed message the way of a live one. */
+  catchUp(handOver = (event: SlackMessage): Promise<void> => this.onEvent(event)): void {
+    this.host.catchUp?.(async (conversation, since, signal) =>
+      (await this.history.after(conversation, since, signal)).flatMap((event) => {
+        const message = fromMessage(event, this.names);
+        return message ? { message, handOver: () => handOver(event) } : [];
+      }),
+    );
+  }
+
   /** For an event that was acknowledged before it failed to be stored, which only its sender can make up for. */
   async apologise(event: SlackMessage): Promise<void> {
-    const incoming = fromMessage(event, this.#names);
+    const incoming = fromMessage(event, this.names);
     if (!incoming) return;
     const direct = incoming.origin.chatType === "direct";
     // A mention comes as two events, and needs one notice.
@@ -69,7 +84,7 @@ export class Bot {
 
   /** A bare acknowledgement means that the command is stored. Any other carries a notice, which only the sender sees. */
   async onCommand(command: SlashCommand, ack: AckFn<RespondArguments>): Promise<void> {
-    const incoming = fromCommand(command, this.#names);
+    const incoming = fromCommand(command, this.names);
     const storing = this.#storeCommand(incoming);
     const told = await within(this.host.clock, ACK_DEADLINE_MS, storing, () => NOTICES.slow);
     await ack(told ? { text: told, response_type: "ephemeral" } : undefined).catch((error: unknown) =>
@@ -92,7 +107,7 @@ export class Bot {
   }
 
   async #onMessage(event: SlackMessage): Promise<void> {
-    const incoming = fromMessage(event, this.#names);
+    const incoming = fromMessage(event, this.names);
     if (!incoming) return;
     const { chatType, peerId, chatId } = incoming.origin;
     if (chatType === "direct") this.sender.noteDm(peerId, chatId);
@@ -106,8 +121,9 @@ export class Bot {
   }
 
   async #store(incoming: Incoming): Promise<Receipt> {
+    incoming.locale = this.names.localeOf(incoming.origin.peerId);
     const receipt = await this.host.receive(incoming);
-    if (receipt === "stored") this.#names.learn(incoming.origin.peerId);
+    if (receipt === "stored") void this.names.learn(incoming.origin.peerId);
     return receipt;
   }
 

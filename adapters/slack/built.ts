@@ -39,12 +39,14 @@ export function built({ botToken, appToken, signingSecret, http, apiRoot, dispat
       if (http) {
         if (!signingSecret) throw missing("a `signingSecret` to receive over `http`");
         server = await serve(await starting, signingSecret, http, host);
-        return;
+        return (await starting).catchUp();
       }
       if (!appToken) throw missing("an `appToken` (xapp-…) for Socket Mode, or `http` and a `signingSecret`");
       const [bot] = await Promise.all([starting, checkAppToken(appToken, options)]);
       host.exclusively(async (signal) => {
-        while (!signal.aborted) await holdSocket(bot, { appToken, dispatcher }, options, host, signal);
+        // Slack's own retries cover the moment in which a healthy socket is renewed.
+        for (let isFirst = true; !signal.aborted; isFirst = false)
+          await holdSocket(bot, { appToken, dispatcher }, options, host, signal, isFirst);
       });
     },
 
@@ -87,6 +89,7 @@ async function holdSocket(
   options: webApi.WebClientOptions,
   host: ChannelHost,
   signal: AbortSignal,
+  catchesUp: boolean,
 ): Promise<void> {
   const { headers: _, ...clientOptions } = singleAttempt(options); // Ours would replace those that hold the token.
   const receiver = new SocketModeReceiver({
@@ -106,7 +109,10 @@ async function holdSocket(
   try {
     await new Promise((resolve, reject) => {
       receiver.client.once("disconnected", resolve);
-      receiver.start().then(() => host.report("receiving"), reject);
+      receiver.start().then(() => {
+        host.report("receiving");
+        if (catchesUp) bot.catchUp();
+      }, reject);
     });
   } catch (error) {
     // The token was accepted at the start, so even a refusal is worth another try.

@@ -1,34 +1,27 @@
 import type { SlashCommand } from "@slack/bolt";
-import type { Attachment, ChatType, Incoming } from "../../src/channel/index.ts";
+import type { ChatType, Incoming } from "../../src/channel/index.ts";
+import { type Content, decode, FILE_BY_ID, filesOf, ownText, type People, quotesOf } from "./content.ts";
 
 /** What `message` and `app_mention` events have in common. */
-export interface SlackMessage {
+export interface SlackMessage extends Content {
   type: "message" | "app_mention";
   channel: string;
   ts: string;
   subtype?: string;
   user?: string;
   bot_id?: string;
-  text?: string;
   thread_ts?: string;
   parent_user_id?: string;
   edited?: object;
   user_profile?: { display_name?: string; real_name?: string };
-  files?: { name?: string | null; mimetype?: string; size?: number; url_private?: string }[];
 }
 
 export type SlackEvent = SlackMessage | SlashCommand;
 
-/** The bot's user id, and the names known so far. */
-export interface People {
-  botId: string;
-  nameOf(userId: string): string | undefined;
-}
-
 const WRITTEN_BY_PEOPLE = new Set([undefined, "file_share", "me_message", "thread_broadcast"]);
 /** Slack sends its own notices from these users, with no `bot_id`. */
 const SLACK_ITSELF = new Set(["USLACK", "USLACKBOT"]);
-const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">" };
+const UNNAMED = /<[@#]\w+\|?>/g;
 
 /**
  * From the id alone: `app_mention` and commands carry no `channel_type`, yet must reach the same session. An id does
@@ -50,14 +43,24 @@ export function fromMessage(event: SlackMessage, people: People): Incoming | und
   const chatType = chatTypeOf(channel);
   // In a room the answer goes into the message's thread, so the root belongs to that thread's session.
   const threadId = event.thread_ts ?? (chatType === "direct" ? undefined : ts);
+  const senderName = profile?.display_name || profile?.real_name || people.nameOf(user);
+  const attachments = filesOf(event);
+  const hasUnknownNames = text.match(UNNAMED)?.some((tag) => tag !== `<@${people.botId}>`);
+  const hasUnknownFiles = attachments?.some(({ ref }) => ref.startsWith(FILE_BY_ID));
+  // A DM's sender is not named to the model, so its turn need not wait for the name.
+  const incomplete = hasUnknownNames || hasUnknownFiles || event.attachments || (!senderName && chatType !== "direct");
   return {
     id: `${channel}:${ts}`,
     origin: { chatType, peerId: user, chatId: channel, ...(threadId && { threadId }) },
-    text: decode(text, people),
-    senderName: profile?.display_name || profile?.real_name || people.nameOf(user),
+    text: ownText(event, people),
+    senderName,
     addressed: mentions(text, people.botId),
-    ...(event.edited && { edited: true }),
-    ...(event.files?.length && { attachments: event.files.map(attachmentOf) }),
+    edited: event.edited && true,
+    attachments,
+    quotes: quotesOf(event, people),
+    messageId: ts,
+    sentAt: Math.floor(Number(ts) * 1000),
+    incomplete: incomplete ? true : undefined,
   };
 }
 
@@ -74,33 +77,14 @@ export function fromCommand(command: SlashCommand, people: People): Incoming {
   };
 }
 
-function attachmentOf(file: NonNullable<SlackMessage["files"]>[number]): Attachment {
+/** The stop button of an agent's thread. */
+export function fromStop(event: { channel: string; user: string; thread_ts: string; event_ts: string }): Incoming {
+  const { channel: chatId, user: peerId, thread_ts: threadId } = event;
   return {
-    ref: file.url_private ?? "",
-    name: file.name ?? "file",
-    mimeType: file.mimetype || "application/octet-stream",
-    bytes: file.size,
+    id: `${chatId}:stop:${event.event_ts}`,
+    origin: { chatType: chatTypeOf(chatId), peerId, chatId, threadId },
+    text: "/stop",
+    addressed: true,
+    native: true,
   };
-}
-
-/** Tags first, then entities: a `<@U1>` that someone typed arrives as entities and must stay text. */
-function decode(text: string, people: People): string {
-  return text
-    .replace(/<([^<>|]+)(?:\|([^<>]*))?>( ?)/g, (_, target: string, label: string | undefined, space: string) =>
-      target === `@${people.botId}` ? "" : readable(target, label, people) + space,
-    )
-    .replace(/&(?:amp|lt|gt);/g, (entity) => ENTITIES[entity] ?? entity)
-    .trim();
-}
-
-function readable(target: string, label: string | undefined, people: People): string {
-  const id = target.slice(1);
-  if (target.startsWith("@")) return `@${label || people.nameOf(id) || id}`;
-  if (target.startsWith("#")) return `#${label || id}`;
-  if (target.startsWith("!")) return label || `@${id}`;
-  if (!label) return target;
-  // Slack makes a link of a bare domain or address, with what was typed as its label.
-  return target.replace(/^(?:https?:\/\/|mailto:|tel:)/, "") === label || target === label
-    ? label
-    : `${label} (${target})`;
 }

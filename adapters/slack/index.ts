@@ -38,10 +38,12 @@ export function slack(source: App | (SlackConfig & SocketOptions), { when, ...op
 function adapterOf(connection: Connection, options: ChannelOptions): Adapter {
   let bot: Bot | undefined;
 
-  function sender(): Sender {
+  function connected(): Bot {
     if (!bot) throw new SendError("passing", "Slack is not connected yet");
-    return bot.sender;
+    return bot;
   }
+
+  const sender = (): Sender => connected().sender;
 
   return {
     channel: "slack",
@@ -61,6 +63,8 @@ function adapterOf(connection: Connection, options: ChannelOptions): Adapter {
     typing: async (to) => sender().typing(to),
     sendFile: async (to, file) => sender().sendFile(to, file),
     download: async (attachment, signal) => sender().download(attachment, signal),
+    thread: async (envelope) => connected().history.thread(envelope),
+    complete: async (envelope) => connected().names.complete(envelope),
     chatTypeOf,
     close: () => connection.close?.(),
   };

@@ -16,6 +16,7 @@ export function mounted(app: App, when: (event: SlackEvent) => boolean = () => t
   const { token } = app.client;
   const handback = new Handback();
   let latest: { host: ChannelHost; starting: Promise<Bot> } | undefined;
+  let handOverMissed: (event: SlackMessage) => Promise<void>;
 
   /** Rejects while the login fails. Bolt cannot remove a listener, so ours do nothing once this gives no bot. */
   async function botFor(event: SlackEvent | undefined): Promise<Bot | undefined> {
@@ -23,9 +24,9 @@ export function mounted(app: App, when: (event: SlackEvent) => boolean = () => t
   }
 
   function addListeners(host: ChannelHost): void {
-    storeBeforeAck(app, host, {
+    handOverMissed = storeBeforeAck(app, host, {
       async store(event) {
-        const message = event.type === "channel_id_changed" ? undefined : (event as SlackMessage);
+        const message = ["message", "app_mention"].includes(event.type) ? (event as SlackMessage) : undefined;
         await (await botFor(message))?.onEvent(event);
       },
       apologise: async (event) => (await latest?.starting)?.apologise(event as SlackMessage),
@@ -46,7 +47,9 @@ export function mounted(app: App, when: (event: SlackEvent) => boolean = () => t
       if (!latest) addListeners(host);
       latest = { host, starting };
       starting.catch((error: unknown) => error instanceof HawserError && handback.now());
-      watchSocket(app, host);
+      const catchUp = (): void => void starting.then((bot) => bot.catchUp(handOverMissed)).catch(() => {});
+      catchUp();
+      watchSocket(app, host, catchUp);
     },
 
     close: () => handback.soon(latest?.host.clock),
@@ -54,10 +57,10 @@ export function mounted(app: App, when: (event: SlackEvent) => boolean = () => t
 }
 
 /** Only an app in Socket Mode has a client here. Bolt's types do not show the receiver. */
-function watchSocket(app: App, host: ChannelHost): void {
+function watchSocket(app: App, host: ChannelHost, afterOutage: () => void): void {
   const socket = (app as unknown as { receiver: { client?: EventEmitter } }).receiver.client;
   const outage = new Outage(host, "The Bolt app has lost its socket to Slack.");
-  const [begin, end] = [(): void => outage.begin(), (): void => outage.end()];
+  const [begin, end] = [(): void => outage.begin(), (): void => (outage.end() ? afterOutage() : undefined)];
   socket?.on("reconnecting", begin).on("disconnected", begin).on("connected", end);
   host.signal.addEventListener("abort", () => {
     socket?.off("reconnecting", begin).off("disconnected", begin).off("connected", end);

@@ -12,10 +12,13 @@ interface Handlers {
   apologise(event: Event): Promise<void>;
 }
 
-const OUR_EVENTS = /^(?:message|app_mention|channel_id_changed)$/;
+const OUR_EVENTS = /^(?:message|app_mention|channel_id_changed|agent_session_stopped)$/;
 
-/** Adds a listener that stores events, and holds back Bolt's acknowledgement, which would come before any listener runs. */
-export function storeBeforeAck(app: App, { log }: ChannelHost, handlers: Handlers): void {
+/**
+ * Adds a listener that stores events, and holds back Bolt's acknowledgement, which would come before any listener runs.
+ * Returns the way in for a missed message: through the host's global middleware, which may keep it, but to no listener.
+ */
+export function storeBeforeAck(app: App, { log }: ChannelHost, handlers: Handlers): (missed: Event) => Promise<void> {
   /** The events whose acknowledgement is held, each with the way to say that storing has begun. */
   const held = new WeakMap<Event, (begun: { storing: Promise<void> }) => void>();
   /** By event id: how its storing went. Slack sends an event again after three seconds, and the host must get it once. */
@@ -30,6 +33,10 @@ export function storeBeforeAck(app: App, { log }: ChannelHost, handlers: Handler
       return begin ? undefined : handlers.apologise(event);
     });
   });
+
+  /** Each is true once the host's middleware has passed it on. */
+  const missed = new WeakMap<object, boolean>();
+  let isLast = false;
 
   const processEvent = app.processEvent.bind(app);
   app.processEvent = async (delivery) => {
@@ -54,5 +61,15 @@ export function storeBeforeAck(app: App, { log }: ChannelHost, handlers: Handler
     await outcome;
     await delivery.ack();
     await processed;
+  };
+
+  return async (event) => {
+    // Added only now, so that it comes after the middleware that the host added since connecting.
+    if (!isLast)
+      app.use(async ({ payload, next }) => (missed.has(payload) ? void missed.set(payload, true) : next()));
+    isLast = true;
+    missed.set(event, false);
+    await processEvent({ body: { type: "event_callback", event }, ack: async () => {} });
+    if (missed.get(event)) await handlers.store(event);
   };
 }

@@ -1,21 +1,14 @@
 // What a model is sent. `/context` and `/status` describe the same parts.
 import type { Model } from "../agent/agent.ts";
-import { promptPart, type PromptPart } from "../agent/prompt.ts";
+import type { PromptPart } from "../agent/prompt.ts";
 import { bounded, fenced, withFileNames } from "../context/quotes.ts";
 import { borrowsSession, isFromChat } from "../inbox/job.ts";
 import type { Needs } from "../services.ts";
 import { quoteLookalikes, speakerLabel, SYSTEM_EVENT_PREFIX } from "../sessions/labels.ts";
 import type { Run } from "./run.ts";
 
-export function promptPartsOf(
-  { caller, promptParts, job: { envelope } }: Run,
-  { workspace, channels, directory }: Needs<"workspace" | "channels" | "directory">,
-): PromptPart[] {
-  const parts = workspace.parts({ inRoom: caller.inRoom, forOwner: caller.isPrivateToOwner });
-  const policy = caller.inRoom && channels.get(envelope.origin)?.policy;
-  const roomPrompt = policy && directory.roomSetting(policy, envelope, "systemPrompt");
-  if (roomPrompt) parts.push(promptPart("room", roomPrompt));
-  return parts.concat(promptParts);
+export function promptPartsOf({ caller, promptParts }: Run, { workspace }: Needs<"workspace">): PromptPart[] {
+  return workspace.parts({ inRoom: caller.inRoom, forOwner: caller.isPrivateToOwner }).concat(promptParts);
 }
 
 /** The message as the model reads it and the transcript keeps it. */

@@ -1,0 +1,128 @@
+// Reads what was said before: a thread's earlier messages, and what the bot missed.
+import type { webApi } from "@slack/bolt";
+import { type Address, type Clock, type Envelope, pause, type Quote } from "../../src/channel/index.ts";
+import { Budget } from "../shared/budget.ts";
+import { filesOf, type People, shownText } from "./content.ts";
+import type { SlackMessage } from "./incoming.ts";
+import { sendErrorOf } from "./web.ts";
+
+type Stored = Omit<SlackMessage, "type" | "channel"> & {
+  latest_reply?: string;
+  username?: string;
+  bot_profile?: { name?: string };
+};
+
+interface Page {
+  messages?: unknown[];
+  response_metadata?: { next_cursor?: string };
+}
+
+const PAGE = 200;
+const THREAD_MESSAGES = 50;
+// Slack gives a thread oldest first, so its end is reached only through all its pages.
+const MAX_THREAD_PAGES = 10;
+const DAY_MS = 24 * 3_600_000;
+
+export class History {
+  // Each method allows 50 calls a minute. Live messages need some of those that read threads, and answers open DMs.
+  readonly #channelReads: Budget;
+  readonly #threadReads: Budget;
+  readonly #dmOpenings: Budget;
+
+  constructor(
+    private readonly client: webApi.WebClient,
+    private readonly people: People,
+    private readonly clock: Clock,
+  ) {
+    this.#channelReads = new Budget(clock, 40, 10);
+    this.#threadReads = new Budget(clock, 25, 10);
+    this.#dmOpenings = new Budget(clock, 35, 10);
+  }
+
+  /** The thread's root, and its latest replies before this message. */
+  async thread({ origin: { chatId: channel, threadId }, messageId: latest }: Envelope): Promise<Quote[]> {
+    const ts = threadId!;
+    const read = (cursor?: string): Promise<Page> =>
+      this.client.conversations.replies({ channel, ts, latest, cursor, limit: PAGE });
+    const messages = await allPages(read, MAX_THREAD_PAGES);
+    const root = messages.find((message) => message.ts === ts);
+    const replies = messages.filter((message) => message.ts !== ts && message.ts !== latest).slice(-THREAD_MESSAGES);
+    return [...(root ? [this.#asQuote("reply", root)] : []), ...replies.map((reply) => this.#asQuote("earlier", reply))];
+  }
+
+  /** What was written after `since`, oldest first: in a thread, or in a channel or DM and its recent threads. */
+  async after(to: Address, since: number, signal: AbortSignal): Promise<SlackMessage[]> {
+    const oldest = (since / 1000).toFixed(6);
+    const channel = to.chatType === "direct" ? await this.#dmWith(to.peerId!, signal) : to.chatId!.toUpperCase();
+    const { conversations } = this.client;
+    const repliesTo = (ts: string): Promise<Stored[]> =>
+      allPages((cursor) =>
+        this.#paced(this.#threadReads, signal, () => conversations.replies({ channel, ts, oldest, cursor, limit: PAGE })),
+      );
+
+    // A reply is not in its channel's history, but its root says when the last one came.
+    const range = { channel, oldest: ((since - DAY_MS) / 1000).toFixed(6), limit: PAGE };
+    const messages = to.threadId
+      ? await repliesTo(to.threadId)
+      : await allPages((cursor) =>
+          this.#paced(this.#channelReads, signal, () => conversations.history({ ...range, cursor })),
+        );
+    const activeRoots = to.threadId ? [] : messages.filter(({ latest_reply = "" }) => latest_reply > oldest);
+    for (const { ts } of activeRoots) messages.push(...(await repliesTo(ts)));
+
+    return [...new Map(messages.map((message) => [message.ts, message])).values()]
+      .filter(({ ts }) => ts > oldest)
+      .sort((a, b) => (a.ts < b.ts ? -1 : 1))
+      .map(({ thread_ts, ...message }) => ({
+        ...message,
+        type: "message",
+        channel,
+        // As its own event would have been: a root has no thread yet, and nothing is edited yet.
+        thread_ts: thread_ts === message.ts ? undefined : thread_ts,
+        edited: undefined,
+      }));
+  }
+
+  async #dmWith(userId: string, signal: AbortSignal): Promise<string> {
+    const users = userId.toUpperCase();
+    const { channel } = await this.#paced(this.#dmOpenings, signal, () => this.client.conversations.open({ users }));
+    return channel!.id!;
+  }
+
+  /** It waits out a 429 itself, so that the pages before are not read again. */
+  async #paced<Result>(budget: Budget, signal: AbortSignal, request: () => Promise<Result>): Promise<Result> {
+    for (;;) {
+      await budget.turn(signal);
+      try {
+        return await request();
+      } catch (cause) {
+        const error = sendErrorOf(cause);
+        if (!error.retryAfterMs) throw error;
+        await pause(this.clock, error.retryAfterMs, signal);
+      }
+    }
+  }
+
+  #asQuote(kind: Quote["kind"], message: Stored): Quote {
+    const { user, username, bot_profile, ts } = message;
+    return {
+      kind,
+      text: shownText(message, this.people),
+      author: username ?? bot_profile?.name ?? (user && (this.people.nameOf(user) ?? `@${user}`)),
+      isOwn: user === this.people.botId || undefined,
+      messageId: ts,
+      attachments: filesOf(message),
+    };
+  }
+}
+
+async function allPages(read: (cursor?: string) => Promise<Page>, maxPages = Infinity): Promise<Stored[]> {
+  const messages: Stored[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await read(cursor);
+    messages.push(...((page.messages ?? []) as Stored[]));
+    cursor = page.response_metadata?.next_cursor;
+  } while (cursor && --maxPages > 0);
+  return messages;
+}

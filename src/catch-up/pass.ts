@@ -1,0 +1,83 @@
+import { backoffMs, pause, SECOND } from "../base/clock.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Address } from "../channel/envelope.ts";
+import type { FetchMissed, Missed } from "../channel/missed.ts";
+import { SendError } from "../channel/send-error.ts";
+import type { Connection } from "../delivery/channels.ts";
+import { describeAddress } from "../delivery/routes.ts";
+import { inboxLane } from "../inbox/job.ts";
+import type { Needs } from "../services.ts";
+import { knownConversations } from "./known-conversations.ts";
+
+export type CatchUpNeeds = Needs<"store" | "directory" | "channels" | "clock" | "log">;
+
+const MAX_TRIES = 12;
+// Few enough that live messages still find a free slot for their turns.
+const CONVERSATIONS_AT_ONCE = 16;
+
+/** One pass over a bot's conversations, for what was written between `since` and `until`. */
+export class Pass {
+  constructor(
+    private readonly services: CatchUpNeeds,
+    private readonly connection: Connection,
+    private readonly fetchMissed: FetchMissed,
+    private readonly gap: { since: number; until: number },
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Rejects if a message could not be stored. */
+  async run(): Promise<void> {
+    const answering = new Set<Promise<unknown>>();
+    let failure: { error: unknown } | undefined;
+    for (const conversation of await knownConversations(this.services, this.connection)) {
+      if (this.signal.aborted || failure) break;
+      const missed = await this.#fetch(conversation);
+      if (missed.length === 0) continue;
+      const work = this.#handOver(missed)
+        .catch((error: unknown) => (failure = { error }))
+        .finally(() => answering.delete(work));
+      answering.add(work);
+      if (answering.size >= CONVERSATIONS_AT_ONCE) await Promise.race(answering);
+    }
+    await Promise.all(answering);
+    if (failure) throw failure.error;
+  }
+
+  async #fetch(conversation: Address): Promise<Missed[]> {
+    const { clock, log } = this.services;
+    const { since, until } = this.gap;
+    for (let tries = 1; !this.signal.aborted; tries++) {
+      try {
+        return (await this.fetchMissed(conversation, since, this.signal))
+          .filter(({ message }) => message.sentAt! >= since && message.sentAt! <= until)
+          .sort((a, b) => a.message.sentAt! - b.message.sentAt!);
+      } catch (error) {
+        if (this.signal.aborted) break;
+        if (!(error instanceof SendError) || error.kind !== "passing" || tries === MAX_TRIES) {
+          log.warn(`Could not look for missed messages in ${describeAddress(conversation)}: ${messageOf(error)}`);
+          break;
+        }
+        await pause(clock, error.retryAfterMs ?? backoffMs(tries), this.signal);
+      }
+    }
+    return [];
+  }
+
+  /**
+   * Each waits until its session is idle. So a long backlog never fills the lane, a live message goes next, and a
+   * missed `/new` does not cancel the questions before it.
+   */
+  async #handOver(missed: readonly Missed[]): Promise<void> {
+    const { store, directory, clock } = this.services;
+    const { channel, accountId, policy } = this.connection;
+    for (const each of missed) {
+      const envelope = { ...each.message, origin: { ...each.message.origin, channel, accountId } };
+      const scope = directory.roomSetting(policy, envelope, "scope") === "sender" ? "sender" : undefined;
+      const lane = inboxLane(directory.keyOf({ ...envelope.origin, scope }));
+      for (let ms = 5; !this.signal.aborted && (await store.queue(lane)).length > 0; ms *= 2)
+        await pause(clock, Math.min(ms, SECOND), this.signal);
+      if (this.signal.aborted) return;
+      await each.handOver();
+    }
+  }
+}
