@@ -2,7 +2,8 @@ import type { Clock } from "../base/clock.ts";
 import type { Logger } from "../base/log.ts";
 import type { ChannelOptions } from "../config/channel-schema.ts";
 import type { Format } from "../markup/format.ts";
-import type { Address, Attachment, ChatType, Incoming } from "./envelope.ts";
+import type { Address, Attachment, ChatType, Envelope, Incoming, Quote } from "./envelope.ts";
+import type { FetchMissed } from "./missed.ts";
 import type { Notes } from "./notes.ts";
 
 /** One piece of a reply that fits the platform. */
@@ -13,6 +14,10 @@ export interface Outgoing {
   plain: boolean;
   /** The same on every retry of this piece, at most 25 characters, for platforms that drop repeats. */
   nonce: string;
+  /** The same piece as standard Markdown, if the `format` has `takesMarkdown` and the piece is not the gateway's own words. */
+  markdown?: string;
+  /** The answer is still being written. To skip this one, throw a `SendError` that is `passing`. */
+  preview?: boolean;
   /** To draw under the text, on a send or an edit. Only an adapter with `maxButtons` gets them. */
   buttons?: OutgoingButton[];
 }
@@ -69,6 +74,11 @@ export interface ChannelHost {
    * A fault of `sending` is one that stops every send, such as a revoked token.
    */
   report(part: BotPart, fault?: Error): void;
+  /**
+   * For a platform that does not keep a bot's messages: call it whenever receiving begins, or begins again after a gap.
+   * The gateway asks for what was written in the conversations that it knows, up to a day back.
+   */
+  catchUp?(fetchMissed: FetchMissed): void;
   /** A room has a new id. Its sessions and settings follow. */
   chatMoved(fromChatId: string, toChatId: string): Promise<void>;
   /** Aborts when the adapter should stop listening: the gateway is closing, or this call of `listen` has failed. */
@@ -119,6 +129,15 @@ export interface Adapter {
   /** With it, slow replies are streamed by edits. */
   edit?(to: Address, messageId: string, message: Outgoing): Promise<void>;
   remove?(to: Address, messageId: string): Promise<void>;
+  /**
+   * Shows the answer so far as a draft that fades by itself, in place of edits. It is repeated at least every 15 seconds.
+   * Resolves to false where the platform has no drafts.
+   */
+  draft?(to: Address, draftId: string, message: Outgoing): Promise<boolean>;
+  /** The root of the message's thread as a `reply`, then its `earlier` messages, oldest first. Asked once for a thread. */
+  thread?(message: Envelope): Promise<Quote[]>;
+  /** Looks up the names and files of a message that is `incomplete`, or that has been given its `thread`. */
+  complete?(message: Envelope): Promise<Envelope>;
   /** Without it, a text file is sent as messages, and the chat is told of any other file. */
   sendFile?(to: Address, file: OutgoingFile): Promise<void>;
   /** The gateway reads the body, and stops at its size limit. */

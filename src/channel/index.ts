@@ -20,4 +20,5 @@ export type { Address, Attachment, ChatType, Envelope, Incoming, Origin, Quote }
 export type { Notes } from "./notes.ts";
 export { isPicture } from "../base/parts.ts";
 export { isButtonPayload } from "../replies/payloads.ts";
+export type { FetchMissed, Missed } from "./missed.ts";
 export { SendError } from "./send-error.ts";

@@ -19,6 +19,8 @@ export type Piece = (nonce: string) => Promise<unknown>;
 const MAX_FILE_AS_MESSAGES = 20_000;
 
 export class Pieces {
+  #first: Chunk | undefined;
+
   constructor(
     private readonly services: Needs<"store" | "secrets" | "languages">,
     private readonly adapter: Adapter,
@@ -49,6 +51,7 @@ export class Pieces {
     // Platforms draw buttons only under some text.
     if (buttons.length > 0 && (!isDrawn || chunks.length === 0))
       chunks = joinChunks(chunks, this.#chunksOf(asList(buttons), true), format);
+    this.#first = chunks[0];
     return chunks.map((chunk, index): Piece => {
       const preview = index === 0 ? this.delivery.replaces : undefined;
       if (isDrawn && index === chunks.length - 1) return (nonce) => this.#showButtons(chunk, buttons, nonce, preview);
@@ -57,12 +60,15 @@ export class Pieces {
   }
 
   async #show(chunk: Chunk, nonce: string, preview?: string, buttons?: OutgoingButton[]): Promise<void> {
+    let { to } = this.delivery;
+    // Only the first message of an answer is attached to its question.
+    if (to.replyTo && chunk !== this.#first) to = { ...to, replyTo: undefined };
     try {
-      await showChunk(this.adapter, this.delivery.to, chunk, nonce, preview, buttons);
+      await showChunk(this.adapter, to, chunk, nonce, preview, buttons);
     } catch (error) {
       if (!preview || isPassing(error)) throw error;
       // The preview was deleted or can no longer be edited.
-      await showChunk(this.adapter, this.delivery.to, chunk, nonce, undefined, buttons);
+      await showChunk(this.adapter, to, chunk, nonce, undefined, buttons);
     }
   }
 

@@ -2,6 +2,7 @@
 import type { Adapter, Outgoing, OutgoingButton } from "../channel/adapter.ts";
 import type { Address } from "../channel/envelope.ts";
 import { SendError } from "../channel/send-error.ts";
+import type { Chunk } from "../markup/render.ts";
 
 export function isPassing(error: unknown): boolean {
   return !(error instanceof SendError) || error.kind === "passing";
@@ -11,18 +12,20 @@ export function isPassing(error: unknown): boolean {
 export async function showChunk(
   adapter: Adapter,
   to: Address,
-  chunk: { text: string; plain: string },
+  chunk: Chunk & Pick<Outgoing, "preview">,
   nonce: string,
   replaces?: string,
   buttons?: OutgoingButton[],
 ): Promise<string | void> {
   const attempt = (message: Outgoing): Promise<string | void> =>
     replaces && adapter.edit ? adapter.edit(to, replaces, message) : adapter.send(to, message);
+  const { text, markdown, preview } = chunk;
+  const extras = (buttons ?? preview) && { buttons, preview };
   try {
-    return await attempt({ text: chunk.text, plain: false, nonce, ...(buttons && { buttons }) });
+    return await attempt({ text, plain: false, nonce, ...(markdown && { markdown }), ...extras });
   } catch (error) {
     if (!(error instanceof SendError && error.kind === "markup")) throw error;
-    return attempt({ text: chunk.plain, plain: true, nonce, ...(buttons && { buttons }) });
+    return attempt({ text: chunk.plain, plain: true, nonce, ...extras });
   }
 }
 

@@ -1,7 +1,9 @@
 import { setMaxListeners } from "node:events";
 import { pause, SECOND } from "../base/clock.ts";
 import { HawserError } from "../base/errors.ts";
+import type { CatchUp } from "../catch-up/catch-up.ts";
 import type { ChannelHost } from "../channel/adapter.ts";
+import type { FetchMissed } from "../channel/missed.ts";
 import type { Connection } from "../delivery/channels.ts";
 import type { Needs } from "../services.ts";
 import { RestartPauses, runExclusively } from "../store/exclusive.ts";
@@ -26,9 +28,12 @@ export class BotRunner {
   /** Ends whatever the latest call of `listen` started. */
   #attempt = new AbortController();
   #reportsReceiving = false;
+  #catchingUp: Promise<CatchUp> | undefined;
 
   constructor(
-    private readonly services: Needs<"store" | "lanes" | "secrets" | "log" | "clock" | "closing">,
+    private readonly services: Needs<
+      "store" | "lanes" | "secrets" | "log" | "clock" | "closing" | "directory" | "channels"
+    >,
     readonly connection: Connection,
     private readonly wiring: Wiring,
   ) {
@@ -53,7 +58,7 @@ export class BotRunner {
   async stop(): Promise<void> {
     this.#stop.abort();
     this.#attempt.abort();
-    await Promise.all(this.#listening);
+    await Promise.all([...this.#listening, this.#catchingUp?.then((catchUp) => catchUp.stop()).catch(() => {})]);
   }
 
   async #keepTrying(result: ConnectResult): Promise<void> {
@@ -90,6 +95,7 @@ export class BotRunner {
       log,
       notes: wiring.notes,
       chatMoved: wiring.chatMoved,
+      catchUp: (fetchMissed) => void this.#catchUp(fetchMissed, signal).catch(() => {}),
       receive: (message) => {
         // An adapter that delivers messages is connected, even if its `listen` is a loop that never returns.
         if (!connection.canSend && !signal.aborted) wiring.opened.then(() => this.#markLoggedIn()).catch(() => {});
@@ -103,6 +109,15 @@ export class BotRunner {
         else this.#health.failing(part, fault);
       },
     };
+  }
+
+  async #catchUp(fetchMissed: FetchMissed, until: AbortSignal): Promise<void> {
+    this.#catchingUp ??= this.wiring.opened.then(async () => {
+      const { CatchUp } = await import("../catch-up/catch-up.ts");
+      return new CatchUp(this.services, this.connection);
+    });
+    const catchUp = await this.#catchingUp;
+    if (!until.aborted) await catchUp.begin(fetchMissed);
   }
 
   async #receiveExclusively(work: (signal: AbortSignal) => Promise<void>, until: AbortSignal): Promise<void> {

@@ -36,6 +36,26 @@ const COMPARISON_OR_PROMPT = /^ {0,3}>(?:[\d=$€£]|>> )/;
 const LONE_SIGN_AT_END = /\n {0,3}[=-]$/;
 const CRON_LINE = /^ {0,3}\*(?: +[\d*/,-]+){4}/;
 
+const CODE_OR_ADDRESS =
+  /(^[ \t>]*(?:```|~~~)[^]*?(?:^[ \t>]*(?:```|~~~)|$(?![^]))|``[^\n]{1,2000}?``|`[^`\n]+`|https?:\/\/[!-)+-~]+)/m;
+const SIGN_AT_EDGE = String.raw`(?![*_~\\])[\p{P}\p{S}]`;
+/** Between stars and a sign, where a letter on the stars' other side keeps CommonMark from reading them as emphasis. */
+const BLOCKED_EMPHASIS = new RegExp(
+  String.raw`(?<=${SIGN_AT_EDGE})(?=(?:\*{1,3}|~~)[${UNSPACED}])|(?<=:)(?=\*\*\p{L})|(?<=[${UNSPACED}](?:\*{1,3}|~~))(?=${SIGN_AT_EDGE})`,
+  "gu",
+);
+
+/** Markdown that a standard parser reads as these rules do, for a platform that does its own parsing. */
+export function asStandardMarkdown(source: string): string {
+  if (!/[*_~]/.test(source)) return source;
+  const mend = (text: string): string =>
+    text.replace(LITERAL_SIGNS, (signs) => signs.replace(/[*_~]/g, "\\$&")).replace(BLOCKED_EMPHASIS, "\u200B");
+  return source
+    .split(CODE_OR_ADDRESS)
+    .map((piece, index) => (index % 2 ? piece : mend(piece)))
+    .join("");
+}
+
 /** The options for a lexer that reads Markdown by these rules. */
 export function chatDialect(marked: typeof Marked): () => Marked.MarkedOptions {
   class Tokenizer extends marked.Tokenizer {

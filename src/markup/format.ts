@@ -8,6 +8,9 @@ export interface Format {
   /** How the platform counts towards `maxLength`, if not in UTF-16 units. */
   lengthOf?: (text: string) => number;
 
+  /** Each piece of a reply also comes as standard Markdown, in `Outgoing.markdown`. Mentions in it are not silenced. */
+  takesMarkdown?: boolean;
+
   /** Makes text show as it is and ping nobody. */
   escape?: (text: string) => string;
   /** The same for a message sent with formatting off, if anything is needed there. */

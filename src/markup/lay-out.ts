@@ -1,3 +1,4 @@
+import { asStandardMarkdown } from "./dialect.ts";
 import { sourceRuns } from "./fences.ts";
 import type { Format } from "./format.ts";
 import { markdownRuns } from "./markdown.ts";
@@ -6,6 +7,7 @@ import { unstyled } from "./runs.ts";
 import { split } from "./split.ts";
 
 const MARKDOWN: Format = { maxLength: 4000 };
+const SHARE_OF_SOURCE = 0.9;
 const MAY_BE_MARKUP = /[*_~`[\\<|]|&#?\w+;|^[ \t]*(?:[-+>#=]|\d+[.)])/m;
 
 /**
@@ -15,6 +17,20 @@ const MAY_BE_MARKUP = /[*_~`[\\<|]|&#?\w+;|^[ \t]*(?:[-+>#=]|\d+[.)])/m;
 export function layOut(text: string, format: Format | undefined, literal: boolean): Chunk[] {
   format ??= MARKDOWN;
   if (!text.trim()) return [];
+  if (format.takesMarkdown && !literal) return withMarkdown(text, format);
+  return rendered(text, format, literal);
+}
+
+/** The source is cut first, so that both forms of a piece say the same and either can be sent. */
+function withMarkdown(text: string, format: Format): Chunk[] {
+  const roomForEscapes = { maxLength: Math.floor(format.maxLength * SHARE_OF_SOURCE), lengthOf: format.lengthOf };
+  return rendered(text, roomForEscapes, false).flatMap((source) => {
+    const chunks = rendered(source.text, format, false);
+    return chunks.length === 1 ? [{ ...chunks[0]!, markdown: asStandardMarkdown(source.text) }] : chunks;
+  });
+}
+
+function rendered(text: string, format: Format, literal: boolean): Chunk[] {
   if (format.escape && !literal && MAY_BE_MARKUP.test(text)) return split(markdownRuns(text, format), format);
 
   if (text.length <= format.maxLength) {

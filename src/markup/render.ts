@@ -8,6 +8,8 @@ export interface Chunk {
   text: string;
   /** For when the platform refuses `text`. */
   plain: string;
+  /** For a format with `takesMarkdown`. */
+  markdown?: string;
 }
 
 export function render(runs: readonly Run[], format: Format): Chunk {

@@ -6,6 +6,7 @@ import type { ModelMessage } from "../agent/model-messages.ts";
 import { readResult } from "../agent/read-result.ts";
 import { modelView, textView } from "../agent/views.ts";
 import { isPicture } from "../base/parts.ts";
+import { withForwards } from "../context/quotes.ts";
 import type { Needs } from "../services.ts";
 import { cliSessionId } from "../sessions/expiry.ts";
 import type { History, Line } from "../sessions/history.ts";
@@ -111,7 +112,7 @@ class Try implements LazyMembers {
     const { model } = agentTurn;
     const resumeId = agentTurn.isIsolated ? undefined : cliSessionId(session.row, model.provider);
     const members: Omit<GatewayTurn, keyof LazyMembers> = {
-      text: run.text,
+      text: withForwards(run.text, job.envelope),
       system: agentTurn.system,
       kind: job.task?.kind ?? "chat",
       model,

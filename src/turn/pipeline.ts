@@ -5,6 +5,7 @@
 import type { Tools } from "../agent/tools.ts";
 import { Listeners } from "../base/listeners.ts";
 import type { Registry } from "../commands/registry.ts";
+import { gatherContext } from "../context/gather.ts";
 import { Attempts } from "../inbox/attempts.ts";
 import { Backlogs } from "../inbox/backlogs.ts";
 import type { Assignment } from "../inbox/scheduler.ts";
@@ -69,6 +70,8 @@ export class Pipeline {
       editSession,
       // A turn that ran before goes on from its stored tool calls and steps.
       recoverSteps,
+      // Names, a thread's earlier messages and the room's prompt are added.
+      gatherContext,
       // What `gateway.use` added.
       hostMiddleware(this.middleware),
       // A command is answered here. /stop, /new and /reset first interrupt the turns before them.

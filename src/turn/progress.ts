@@ -6,6 +6,7 @@ import { outboxLane, removal, type Shown } from "../delivery/delivery.ts";
 import { showChunk } from "../delivery/show.ts";
 import { dockFault, type Route } from "../delivery/routes.ts";
 import { layOut } from "../markup/lay-out.ts";
+import type { Chunk } from "../markup/render.ts";
 import type { Needs } from "../services.ts";
 import type { Run } from "./run.ts";
 
@@ -16,16 +17,20 @@ const ROOM_PACE = 3 * SECOND;
 // The terminal and the web chat have no rate limit.
 const LOCAL_PACE = 80;
 const TYPING_LASTS = 4 * SECOND;
+// A draft fades after half a minute.
+const DRAFT_LASTS = 12 * SECOND;
 // More than any platform's first chunk holds.
 const PREVIEW_SOURCE_LENGTH = 16_000;
 
-/** Shows that a slow turn is alive: a typing indicator, and then the answer so far, by paced edits. */
+/** Shows that a slow turn is alive: a typing indicator, and then the answer so far, as a draft or by paced edits. */
 export class Progress {
   /** Whether the answer's destination shows text as it is written. */
   readonly streams: boolean;
   #shownText = "";
   #typingUntil = 0;
   #previews = 0;
+  #hasDrafts = true;
+  #draftUntil = 0;
   #stopped = false;
   #cancelTimer: () => void;
   #ticking: Promise<void> | undefined;
@@ -86,11 +91,19 @@ export class Progress {
     if (!chunk || (preview && chunk.text === this.#shownText)) return;
     // A new preview must not overtake replies that are still waiting.
     if ((!preview && (await store.queue(outboxLane(route))).length > 0) || this.#stopped) return;
+    if (
+      !preview &&
+      this.#hasDrafts &&
+      adapter.draft &&
+      (this.#hasDrafts = await this.#showDraft(chunk, route, adapter))
+    )
+      return;
+    if (this.#stopped) return;
     // The same nonce after a crash, so that a platform that drops repeats shows one preview.
     const messageId = await showChunk(
       adapter,
       route.to,
-      chunk,
+      { ...chunk, preview: true },
       `${this.run.assignment.item.id}p${this.#previews}`,
       preview?.messageId,
     );
@@ -100,6 +113,17 @@ export class Progress {
     const shown = { to: route.to, botId: route.botId, messageId };
     if (this.run.cancellation.reason) await lanes.commit({ enqueue: [removal(shown)] });
     else await this.#save(shown);
+  }
+
+  /** A draft is no message, so nothing is stored. False if the chat has no drafts. */
+  async #showDraft({ text }: Chunk, { to }: Route, adapter: Adapter): Promise<boolean> {
+    const now = this.services.clock.now();
+    if (text === this.#shownText && now < this.#draftUntil) return true;
+    const { id } = this.run.assignment.item;
+    if (!(await adapter.draft!(to, id, { text, plain: false, nonce: id, preview: true }))) return false;
+    this.#shownText = text;
+    this.#draftUntil = now + DRAFT_LASTS;
+    return true;
   }
 
   /** Stores the preview with the job, so that whatever ends the job also finishes or removes it. */
