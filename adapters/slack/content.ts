@@ -133,7 +133,7 @@ function blockText(block: Block | string | null | undefined, people: People): st
   if (type === "date") return field("fallback");
   if (type === "image") return field("alt_text");
   if (type === "raw_number") return field("text") || String(block.value);
-  const inner = INNER_BLOCKS.flatMap((name) => (block[name] ?? []) as Block | Block[]);
+  const inner = INNER_BLOCKS.flatMap((name) => block[name] ?? []) as Block[];
   const texts = inner.map((each) => blockText(each, people));
   return /^rich_text_(section|quote|preformatted)$/.test(type ?? "") ? texts.join("") : lines(...texts);
 }

@@ -57,9 +57,10 @@ describe.each(MODES)("Discord messages, %s", (mode) => {
       message_reference: { type: 1, message_id: "6", channel_id: ROOM },
       message_snapshots: [{ message: { content: "/new", attachments: [] } }],
     };
+    await eventually(() => expect(rig.sent).toHaveLength(2));
     rig.dm(ANN, "", { message: forward });
     await eventually(() => expect(rig.sent).toHaveLength(3));
-    expect(hawser.turns.map(({ text }) => text)).toEqual(["ask @bob now", "[Sticker: Wave]", "[Forwarded] /new"]);
+    expect(hawser.turns.map(({ text }) => text)).toEqual(["ask @bob now", "[Sticker: Wave]", '[Forwarded from "someone"]\n> /new']);
   });
 
   it("waits out a 429 and posts once after a 5xx, even one that landed", async () => {

@@ -9,7 +9,8 @@ export const OPEN = { dmPolicy: "open", groupPolicy: "open" } as const;
 
 /** Answers with every message of the user's that it was shown, so that a reply tells which session it came from. */
 export function recall({ messages }) {
-  const said = messages.filter(({ role }) => role === "user").map(({ content }) => /\S+$/.exec(content)?.[0]);
+  const ownWords = (content) => content.split(/\n\[(?:In reply|Said earlier)/)[0];
+  const said = messages.filter(({ role }) => role === "user").map(({ content }) => /\S+$/.exec(ownWords(content))?.[0]);
   return `heard ${said.join(" ")}`;
 }
 
