@@ -14,9 +14,8 @@ export interface Route {
 }
 
 /** The way back to where a message was written. */
-export function originRoute({ origin, replyHandle, messageId }: Envelope, botId: string | undefined): Route {
-  if (replyHandle) return { to: { ...origin, replyHandle }, botId };
-  return { to: messageId && origin.chatType !== "direct" ? { ...origin, replyTo: messageId } : origin, botId };
+export function originRoute({ origin, replyHandle }: Envelope, botId: string | undefined): Route {
+  return { to: replyHandle ? { ...origin, replyHandle } : origin, botId };
 }
 
 /** Redirects a DM to its person's dock, if they have one elsewhere. */
