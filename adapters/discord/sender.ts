@@ -15,6 +15,7 @@ import {
   type OutgoingFile,
   SendError,
 } from "../../src/channel/index.ts";
+import { Budget, budgetsByChat } from "../shared/budget.ts";
 import type { Placeholders } from "./placeholders.ts";
 import { hasCode, hasStatus, sendErrorOf, WRONG_TOKEN } from "./rest.ts";
 
@@ -26,16 +27,23 @@ const QUIET = { allowed_mentions: { parse: [] }, flags: MessageFlags.SuppressEmb
 /** Writes through REST alone, so it works on a gateway that does not hold the socket. */
 export class Sender {
   readonly #dmChannels = new LRUCache<string, string>({ max: 10_000 });
+  // Previews get under half of Discord's limits: 50 requests a second, and five writes in five seconds to a channel.
+  readonly #previews: Budget;
+  readonly #previewsIn: (chatId: string) => Budget;
 
   constructor(
     private readonly rest: REST,
     private readonly token: string,
     private readonly placeholders: Placeholders,
-    private readonly host: Pick<ChannelHost, "report">,
-  ) {}
+    private readonly host: Pick<ChannelHost, "report" | "clock">,
+  ) {
+    this.#previews = new Budget(host.clock, 600, 10);
+    this.#previewsIn = budgetsByChat(host.clock, 24, 2);
+  }
 
   /** Discord has no switch for markup: `plain` text comes already escaped by the format. */
-  send(to: Destination, { text, nonce }: Pick<Outgoing, "text" | "nonce">): Promise<string> {
+  async send(to: Destination, { text, nonce, preview }: Omit<Outgoing, "plain">): Promise<string> {
+    if (preview) this.#spendOnPreview(to);
     return this.#post(to, nonce, { content: text });
   }
 
@@ -43,7 +51,8 @@ export class Sender {
     await this.#post(to, nonce, {}, [{ name, data: Buffer.from(text) }]);
   }
 
-  async edit(to: Destination, messageId: string, { text }: Outgoing): Promise<void> {
+  async edit(to: Destination, messageId: string, { text, preview }: Outgoing): Promise<void> {
+    if (preview) this.#spendOnPreview(to);
     const body = { content: text, ...QUIET };
     await this.#attempt(to, (channelId) => this.rest.patch(Routes.channelMessage(channelId, messageId), { body }));
   }
@@ -57,7 +66,12 @@ export class Sender {
   }
 
   async typing(to: Destination): Promise<void> {
+    Budget.spend(this.#previews);
     await this.#attempt(to, (channelId) => this.rest.post(Routes.channelTyping(channelId)));
+  }
+
+  #spendOnPreview({ chatId, peerId = "" }: Destination): void {
+    Budget.spend(this.#previews, this.#previewsIn(chatId ?? peerId));
   }
 
   #post(to: Destination, nonce: string | undefined, fields: object, files?: RawFile[]): Promise<string> {
@@ -65,8 +79,17 @@ export class Sender {
       const body = { ...fields, ...QUIET };
       const filled = to.replyHandle && (await this.placeholders.fill(to.replyHandle, nonce ?? "file", { body, files }));
       if (filled) return filled;
-      const request = { body: { ...body, ...(nonce && { nonce, enforce_nonce: true }) }, files };
-      return ((await this.rest.post(Routes.channelMessages(channelId), request)) as APIMessage).id;
+      const post = async (extras?: object): Promise<string> => {
+        const request = { body: { ...body, ...extras, ...(nonce && { nonce, enforce_nonce: true }) }, files };
+        return ((await this.rest.post(Routes.channelMessages(channelId), request)) as APIMessage).id;
+      };
+      if (!to.replyTo || files) return post();
+      return post({ message_reference: { message_id: to.replyTo, fail_if_not_exists: false } }).catch(
+        (error: unknown) => {
+          if (!hasCode(error, RESTJSONErrorCodes.CannotReplyWithoutPermissionToReadMessageHistory)) throw error;
+          return post();
+        },
+      );
     });
   }
 

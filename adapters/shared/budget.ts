@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { type Clock, pause, SendError } from "../../src/channel/index.ts";
 
 /** A share of one of a platform's rate limits. No minute has more than `burst + perMinute` requests. */
@@ -38,4 +39,10 @@ export class Budget {
   #waitMs(): number {
     return this.#busyUntil - this.clock.now() - (this.burst - 1) * this.#spacing;
   }
+}
+
+/** A budget for each chat. */
+export function budgetsByChat(clock: Clock, perMinute: number, burst: number): (chatId: string) => Budget {
+  const budgets = new LRUCache<string, Budget>({ max: 1000, memoMethod: () => new Budget(clock, perMinute, burst) });
+  return (chatId) => budgets.memo(chatId);
 }

@@ -1,7 +1,7 @@
 import { type AckFn, type RespondArguments, type SlashCommand, webApi } from "@slack/bolt";
 import { type ChannelHost, type Incoming, messageOf, type Receipt, within } from "../../src/channel/index.ts";
 import { History } from "./history.ts";
-import { fromCommand, fromMessage, fromStop, mentions, type SlackMessage } from "./incoming.ts";
+import { fromCommand, fromMessage, fromStop, mentions, type SlackMessage, type StopEvent } from "./incoming.ts";
 import { Names } from "./names.ts";
 import { Sender } from "./sender.ts";
 import { type Ownership, Threads } from "./threads.ts";
@@ -32,10 +32,10 @@ export class Bot {
 
   static async logIn(token: string, options: webApi.WebClientOptions, host: ChannelHost): Promise<Bot> {
     const client = new webApi.WebClient(token, singleAttempt(options));
-    const { user_id = "" } = await client.auth.test().catch((error: unknown) => {
+    const { user_id = "", team_id } = await client.auth.test().catch((error: unknown) => {
       throw loginErrorOf(error, "botToken");
     });
-    return new Bot(user_id, host, client, (options.fetch ?? fetch) as typeof fetch);
+    return new Bot(user_id, host, client, (options.fetch ?? fetch) as typeof fetch, team_id);
   }
 
   private constructor(
@@ -43,8 +43,9 @@ export class Bot {
     private readonly host: ChannelHost,
     client: webApi.WebClient,
     request: typeof fetch,
+    teamId: string | undefined,
   ) {
-    this.sender = new Sender(client, request, host);
+    this.sender = new Sender(client, request, host, teamId);
     this.names = new Names(client, id);
     this.history = new History(client, this.names, host.clock);
     this.#threads = new Threads(client, id);
@@ -53,8 +54,7 @@ export class Bot {
   /** Resolves when the event may be acknowledged, and rejects if Slack should deliver it again. */
   async onEvent(event: { type: string }): Promise<void> {
     if (event.type === "message" || event.type === "app_mention") return this.#onMessage(event as SlackMessage);
-    if (event.type === "agent_session_stopped")
-      return void (await this.#store(fromStop(event as typeof event & Parameters<typeof fromStop>[0])));
+    if (event.type === "agent_session_stopped") return this.#onStop(fromStop(event as StopEvent));
     if (event.type !== "channel_id_changed") return;
     const moved = event as typeof event & { old_channel_id: string; new_channel_id: string };
     await this.host.chatMoved(moved.old_channel_id, moved.new_channel_id);
@@ -118,6 +118,14 @@ export class Bot {
     if (owner === "ours" && !toSomeoneElse) incoming.addressed = true;
     const receipt = await this.#store(incoming);
     if (receipt === "ignored" && owner === "unknown") throw new Error("Slack did not say whose thread it is in");
+  }
+
+  async #onStop(incoming: Incoming): Promise<void> {
+    if ((await this.#store(incoming)) !== "stored") return;
+    const { chatId, threadId } = incoming.origin;
+    this.sender
+      .showIdle(chatId, threadId)
+      .catch((error: unknown) => this.#warn("A thread's status was not set", error));
   }
 
   async #store(incoming: Incoming): Promise<Receipt> {

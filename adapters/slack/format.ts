@@ -15,6 +15,7 @@ export const slackFormat: Format = {
   // chat.update refuses more, and is reported to count bytes.
   maxLength: 4000,
   lengthOf: (text) => Buffer.byteLength(text),
+  takesMarkdown: true,
   escape,
   escapePlain: escapeEntities,
   link: (inner, url) => `<${escapeEntities(url)}|${inner.replaceAll("\n", " ")}>`,

@@ -16,6 +16,14 @@ export interface SlackMessage extends Content {
   user_profile?: { display_name?: string; real_name?: string };
 }
 
+export interface StopEvent {
+  type: string;
+  channel: string;
+  user: string;
+  thread_ts: string;
+  event_ts: string;
+}
+
 export type SlackEvent = SlackMessage | SlashCommand;
 
 const WRITTEN_BY_PEOPLE = new Set([undefined, "file_share", "me_message", "thread_broadcast"]);
@@ -78,7 +86,7 @@ export function fromCommand(command: SlashCommand, people: People): Incoming {
 }
 
 /** The stop button of an agent's thread. */
-export function fromStop(event: { channel: string; user: string; thread_ts: string; event_ts: string }): Incoming {
+export function fromStop(event: StopEvent): Incoming {
   const { channel: chatId, user: peerId, thread_ts: threadId } = event;
   return {
     id: `${chatId}:stop:${event.event_ts}`,

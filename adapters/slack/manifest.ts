@@ -8,6 +8,7 @@ const LONGEST_HINT = 1000;
 
 /** Each event that the app subscribes to, with the scopes without which Slack does not send it. */
 const EVENT_SCOPES = {
+  agent_session_stopped: ["chat:write"],
   app_mention: ["app_mentions:read"],
   channel_id_changed: ["channels:read", "groups:read"],
   "message.channels": ["channels:history"],
@@ -15,7 +16,7 @@ const EVENT_SCOPES = {
   "message.im": ["im:history"],
   "message.mpim": ["mpim:history"],
 };
-const OTHER_SCOPES = ["chat:write", "commands", "files:read", "files:write", "im:write", "users:read"];
+const OTHER_SCOPES = ["commands", "files:read", "files:write", "im:write", "users:read"];
 
 /** An app manifest for Socket Mode, to paste at api.slack.com/apps. */
 export function slackManifest(commands: readonly MenuCommand[], options: { name?: string } = {}): object {

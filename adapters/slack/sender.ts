@@ -4,27 +4,31 @@ import {
   type Address,
   type Attachment,
   type ChannelHost,
-  type Outgoing,
   type OutgoingFile,
   SendError,
 } from "../../src/channel/index.ts";
+import { asMrkdwn, inBestMarkup, type Piece } from "./markdown.ts";
+import { Previews } from "./previews.ts";
 import { isBadToken, loginErrorOf, refusalOf, REQUEST_TIMEOUT_MS, sendErrorOf } from "./web.ts";
 
 export type Destination = Omit<Address, "channel" | "accountId">;
-type Piece = Pick<Outgoing, "text" | "plain">;
 
 const FILE_ORIGINS = ["https://files.slack.com", "https://files.slack-gov.com"];
 
 /** Writes through the Web API alone, so it works on a gateway that does not hold the socket. */
 export class Sender {
   readonly #dmChannels = new LRUCache<string, string>({ max: 10_000 });
+  readonly #previews: Previews;
   #showsStatus = true;
 
   constructor(
     private readonly client: webApi.WebClient,
     private readonly request: typeof fetch,
-    private readonly host: Pick<ChannelHost, "report">,
-  ) {}
+    private readonly host: Pick<ChannelHost, "report" | "clock">,
+    teamId?: string,
+  ) {
+    this.#previews = new Previews(client, teamId, host.clock);
+  }
 
   noteDm(userId: string, channel: string): void {
     this.#dmChannels.set(userId, channel);
@@ -32,30 +36,42 @@ export class Sender {
 
   send(to: Destination, piece: Piece): Promise<string | undefined> {
     return this.#attempt(to, async (channel) => {
-      const content = contentOf(piece);
       // A command can be typed where the bot is no member, even in two people's DM, so only its sender sees the answer.
       if (to.replyHandle && (to.chatType !== "direct" || channel !== to.chatId?.toUpperCase())) {
+        const content = asMrkdwn(piece);
         if (await this.#respond(to.replyHandle, content)) return undefined;
         if (to.chatType !== "direct" && to.peerId) {
           await this.client.chat.postEphemeral({ channel, user: to.peerId.toUpperCase(), ...content });
           return undefined;
         }
       }
-      const unfurling = { unfurl_links: false, unfurl_media: false };
-      return (await this.client.chat.postMessage({ channel, thread_ts: to.threadId, ...content, ...unfurling })).ts;
+      const stream = piece.preview && (await this.#previews.begin(channel, to, piece));
+      if (stream) return stream;
+      const place = { channel, thread_ts: to.threadId, unfurl_links: false, unfurl_media: false };
+      return (await inBestMarkup(piece, (body) => this.client.chat.postMessage({ ...place, ...body }))).ts;
     });
   }
 
   async edit(to: Destination, ts: string, piece: Piece): Promise<void> {
-    await this.#attempt(to, (channel) => this.client.chat.update({ channel, ts, ...contentOf(piece) }));
+    await this.#attempt(to, (channel) =>
+      this.#previews[piece.preview ? "extend" : "finish"]({ channel, ts }, piece, () =>
+        inBestMarkup(piece, (body) => this.client.chat.update({ channel, ts, ...body })),
+      ),
+    );
   }
 
   async remove(to: Destination, ts: string): Promise<void> {
-    await this.#attempt(to, (channel) =>
-      this.client.chat.delete({ channel, ts }).catch((error: unknown) => {
+    await this.#attempt(to, async (channel) => {
+      await this.#previews.abandon({ channel, ts });
+      await this.client.chat.delete({ channel, ts }).catch((error: unknown) => {
         if (refusalOf(error) !== "message_not_found") throw error;
-      }),
-    );
+      });
+    });
+  }
+
+  /** After its stop button is pressed, a thread shows as working until the app says otherwise. */
+  async showIdle(channel_id: string, thread_ts: string | undefined): Promise<void> {
+    await this.client.agents.sessions.setStatus({ channel_id, thread_ts, status: "active" });
   }
 
   /** Bots have no typing indicator. The nearest thing is a thread's status line, which not every app may set. */
@@ -130,9 +146,4 @@ export class Sender {
     this.noteDm(id, channel);
     return channel;
   }
-}
-
-/** Only a tag such as `<!here>` or `<@U1>` pings, and `mrkdwn: false` does not disarm one. */
-function contentOf({ text, plain }: Piece): { text: string; mrkdwn: boolean; parse: "none" } {
-  return { text: text.replace(/<(?=[!@])/g, "&lt;"), mrkdwn: !plain, parse: "none" };
 }

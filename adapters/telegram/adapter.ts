@@ -14,6 +14,7 @@ import {
   SendError,
 } from "../../src/channel/index.ts";
 import { telegramFormat } from "./format.ts";
+import { Previews } from "./previews.ts";
 import { type ApiSignal, inTime, isBadToken, reasonOf, refusalIn, toFault, toSendError } from "./requests.ts";
 import { topicParameters } from "./topics.ts";
 
@@ -30,6 +31,7 @@ export abstract class TelegramAdapter implements Adapter {
   readonly secrets: (string | undefined)[];
   protected me: UserFromGetMe | undefined;
   protected connection: { api: Api; host: ChannelHost } | undefined;
+  #madePreviews: Previews | undefined;
 
   constructor(
     token: string | undefined,
@@ -51,7 +53,11 @@ export abstract class TelegramAdapter implements Adapter {
   }
 
   async send(to: Address, message: Outgoing): Promise<string> {
-    const extras = Object.assign(textParameters(message), topicParameters(to.topicId));
+    this.#previews.admit(to, message);
+    const question = to.replyTo && {
+      reply_parameters: { message_id: Number(to.replyTo), allow_sending_without_reply: true },
+    };
+    const extras = Object.assign(textParameters(message), topicParameters(to.topicId), question);
     const sent = await this.#post(
       to,
       (chat, limit) => this.#api.sendMessage(chat, message.text, extras, limit),
@@ -73,7 +79,12 @@ export abstract class TelegramAdapter implements Adapter {
     await this.#post(to, (chat, limit) => this.#api.sendChatAction(chat, "typing", { message_thread_id }, limit));
   }
 
-  async edit(_to: Address, messageId: string, message: Outgoing): Promise<void> {
+  async draft(to: Address, draftId: string, message: Outgoing): Promise<boolean> {
+    return this.#previews.draft(to, draftId, message);
+  }
+
+  async edit(to: Address, messageId: string, message: Outgoing): Promise<void> {
+    this.#previews.admit(to, message);
     const [chat, id] = located(messageId);
     try {
       await inTime((limit) => this.#api.editMessageText(chat, id, message.text, textParameters(message), limit));
@@ -116,6 +127,10 @@ export abstract class TelegramAdapter implements Adapter {
   get #api(): Api {
     if (!this.connection) throw new HawserError("channel-failed", "The Telegram bot is not connected.");
     return this.connection.api;
+  }
+
+  get #previews(): Previews {
+    return (this.#madePreviews ??= new Previews(this.#api, this.connection!.host.clock));
   }
 
   /** One attempt, and one more only where Telegram says that the group now has another id. */

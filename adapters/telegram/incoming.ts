@@ -1,4 +1,4 @@
-import type { Message, Update, UserFromGetMe } from "grammy/types";
+import type { Message, MessageGenerationStopped, Update, UserFromGetMe } from "grammy/types";
 import { type ChannelHost, type Incoming, messageOf, type Quote, type Receipt } from "../../src/channel/index.ts";
 import { contentOf } from "./content.ts";
 import { authorOf, nameOf, repliedTo } from "./quotes.ts";
@@ -6,7 +6,7 @@ import { albumOf } from "./split-messages.ts";
 import { topicOf } from "./topics.ts";
 
 /** Edits are not asked for, since the gateway would ignore them. */
-export const WANTED_UPDATES = ["message", "channel_post"] as const;
+export const WANTED_UPDATES = ["message", "channel_post", "stopped_message_generation"] as const;
 
 const CHAT_TYPES = { private: "direct", group: "group", supergroup: "group", channel: "channel" } as const;
 
@@ -33,6 +33,7 @@ export function moveIn({ message }: Update): { from: string; to: string } | unde
 
 /** Nothing for a service message, or an update that is not a message. */
 function toIncoming(update: Update, me: UserFromGetMe): Incoming | undefined {
+  if (update.stopped_message_generation) return fromStop(update.update_id, update.stopped_message_generation);
   const edit = update.edited_message ?? update.edited_channel_post;
   const message: Message | undefined = update.message ?? update.channel_post ?? edit;
   if (!message) return undefined;
@@ -63,6 +64,18 @@ function toIncoming(update: Update, me: UserFromGetMe): Incoming | undefined {
     messageId: String(message.message_id),
     sentAt: message.date * 1000,
     locale: message.from?.language_code,
+  };
+}
+
+/** The stop button of a draft. */
+function fromStop(updateId: number, { chat, message_thread_id }: MessageGenerationStopped): Incoming {
+  const id = String(chat.id);
+  const topicId = topicOf({ is_topic_message: true, message_thread_id });
+  return {
+    id: String(updateId),
+    origin: { chatType: "direct", peerId: id, chatId: id, topicId },
+    text: "/stop",
+    native: true,
   };
 }
 

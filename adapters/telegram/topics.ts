@@ -5,7 +5,7 @@ const GENERAL = "1";
 // A channel's direct messages are one chat with a private topic for each person, sent to by another parameter.
 const DIRECT = "direct-";
 
-export function topicOf(message: Message): string | undefined {
+export function topicOf(message: Partial<Message>): string | undefined {
   if (message.direct_messages_topic) return DIRECT + message.direct_messages_topic.topic_id;
   // A plain chain of replies has a thread id too.
   const topicId = message.is_topic_message ? message.message_thread_id?.toString() : undefined;
