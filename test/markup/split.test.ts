@@ -64,6 +64,8 @@ describe("where it cuts", () => {
 
 describe.each(FORMATS)("%s", (name, format) => {
   it.each([300, 5000])("splits a code block with an info line of %i and emoji at the cut", (infoLength) => {
+    // Where the source is cut, a long info line moves into the block.
+    format = { ...format, takesMarkdown: false };
     const chunks = layOut(`\`\`\`js ${"Z".repeat(infoLength)}\n${FAMILY.repeat(546)}\n\`\`\``, format, false);
     expectSendable(chunks, format);
     for (const text of texts(chunks)) {

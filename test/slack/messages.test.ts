@@ -106,9 +106,10 @@ describe.each(MODES)("Slack messages, %s", (mode) => {
     rig.dm(ANN, "go", { threadId: "1.1" });
     await eventually(() => expect(rig.calls.map(({ method }) => method)).toContain("assistant.threads.setStatus"));
     first.open();
-    expect((await rig.next()).text).not.toContain("<");
+    expect((await rig.next()).text).not.toMatch(/<[!@]/);
     second.open();
-    await eventually(() => expect(textsOf(rig)).toEqual([`Hello &lt;!channel&gt; &lt;@${BOB}&gt; and goodbye`]));
+    await eventually(() => expect(textsOf(rig)).toEqual([`Hello <\u200B!channel> <\u200B@${BOB}> and goodbye`]));
+    expect(rig.streams()).toBe(0);
   });
 
   it("reads files from Slack alone, and exports as a file", async () => {

@@ -189,7 +189,7 @@ describe("replies", () => {
     ]);
   });
 
-  it("stream by edits to one message", async () => {
+  it("stream by edits to one message where drafts are refused", async () => {
     const rest = gate();
     const { rig, start, reply } = await setUp(async function* () {
       yield "First part";
@@ -197,6 +197,7 @@ describe("replies", () => {
       yield ", **second** part";
     });
     await start(telegram({ ...rig.config, dmPolicy: "open" }));
+    rig.spoil("sendMessageDraft", 404);
     rig.dm(1, "go");
     await reply("First part");
     rest.open();
