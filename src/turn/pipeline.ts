@@ -68,10 +68,10 @@ export class Pipeline {
       commitAtEnd(this.backlogs, this.observers),
       // Events, notes and the operator's resets need neither middleware nor agent.
       editSession,
-      // A turn that ran before goes on from its stored tool calls and steps.
-      recoverSteps,
       // Names, a thread's earlier messages and the room's prompt are added.
       gatherContext,
+      // A turn that ran before goes on from its stored tool calls and steps.
+      recoverSteps,
       // What `gateway.use` added.
       hostMiddleware(this.middleware),
       // A command is answered here. /stop, /new and /reset first interrupt the turns before them.
