@@ -7,7 +7,7 @@ export type { FailureError } from "./delivery/failures.ts";
 export type { Button } from "./base/parts.ts";
 export type { Reply, ReplyFile } from "./replies/reply.ts";
 export type { OutboundReply, ReplyHook, ReplyHookOptions, ReplyInfo } from "./replies/reply-hooks.ts";
-export type { CommandOptions } from "./commands/command.ts";
+export type { CommandOptions } from "./commands/host-command.ts";
 export type { Context, Middleware } from "./turn/context.ts";
 
 export { parseConfig } from "./config/parse.ts";

@@ -19,7 +19,7 @@ const EVENT_SCOPES = {
 const OTHER_SCOPES = ["commands", "files:read", "files:write", "im:write", "users:read"];
 
 /** An app manifest for Socket Mode, to paste at api.slack.com/apps. */
-export function slackManifest(commands: readonly MenuCommand[], options: { name?: string } = {}): object {
+export function slackManifest(commands: readonly Pick<MenuCommand, "name">[], options: { name?: string } = {}): object {
   const name = Array.from(options.name?.trim() || "Hawser")
     .slice(0, LONGEST_NAME)
     .join("");

@@ -10,7 +10,7 @@ import { account, chatId } from "../config/fields.ts";
 import { parseWith } from "../config/parse.ts";
 import type { Config } from "../config/schema.ts";
 import type { Outcome } from "../store/port.ts";
-import { cliRefusal } from "../turn/cli-access.ts";
+import { mayRunOn } from "../turn/cli-access.ts";
 import type { BackgroundTask } from "../inbox/job.ts";
 import { MAX_EVENT_LENGTH, queueEvent } from "../inbox/system-events.ts";
 import type { Needs } from "../services.ts";
@@ -119,8 +119,11 @@ function usableModel(services: HookNeeds, name: string | undefined): Model {
     const known = models.all().map(({ ref }) => ref);
     refuse(400, `There is no model "${excerpt(name!)}". The models are: ${known.join(", ")}.`);
   }
-  const refusal = cliRefusal(services, { key: "", isPrivateToOwner: false }, model);
-  return refusal ? refuse(403, `${refusal} Give the hook another model.`) : model;
+  if (mayRunOn(services, { key: "", isPrivateToOwner: false }, model)) return model;
+  return refuse(
+    403,
+    `${model.ref} can act on this machine, so it answers only the owner. Give the hook another model.`,
+  );
 }
 
 /** As `channel:id`. Undefined leaves it to the default. */

@@ -3,20 +3,28 @@ import { DateTime } from "luxon";
 import { DAY, HOUR, MINUTE, SECOND } from "./clock.ts";
 
 const UNITS = [
-  ["d", DAY],
-  ["h", HOUR],
-  ["m", MINUTE],
-  ["s", SECOND],
+  ["day", DAY],
+  ["hour", HOUR],
+  ["minute", MINUTE],
+  ["second", SECOND],
 ] as const;
 
-/** Its two largest units: `3h 5m`. */
-export function formatDuration(ms: number): string {
+/** Its largest unit, and the next if any of that is left. */
+export function largestUnits(ms: number): [amount: number, unit: string][] {
   const largest = UNITS.findIndex(([, size]) => ms >= size);
-  if (largest < 0) return "0s";
+  if (largest < 0) return [[0, "second"]];
   const [unit, size] = UNITS[largest]!;
-  const [nextUnit, nextSize = Infinity] = UNITS[largest + 1] ?? [];
+  const [nextUnit = "", nextSize = Infinity] = UNITS[largest + 1] ?? [];
   const remainder = Math.floor((ms % size) / nextSize);
-  return `${Math.floor(ms / size)}${unit}${remainder ? ` ${remainder}${nextUnit}` : ""}`;
+  const first: [number, string] = [Math.floor(ms / size), unit];
+  return remainder ? [first, [remainder, nextUnit]] : [first];
+}
+
+/** Such as `3h 5m`. */
+export function formatDuration(ms: number): string {
+  return largestUnits(ms)
+    .map(([amount, unit]) => `${amount}${unit[0]}`)
+    .join(" ");
 }
 
 export function formatTime(at: number, zone: string | undefined): string {

@@ -35,14 +35,23 @@ export interface OutgoingFile {
   nonce?: string;
 }
 
-/** A command as a native menu needs it. */
-export interface MenuCommand {
-  /** Lower-case letters, digits and `-`, at most 32. The parser takes `_` for `-`. */
-  name: string;
+export interface MenuWords {
   /** At most 100 characters. */
   description: string;
   /** How its arguments are written, if it takes any: `[model] [text]`. */
   usage?: string;
+}
+
+/** A command as a native menu needs it, in the config's language. */
+export interface MenuCommand extends MenuWords {
+  /** Lower-case letters, digits and `-`, at most 32. The parser takes `_` for `-`. */
+  name: string;
+  /** By language tag, such as `pt` or `zh-Hant`. */
+  translations?: Record<string, MenuWords>;
+  /** It belongs only in the menu of that kind of chat. */
+  place?: "direct" | "room";
+  /** In a room, its answer is for the caller alone. */
+  isPrivate?: boolean;
   /** Values to offer for the first argument. */
   choices?: string[];
 }

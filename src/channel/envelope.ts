@@ -27,6 +27,8 @@ export interface Address {
   topicId?: string;
   /** The `replyHandle` of the message being answered. */
   replyHandle?: string;
+  /** In a room: it concerns only `peerId`. Show it to them alone if the platform can, and otherwise to all. */
+  isPrivate?: boolean;
   /** In a room: the `messageId` of the question, for the answer to be attached to. It may have been deleted. */
   replyTo?: string;
 }

@@ -11,6 +11,7 @@ export type {
   BotPart,
   ChannelHost,
   MenuCommand,
+  MenuWords,
   Outgoing,
   OutgoingButton,
   OutgoingFile,

@@ -1,23 +1,34 @@
+import { z } from "zod";
 import type { PromptPart } from "../agent/prompt.ts";
 import { prepareTools, type Tools } from "../agent/tools.ts";
 import { estimateTokens, historyTokens, inputBudget, lineTokens, tokensIn } from "../agent/window.ts";
-import { count, plural } from "../base/text.ts";
-import type { Line } from "../sessions/history.ts";
+import { lines, list, type Phrase, verbatim } from "../language/phrase.ts";
+import type { History } from "../sessions/history.ts";
 import { partsOf } from "../sessions/transcript.ts";
-import { filesIn } from "../turn/turn-files.ts";
 import { eventsText, promptPartsOf } from "../turn/request.ts";
-import { type Command, trustedInRooms } from "./command.ts";
+import { filesIn } from "../turn/turn-files.ts";
+import { bullet } from "./answer.ts";
+import type { Command } from "./command.ts";
+import { words } from "./messages/index.ts";
 
-export const context: Command<"models" | "workspace"> = {
+interface Size {
+  name: string;
+  tokens: number;
+}
+
+const args = z.object({ view: z.enum(["list", "detail"]).default("list") });
+
+export const context: Command<"models" | "workspace", typeof args> = {
   name: "context",
-  description: "Show what the model is sent",
-  usage: "[list|detail]",
-  choices: ["list", "detail"],
+  description: words("aboutContext"),
+  group: "Settings",
+  access: "trustedInRooms",
+  isPrivate: true,
+  args,
+  argNames: { view: words("nameSetting") },
   timing: "immediate",
-  refusal: (caller, args) =>
-    trustedInRooms(caller) ?? (/^(list|detail|)$/i.test(args) ? undefined : "Use /context list or /context detail."),
-  async run(run, args, services) {
-    const detailed = args.toLowerCase() === "detail";
+  async run(run, { view }, services) {
+    const detailed = view === "detail";
     const { session } = run;
     const model = services.models.of(session.row);
     const parts = promptPartsOf(run, services);
@@ -30,69 +41,72 @@ export const context: Command<"models" | "workspace"> = {
     const eventTokens = estimateTokens(events ?? "");
     const total = promptTokens + toolTokens + pastTokens + eventTokens;
 
-    const lines = [
-      `System prompt: ~${count(promptTokens)} tokens`,
-      ...parts.map((part) => describePart(part, detailed)),
-    ];
-    if (detailed) {
-      lines.push(
-        `Tools: ${tools.length}, ~${count(toolTokens)} tokens`,
-        ...tools.map(({ name, tokens }) => `• ${name}: ~${count(tokens)} tokens`),
-      );
-    } else {
-      lines.push(
-        `Tools: ${tools.length > 0 ? `${tools.map(({ name }) => name).join(", ")} (~${count(toolTokens)} tokens)` : "none"}`,
-      );
-    }
-    lines.push(
-      `History: ${describeLines(history.lines)}${history.summary ? " and a summary" : ""}, ~${count(pastTokens)} tokens`,
+    const missing = parts.filter(({ status }) => status === "missing").map(({ name }) => name);
+    const { totalTokens, totalTokensFresh, systemEvents = [] } = session.row;
+    // The last answer and the waiting events were not part of the last request.
+    const lastAnswer = history.lines.at(-1)?.message.role === "assistant" ? lineTokens(history.lines.at(-1)!) : 0;
+    return lines(
+      words("contextPrompt", { tokens: promptTokens }),
+      ...parts.filter(({ status }) => status !== "missing").map((part) => describePart(part, detailed)),
+      describeTools(tools, toolTokens, detailed),
+      withTokens(words("contextHistory", { amounts: amountsIn(history) }), pastTokens),
+      ...(detailed ? historyDetails(history) : []),
+      events && withTokens(words("contextEvents", { count: systemEvents.length }), eventTokens),
+      words("contextTotal", { tokens: total, window: model.contextWindow, model: model.ref }),
+      total > inputBudget(model) && words("contextTrimmed"),
+      totalTokens &&
+        totalTokensFresh !== false &&
+        words("contextLastRequest", {
+          tokens: totalTokens,
+          gap: Math.abs(totalTokens - total + lastAnswer + eventTokens),
+        }),
+      missing.length > 0 && words("contextMissing", { names: list(missing) }),
     );
-    if (detailed) {
-      if (history.summary) lines.push(`• summary: ~${count(estimateTokens(history.summary))} tokens`);
-      for (const role of ["user", "assistant", "toolResult"]) {
-        const own = history.lines.filter(({ message }) => message.role === role);
-        const amount =
-          role === "toolResult"
-            ? `tools: ${plural(own.length, "result")}`
-            : `${role}: ${plural(own.length, "message")}`;
-        if (own.length > 0 || role !== "toolResult") lines.push(`• ${amount}, ~${count(tokensIn(own))} tokens`);
-      }
-    }
-    if (events) lines.push(`System events waiting: ${session.row.systemEvents!.length}, ~${count(eventTokens)} tokens`);
-    lines.push(`Total: ~${count(total)} of ${count(model.contextWindow)} tokens on ${model.ref} (~ marks estimates)`);
-    if (total > inputBudget(model)) lines.push("Old results and files are trimmed, or old turns summarised, to fit.");
-
-    const { totalTokens, totalTokensFresh } = session.row;
-    if (totalTokens && totalTokensFresh !== false) {
-      // The last answer and the waiting events were not part of the last request.
-      const lastAnswer = history.lines.at(-1)?.message.role === "assistant" ? lineTokens(history.lines.at(-1)!) : 0;
-      lines.push(
-        `Last request: ${count(totalTokens)} tokens by the provider's count, ${count(Math.abs(totalTokens - total + lastAnswer + eventTokens))} unexplained`,
-      );
-    }
-    return lines.join("\n");
   },
 };
 
-function describePart({ name, status, rawLength, injectedLength, text }: PromptPart, detailed: boolean): string {
-  if (status === "missing") return `• ${name}: missing`;
-  const tokens = detailed ? `, ~${count(estimateTokens(text))} tokens` : "";
-  return `• ${name}: ${status}, raw ${count(rawLength)} characters, injected ${count(injectedLength)}${tokens}`;
+function withTokens(what: Phrase, tokens: number): Phrase {
+  return words("contextWithTokens", { what, tokens });
 }
 
-function describeLines(lines: readonly Line[]): string {
-  const messages = lines.filter(({ message }) => message.role !== "toolResult");
+function describePart(part: PromptPart, detailed: boolean): Phrase {
+  const { status, rawLength: length, injectedLength: kept, text } = part;
+  const name = part.name === "base" ? words("contextBase") : part.name;
+  const size =
+    status === "OK" ? words("contextPart", { name, length }) : words("contextPartCut", { name, length, kept });
+  return bullet(detailed ? withTokens(size, estimateTokens(text)) : size);
+}
+
+function describeTools(tools: readonly Size[], tokens: number, detailed: boolean): Phrase {
+  if (tools.length === 0) return words("contextNoTools");
+  const names = detailed ? String(tools.length) : list(tools.map(({ name }) => name));
+  const each = detailed ? tools.map((tool) => bullet(withTokens(verbatim(tool.name), tool.tokens))) : [];
+  return lines(withTokens(words("contextTools", { tools: names }), tokens), ...each);
+}
+
+function amountsIn(history: History): Phrase {
+  const messages = history.lines.filter(({ message }) => message.role !== "toolResult");
   const calls = messages.flatMap(({ message }) => partsOf(message)).filter(({ type }) => type === "toolCall").length;
-  const files = filesIn(lines).length;
-  const amounts = [
-    plural(messages.length, "message"),
-    calls && plural(calls, "tool call"),
-    files && plural(files, "file"),
-  ];
-  return amounts.filter(Boolean).join(", ");
+  const files = filesIn(history.lines).length;
+  return list([
+    words("contextMessages", { count: messages.length }),
+    ...(calls > 0 ? [words("contextCalls", { count: calls })] : []),
+    ...(files > 0 ? [words("contextFiles", { count: files })] : []),
+    ...(history.summary ? [words("contextSummary")] : []),
+  ]);
 }
 
-async function toolSizes(tools: Tools): Promise<{ name: string; tokens: number }[]> {
+function historyDetails(history: History): Phrase[] {
+  const summary = history.summary ? [withTokens(words("contextSummary"), estimateTokens(history.summary))] : [];
+  const byRole = ["user", "assistant", "toolResult"].flatMap((role) => {
+    const own = history.lines.filter(({ message }) => message.role === role);
+    const messages = words("contextMessages", { count: own.length });
+    return own.length > 0 ? withTokens(words("contextByRole", { role, messages }), tokensIn(own)) : [];
+  });
+  return [...summary, ...byRole].map(bullet);
+}
+
+async function toolSizes(tools: Tools): Promise<Size[]> {
   const { descriptions } = await prepareTools(tools);
   return descriptions.map((tool) => ({ name: tool.name, tokens: estimateTokens(JSON.stringify(tool)) }));
 }

@@ -1,78 +1,110 @@
+import { z } from "zod";
 import { type Clock, SECOND } from "../base/clock.ts";
 import { within } from "../base/deadline.ts";
 import { messageOf } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
-import { excerpt } from "../base/text.ts";
 import type { Address } from "../channel/envelope.ts";
 import { foldAccount, LOCAL_CHANNELS, splitAccount } from "../config/account.ts";
 import type { Connection } from "../delivery/channels.ts";
 import { showChunk } from "../delivery/show.ts";
-import { layOut } from "../markup/lay-out.ts";
 import { OWNER, type Person } from "../identity/people.ts";
+import type { Caller } from "../inbox/caller.ts";
+import type { Language } from "../language/language.ts";
+import { lines, type Phrase } from "../language/phrase.ts";
+import { layOut } from "../markup/lay-out.ts";
+import type { Needs } from "../services.ts";
 import { mirrorRoute } from "../turn/open-session.ts";
-import { type Command, directOnly } from "./command.ts";
+import { listChoices, type Offer } from "./answer.ts";
+import { channelName } from "./channel-name.ts";
+import type { Command } from "./command.ts";
+import { words } from "./messages/index.ts";
+import { narrow } from "./parse.ts";
 
-const GREETING_TIMEOUT = 10 * SECOND;
+/** `/dock-slack` is `/dock slack`, in a form that a native menu can hold. */
+export const DOCK_PREFIX = "dock-";
 
-export const dock: Command<"channels" | "directory" | "clock"> = {
+const GREETING_SECONDS = 10;
+
+/** With one channel, there is nowhere else for a conversation to go. */
+export function hasSeveralChannels({ channels }: Needs<"channels">, toOwner: boolean): boolean {
+  return channels.names().filter((name) => toOwner || !LOCAL_CHANNELS.includes(name)).length > 1;
+}
+
+const args = z.object({ channel: z.string().transform(narrow).optional() });
+
+export const dock: Command<"channels" | "directory" | "clock", typeof args> = {
   name: "dock",
-  description: "Move my replies to another app",
-  usage: "<channel>",
+  description: words("aboutDock"),
+  group: "Accounts",
+  isUseful: hasSeveralChannels,
+  place: "direct",
+  args,
+  argNames: { channel: words("nameChannel") },
+  completions: ({ channels }) => channels.names().filter((name) => !LOCAL_CHANNELS.includes(name)),
   timing: "immediate",
-  refusal: directOnly,
-  async run(run, args, { channels, directory, clock }) {
+  async run(run, { channel: written }, services) {
+    const { channels, directory, clock } = services;
     const { account } = run.caller;
     const { origin } = run.job.envelope;
-    const connected = `Connected: ${channels.names().join(", ")}.`;
-    if (!args) return `Use /dock <channel>. ${connected}`;
+    if (!written) return withChannels(words("dockChoices"), run.caller, services);
     // A person with two accounts on one channel can name one: /dock telegram:123.
-    const wanted = args.includes(":") ? splitAccount(args) : { channel: args, peerId: undefined };
+    const wanted = written.includes(":") ? splitAccount(written) : { channel: written, peerId: undefined };
     const channel = wanted.channel.toLowerCase();
+    const named = { channel: channelName(channel) };
     const bots = channels.on(channel).filter(({ state }) => state === "ready");
-    if (bots.length === 0) return `Not docked: ${excerpt(channel)} is not connected to this bot. ${connected}`;
+    if (bots.length === 0) return withChannels(words("dockNotConnected", named), run.caller, services);
 
     const person = directory.people.of(account);
-    if (!person && channel === origin.channel) return "Replies already come here.";
+    if (!person && channel === origin.channel) return words("dockAlreadyHere");
     const peerIds = person ? idsOn(channel, person, account, wanted.peerId) : [];
-    if (!person || peerIds.length === 0) {
-      if (LOCAL_CHANNELS.includes(channel)) return `Not docked: the ${channel} chat is the owner's alone.`;
-      return `Not docked: you have no linked account on ${channel}. Send /link here, and give its code to me on ${channel}.`;
-    }
+    if (!person || peerIds.length === 0)
+      return words(LOCAL_CHANNELS.includes(channel) ? "dockOwnersAlone" : "dockNotLinked", named);
     const targets = bots
       .toSorted((a, b) => Number(b === channels.get(origin)) - Number(a === channels.get(origin)))
       .flatMap((bot) =>
         peerIds.filter((peerId) => directory.admitsDirect(bot.policy, peerId)).map((peerId) => ({ bot, peerId })),
       );
 
-    let fault = `your ${channel} account is not admitted. Write to me there to get a pairing code, or ask the operator to add it to allowFrom.`;
+    let refusal = words("dockNotAdmitted", named);
     for (const { bot, peerId } of targets) {
       const to = { channel, accountId: bot.accountId, chatType: "direct", peerId } as const;
       try {
-        if (foldAccount(`${channel}:${peerId}`) !== foldAccount(account)) await greet(clock, bot, to, origin.channel);
+        if (foldAccount(`${channel}:${peerId}`) !== foldAccount(account))
+          await greet(clock, bot, to, origin.channel, run.language);
       } catch (error) {
-        fault = `I could not write to you on ${channel} (${messageOf(error)}). Open a chat with me there, then try again.`;
+        refusal = words("dockUnreachable", { ...named, cause: messageOf(error) });
         continue;
       }
       run.draft.changes.records.push(directory.docks.set(person.id, to));
       mirrorRoute(run, to);
-      return `Docked: my replies now go to ${channel}, in the same session. /undock brings them back.`;
+      return words("docked", named);
     }
-    return `Not docked: ${fault}`;
+    return refusal;
   },
 };
 
-export const undock: Command<"directory"> = {
+export const undock: Command<"directory" | "channels"> = {
   name: "undock",
-  description: "Send my replies to wherever you write",
+  description: words("aboutUndock"),
+  group: "Accounts",
+  isUseful: hasSeveralChannels,
+  place: "direct",
   timing: "immediate",
-  refusal: directOnly,
   run(run, _args, { directory }) {
-    if (!directory.dockOf(run.caller.account)) return "You are not docked: replies already go to wherever you write.";
+    if (!directory.dockOf(run.caller.account)) return words("notDocked");
     run.draft.changes.records.push(directory.docks.set(directory.people.of(run.caller.account)!.id, null));
     mirrorRoute(run, run.job.envelope.origin);
-    return "Undocked: replies go to wherever you write.";
+    return words("undocked");
   },
 };
+
+function withChannels(heading: Phrase, { isOwner }: Caller, { channels }: Needs<"channels">): Offer {
+  const choices = channels
+    .names()
+    .filter((name) => isOwner || !LOCAL_CHANNELS.includes(name))
+    .map((name) => ({ label: channelName(name), command: "dock", args: name }));
+  return { text: lines(heading, listChoices(choices)), choices };
+}
 
 /** The person's ids on a channel, the one they are typing from first. */
 function idsOn(channel: string, person: Person, typedFrom: string, only: string | undefined): string[] {
@@ -85,9 +117,17 @@ function idsOn(channel: string, person: Person, typedFrom: string, only: string 
 }
 
 /** Not through the outbox: the dock depends on whether this very send works. */
-async function greet(clock: Clock, { adapter }: Connection, to: Address, fromChannel: string): Promise<void> {
-  const text = `Your conversation from ${fromChannel} continues here. /undock sends replies back to wherever you write.`;
-  await within(clock, GREETING_TIMEOUT, showChunk(adapter, to, layOut(text, adapter.format, true)[0]!, newId()), () => {
-    throw new Error("no answer in 10 seconds");
+async function greet(
+  clock: Clock,
+  { adapter }: Connection,
+  to: Address,
+  from: string,
+  language: Language,
+): Promise<void> {
+  const text = await language.say(words("dockGreeting", { channel: channelName(from) }));
+  const silence = await language.say(words("dockNoAnswer", { seconds: GREETING_SECONDS }));
+  const sending = showChunk(adapter, to, layOut(text, adapter.format, true)[0]!, newId());
+  await within(clock, GREETING_SECONDS * SECOND, sending, () => {
+    throw new Error(silence);
   });
 }

@@ -1,88 +1,111 @@
-import { type LinkOffer, type LinkSide, sideOf } from "../identity/link-offers.ts";
+import { z } from "zod";
 import { excerpt } from "../base/text.ts";
-import { foldAccount, splitAccount } from "../config/account.ts";
-import { notice, outboxItem } from "../delivery/delivery.ts";
-import type { MovingNeeds } from "../identity/move-sessions.ts";
+import { outboxItem } from "../delivery/delivery.ts";
 import { accountsOf, joinAccounts, joinRefusal } from "../identity/join-accounts.ts";
-import { unlinkAccount } from "../identity/unlink-account.ts";
-import { mirrorRoute } from "../turn/open-session.ts";
-import type { Run } from "../turn/run.ts";
+import { type LinkOffer, type LinkSide, sideOf } from "../identity/link-offers.ts";
+import type { MovingNeeds } from "../identity/move-sessions.ts";
+import { lines, list, type Phrase, sentences } from "../language/phrase.ts";
 import type { Needs } from "../services.ts";
-import { type Command, directOnly } from "./command.ts";
+import type { Run } from "../turn/run.ts";
+import { isEnabled } from "./access.ts";
+import { type Answer, contentOf, type Offer } from "./answer.ts";
+import type { Command } from "./command.ts";
+import { hasSeveralChannels } from "./dock.ts";
+import { words } from "./messages/index.ts";
+import { narrow } from "./parse.ts";
 
-type LinkNeeds = MovingNeeds & Needs<"linkOffers" | "channels">;
+type LinkNeeds = MovingNeeds & Needs<"linkOffers" | "channels" | "languages">;
 
-export const link: Command<keyof LinkNeeds> = {
+// A button adds the offer's code, so that it can never confirm a later offer.
+const CONFIRMATION = /^confirm(?:\s+(\S+))?$/i;
+
+const args = z.object({ code: z.string().transform(narrow).optional() });
+
+export const link: Command<keyof LinkNeeds, typeof args> = {
   name: "link",
-  description: "Link your account on another app, to share one conversation",
-  usage: "[code or confirm]",
+  description: words("aboutLink"),
+  group: "Accounts",
+  isUseful: hasSeveralChannels,
+  place: "direct",
+  args,
+  argNames: { code: words("nameCode") },
   timing: "immediate",
-  refusal: directOnly,
   letsGuestIn: isOwnersInvitation,
-  run(run, args, services) {
-    if (!args) return offerCode(run, services);
-    return args.toLowerCase() === "confirm" ? confirm(run, services) : redeem(run, services, args);
+  run(run, { code }, services) {
+    if (!code) return offerCode(run, services);
+    return CONFIRMATION.test(code) ? confirm(run, services, code) : redeem(run, services, code);
   },
 };
 
 /** Whether someone who is not admitted may send this `/link`: only to finish one that the owner began. */
-function isOwnersInvitation(account: string, args: string, { linkOffers, directory }: LinkNeeds): boolean {
-  const offer =
-    args.toLowerCase() === "confirm"
-      ? linkOffers.awaitingConfirmation(account)
-      : args && linkOffers.find(account, args);
-  return typeof offer === "object" && directory.isOwner(offer.sides[0]!.account);
+function isOwnersInvitation(account: string, typed: string, services: LinkNeeds): boolean {
+  const code = narrow(typed);
+  const offer = CONFIRMATION.test(code)
+    ? offerToConfirm(services, account, code)
+    : code && services.linkOffers.find(account, code);
+  return typeof offer === "object" && services.directory.isOwner(offer.sides[0]!.account);
+}
+
+function offerToConfirm({ linkOffers }: LinkNeeds, account: string, confirmation: string): LinkOffer | undefined {
+  const offer = linkOffers.awaitingConfirmation(account);
+  const code = CONFIRMATION.exec(confirmation)![1];
+  return !code || code.toUpperCase() === offer?.code ? offer : undefined;
 }
 
 function sideFor({ caller: { account }, job: { envelope } }: Run): LinkSide {
   return { account, name: envelope.senderName && excerpt(envelope.senderName), address: envelope.origin };
 }
 
-function offerCode(run: Run, { linkOffers }: LinkNeeds): string {
+function offerCode(run: Run, { linkOffers }: LinkNeeds): Phrase {
   const offer = linkOffers.create(sideFor(run));
   run.draft.changes.records.push(...linkOffers.save(offer));
-  return `From your other account, send me this within 10 minutes:\n/link ${offer.code}\nIt works once. Give it to nobody else: linked accounts share all their history.`;
+  return words("linkOffer", { code: offer.code });
 }
 
-function redeem(run: Run, services: LinkNeeds, code: string): string {
+async function redeem(run: Run, services: LinkNeeds, code: string): Promise<Answer> {
   const { account } = run.caller;
   const { linkOffers, directory } = services;
   const offer = linkOffers.find(account, code);
-  if (offer === "too-many") return "Not linked: too many wrong codes. Wait 10 minutes, then try again.";
-  if (offer === "wrong")
-    return "Not linked: that code is wrong, used or expired. Send /link from your other account for a new one.";
+  if (offer === "too-many") return words("linkTooManyCodes");
+  if (offer === "wrong") return words("linkWrongCode");
   const first = offer.sides[0]!;
-  if (sideOf(offer, account)) return "Send that code from your other account, not from the one that asked for it.";
+  if (sideOf(offer, account)) return words("linkSameAccount");
   const refusal = joinRefusal(directory.people, first.account, account);
-  if (refusal) return `Not linked: ${refusal}`;
+  if (refusal) return words(refusal === "linked" ? "linkAlreadyLinked" : "linkTwoPeople");
 
   const second = sideFor(run);
   const joined = { ...offer, sides: [first, second], shown: accountsOf(directory.people, first.account, account) };
   run.draft.changes.records.push(...linkOffers.save(joined));
-  tell(run, services, first, consentPrompt(services, joined, first, second));
+  await tell(run, services, first, consentPrompt(services, joined, first, second));
   return consentPrompt(services, joined, second, first);
 }
 
-function consentPrompt({ directory }: LinkNeeds, { shown = [] }: LinkOffer, reader: LinkSide, other: LinkSide): string {
+function consentPrompt(
+  { directory }: LinkNeeds,
+  { code, shown = [] }: LinkOffer,
+  reader: LinkSide,
+  other: LinkSide,
+): Offer {
   const newOwner =
     [reader, other].some(({ account }) => directory.isOwner(account)) &&
     [reader, other].find(({ account }) => !directory.isOwner(account));
-  return [
-    `Link this account with ${other.account}${other.name ? ` (${other.name})` : ""}?`,
-    `All history will be shared, past and future, among: ${shown.join(", ")}.`,
-    newOwner && `${newOwner.account} will become the owner's, with all that the owner can see and do.`,
-    "If both are yours, send /link confirm from each. If not, do nothing.",
-  ]
-    .filter(Boolean)
-    .join("\n");
+  const text = lines(
+    words("linkQuestion", {
+      other: other.name ? `${other.account} (${other.name})` : other.account,
+      accounts: list(shown),
+    }),
+    newOwner && words("linkNewOwner", { account: newOwner.account }),
+    words("linkHowToConfirm"),
+  );
+  return { text, choices: [{ label: words("linkConfirmButton"), command: "link", args: `confirm ${code}` }] };
 }
 
-async function confirm(run: Run, services: LinkNeeds): Promise<string> {
+async function confirm(run: Run, services: LinkNeeds, confirmation: string): Promise<Phrase> {
   const { account } = run.caller;
   const { changes } = run.draft;
   const { linkOffers, directory, channels } = services;
-  const offer = linkOffers.awaitingConfirmation(account);
-  if (!offer) return "There is no link to confirm: it may have expired. Send /link to begin.";
+  const offer = offerToConfirm(services, account, confirmation);
+  if (!offer) return words("linkNothingToConfirm");
   const own = sideOf(offer, account)!;
   const other = offer.sides.find((side) => side !== own)!;
   if (!other.confirmed) {
@@ -92,7 +115,7 @@ async function confirm(run: Run, services: LinkNeeds): Promise<string> {
         sides: offer.sides.map((side) => (side === own ? { ...own, confirmed: true } : side)),
       }),
     );
-    return `Confirmed here. Nothing is linked until ${other.account} also sends /link confirm.`;
+    return words("linkHalfConfirmed", { other: other.account });
   }
 
   changes.records.push(linkOffers.remove(offer));
@@ -107,7 +130,7 @@ async function confirm(run: Run, services: LinkNeeds): Promise<string> {
     joinRefusal(directory.people, first, second) ||
     !(directory.isOwner(first) || offer.sides.every(isAdmitted))
   ) {
-    return "Not linked: one of the accounts has changed its links or lost its access since. Send /link to begin again.";
+    return words("linkChanged");
   }
   const { records, sessions, transcripts } = await joinAccounts(services, first, second);
   // The merge decides what becomes of this session.
@@ -115,48 +138,18 @@ async function confirm(run: Run, services: LinkNeeds): Promise<string> {
   changes.records.push(...records);
   changes.sessions.push(...sessions);
   changes.transcripts.push(...transcripts);
-  const done = (side: LinkSide): string =>
-    `Linked with ${side.account}. The latest conversation continues on both, and /sessions lists the others. /dock ${side.address.channel} moves my replies there.`;
-  tell(run, services, other, done(own));
+  const done = (side: LinkSide): Phrase =>
+    sentences(
+      words("linked", { other: side.account }),
+      isEnabled(services.config, { name: "sessions" }) && words("linkedSessionsHint"),
+      isEnabled(services.config, { name: "dock" }) && words("linkedDockHint", { channel: side.address.channel }),
+    );
+  await tell(run, services, other, done(own));
   return done(other);
 }
 
-function tell({ draft: { changes } }: Run, services: LinkNeeds, { address }: LinkSide, text: string): void {
-  changes.enqueue.push(outboxItem({ to: address, botId: services.channels.get(address)?.adapter.botId }, notice(text)));
+async function tell({ draft }: Run, services: LinkNeeds, { address }: LinkSide, answer: Answer): Promise<void> {
+  const adapter = services.channels.get(address)?.adapter;
+  const content = await contentOf(answer, services.languages.at(address), adapter);
+  draft.changes.enqueue.push(outboxItem({ to: address, botId: adapter?.botId }, content));
 }
-
-export const unlink: Command<keyof LinkNeeds> = {
-  name: "unlink",
-  description: "Detach this account, or one you name, from your others",
-  usage: "[channel:id]",
-  timing: "queued",
-  refusal: directOnly,
-  async run(run, args, services) {
-    const { directory, config } = services;
-    const person = directory.people.of(run.caller.account);
-    if (!person || (!person.isOwner && person.accounts.length < 2)) return "This account is not linked to any other.";
-    const wanted = args ? args.replace(/^\w+/, (channel) => channel.toLowerCase()) : run.caller.account;
-    const matches = person.accounts.filter(
-      (account) => foldAccount(account) === foldAccount(wanted) || splitAccount(account).channel === wanted,
-    );
-    const [target] = matches;
-    if (!target || matches.length > 1) {
-      return person.accounts.length > 0
-        ? `Name one of your accounts: ${person.accounts.join(", ")}.`
-        : "No account is linked to this one.";
-    }
-    if (directory.people.isConfigured(target)) {
-      const others = person.accounts.filter((account) => !directory.people.isConfigured(account));
-      return `${target} is linked in the bot's config, so the operator must change it there.${others.length > 0 ? ` You can /unlink ${others.join(" or ")}.` : ""}`;
-    }
-    const { unlinked, change } = await unlinkAccount(services, target, run.caller.account);
-    run.draft.changes.records.push(...change.records, directory.docks.set(person.id, null));
-    run.draft.changes.enqueue.push(...change.enqueue);
-    run.draft.changes.dequeue.push(...change.dequeue);
-    const others = unlinked.length > 1 ? `, and with it ${unlinked.slice(1).join(", ")}` : "";
-    mirrorRoute(run, run.job.envelope.origin);
-    if (config.session.dmScope === "main")
-      return `Unlinked ${target}${others}. This bot keeps one session for all DMs, so the history is still shared.`;
-    return `Unlinked ${target}${others}. It starts afresh, and the history stays with your other accounts.`;
-  },
-};

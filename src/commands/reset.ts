@@ -1,64 +1,88 @@
-import type { Models } from "../agent/models.ts";
+import { z } from "zod";
+import type { Caller } from "../inbox/caller.ts";
+import { type Phrase, sentences } from "../language/phrase.ts";
 import type { CliAccessNeeds } from "../turn/cli-access.ts";
 import type { Run } from "../turn/run.ts";
-import { modelRefusal, overrideFor } from "./choose-model.ts";
+import { type AccessNeeds, isEnabled, mayUse } from "./access.ts";
 import type { Command } from "./command.ts";
 import { words } from "./messages/index.ts";
-import { firstWord } from "./parse.ts";
+import { CHOOSING_A_MODEL, modelNames, modelRefusal, overrideFor } from "./model.ts";
+import { firstLatinWord } from "./parse.ts";
 
-export const newSession: Command<keyof CliAccessNeeds> = {
+const newArgs = z.object({ model: z.string().optional(), text: z.string().default("") });
+
+export const newSession: Command<keyof CliAccessNeeds, typeof newArgs> = {
   name: "new",
-  description: "Start a fresh session, on the default model or the one you name",
-  usage: "[model] [text]",
-  choices: "models",
+  description: words("aboutNew"),
+  args: newArgs,
+  argNames: { model: words("nameModel"), text: words("nameText") },
+  completions: ({ models, config }) => (isEnabled(config, CHOOSING_A_MODEL) ? modelNames(models) : []),
+  split: splitModelFromText,
   timing: "interrupt",
   changesSession: true,
-  refusal(caller, args, services) {
-    const { modelName } = splitArgs(services.models, args);
-    return modelName ? modelRefusal(caller, modelName, services) : undefined;
-  },
-  async run(run, args, { models }) {
-    const { modelName, prompt } = splitArgs(models, args);
-    const model = modelName ? models.find(modelName) : undefined;
+  refusal: (caller, { model }, services) => (model ? modelRefusal(caller, model, "new", services) : undefined),
+  async run(run, { model: name, text }, services) {
+    const { models } = services;
+    const model = name ? models.find(name) : undefined;
     await run.session.rollOver("new", model ? overrideFor(model) : {});
-    return begin(run, `New session on ${(model ?? models.primary).ref}.`, prompt);
+    return begin(run, services, words("newSession", { model: (model ?? models.primary).ref }), text);
   },
 };
 
-export const reset: Command<"models"> = {
+const resetArgs = z.object({ text: z.string().default("") });
+
+export const reset: Command<"models" | keyof AccessNeeds, typeof resetArgs> = {
   name: "reset",
-  description: "Start a fresh session with the same settings",
-  usage: "[text]",
+  description: words("aboutReset"),
+  group: "History",
+  args: resetArgs,
+  argNames: { text: words("nameText") },
+  // Quotation marks in a prompt are part of it.
+  split: (text) => ({ text }),
   timing: "interrupt",
   changesSession: true,
-  async run(run, args, { models }) {
+  async run(run, { text }, services) {
     await run.session.rollOver("reset");
-    return begin(run, `New session, still on ${models.of(run.session.row).ref}.`, args);
+    return begin(run, services, words("newSessionSameModel", { model: services.models.of(run.session.row).ref }), text);
   },
 };
 
 export const stop: Command = {
   name: "stop",
-  description: "Stop the running turn and cancel waiting messages",
+  description: words("aboutStop"),
   timing: "interrupt",
-  run: ({ interrupted, language }) => (interrupted ? undefined : language.say(words("nothingRunning"))),
+  run: ({ interrupted }) => (interrupted ? undefined : words("nothingRunning")),
 };
 
-/** A lone word, or a slip for a model's name, is meant as a model: it must not become a prompt and cost the session. */
-function splitArgs(models: Models, args: string): { modelName?: string; prompt: string } {
-  const [word, rest] = firstWord(args);
-  return word && (!rest || models.find(word) || models.nearMiss(word))
-    ? { modelName: word, prompt: rest }
-    : { prompt: args };
+/** A lone word that could name a model, or a slip for one, is meant as a model: it must not become a prompt and cost the session. */
+function splitModelFromText(
+  typed: string,
+  caller: Caller,
+  services: CliAccessNeeds,
+): { model?: string; text?: string } {
+  const { models, config } = services;
+  const [word, rest] = firstLatinWord(typed);
+  if (!word || !isEnabled(config, CHOOSING_A_MODEL)) return { text: typed };
+  const couldBeName = (!rest && /^[\w.:/@-]*\w$/.test(word)) || models.nearMiss(word);
+  const isModel = models.find(word) || (couldBeName && (caller.inRoom || mayUse(services, caller, CHOOSING_A_MODEL)));
+  return isModel ? { model: word, text: rest } : { text: typed };
 }
 
 /** Turns the job into an ordinary message, in the same commit as the reset, so that a replay cannot reset again. */
-async function begin({ job, draft, session }: Run, reply: string, prompt: string): Promise<string> {
-  const { envelope } = job;
-  if (prompt || envelope.attachments?.length) {
-    const body = { ...job, envelope: { ...envelope, text: prompt }, timing: "turn", command: undefined, attempts: 0 };
-    draft.changes.enqueue.push({ ...draft.jobItem, body });
-  }
-  const [previous] = await session.archives();
-  return previous ? `${reply} /resume goes back.` : reply;
+async function begin(run: Run, services: AccessNeeds, reply: Phrase, prompt: string): Promise<Phrase> {
+  if (prompt || run.job.envelope.attachments?.length) goOnAsMessage(run, prompt);
+  const [previous] = await run.session.archives();
+  return sentences(reply, previous && mayUse(services, run.caller, { name: "resume" }) && words("resumeHint"));
+}
+
+export function goOnAsMessage({ job, draft }: Run, text: string, more?: Partial<Run["job"]>): void {
+  const body = {
+    ...job,
+    envelope: { ...job.envelope, text },
+    timing: "turn",
+    command: undefined,
+    attempts: 0,
+    ...more,
+  };
+  draft.changes.enqueue.push({ ...draft.jobItem, body });
 }

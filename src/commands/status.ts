@@ -1,74 +1,94 @@
-import { count } from "../base/text.ts";
-import { formatDuration, formatTime } from "../base/times.ts";
-import { nextExpiry } from "../sessions/expiry.ts";
-import type { Needs } from "../services.ts";
-import type { Run } from "../turn/run.ts";
 import { asJobs } from "../inbox/job.ts";
+import { joined, lines, list, type Phrase, sentences, verbatim } from "../language/phrase.ts";
+import { duration, time } from "../language/times.ts";
+import type { Needs } from "../services.ts";
+import { nextExpiry } from "../sessions/expiry.ts";
+import { previewOf } from "../sessions/history.ts";
 import { contextUsed } from "../turn/context-use.ts";
 import { promptPartsOf } from "../turn/request.ts";
+import type { Run } from "../turn/run.ts";
+import { accessRefusal } from "./access.ts";
+import { channelName } from "./channel-name.ts";
 import type { Command } from "./command.ts";
+import { words } from "./messages/index.ts";
+import { modelTitle } from "./model.ts";
+import { sessions } from "./sessions.ts";
+import { describeActivation, describeThinking, describeUsage, type ToggleNeeds } from "./toggles.ts";
 
-export const status: Command<"config" | "clock" | "store" | "channels" | "directory" | "models" | "workspace"> = {
+const BAR_LENGTH = 10;
+
+export const status: Command<"config" | "clock" | "store" | "workspace" | keyof ToggleNeeds> = {
   name: "status",
-  description: "Show the model, context use and session",
+  description: words("aboutStatus"),
+  isPrivate: true,
   timing: "immediate",
   async run(run, _args, services) {
-    const { session } = run;
-    const { account, inRoom } = run.caller;
+    const { session, caller } = run;
     const { config, clock, directory, models } = services;
     const { row } = session;
     const model = models.of(row);
+    const window = model.contextWindow;
+    const { used, estimated } = await contextUsed(session, promptPartsOf(run, services));
     const expiry = nextExpiry(config, row, run.job.envelope.origin);
-    const toggles = [`Thinking: ${models.describeThinking(model, row)}`, `Usage line: ${row.responseUsage ?? "off"}`];
-    if (inRoom) toggles.push(`Activation: ${row.groupActivation ?? defaultActivation(run, services)}`);
-    return [
-      `Model: ${model.ref}${model.alias ? ` (${model.alias})` : ""}`,
-      `Context: ${await contextUse(run, services, model.contextWindow)}`,
-      row.spentTokens && `Spent in this session: ${count(row.spentTokens)} tokens`,
-      row.compactionCount && `Compactions: ${row.compactionCount}`,
-      toggles.join(" · "),
-      `Session: ${session.key}${row.label ? ` ("${row.label}")` : ""}`,
-      `Age: ${formatDuration(clock.now() - row.sessionStartedAt!)}`,
-      `Next reset: ${expiry ? `${formatTime(expiry.at, config.session.timezone)} (${expiry.reason})` : "none"}`,
-      !inRoom && `Dock: ${directory.dockOf(account)?.channel ?? "none"}`,
-      `Turn: ${await activity(run, services)}`,
-    ]
-      .filter(Boolean)
-      .join("\n");
+    const dock = !caller.inRoom && directory.dockOf(caller.account);
+    // How a room's session began is old history, which not everyone there may read.
+    const title =
+      row.label ?? (accessRefusal(services, caller, sessions) ? undefined : previewOf(await session.history()));
+
+    const now = lines(
+      title !== undefined && verbatim(`“${title}”`),
+      words("statusModel", { model: modelTitle(model) }),
+      words(estimated ? "statusContextEstimated" : "statusContext", { used, window, share: used / window }),
+      bar(used / window),
+      await activity(run, services),
+      dock && words("statusDock", { channel: channelName(dock.channel) }),
+    );
+    const details = lines(
+      joined(" · ", [
+        describeThinking(run, services),
+        describeUsage(run),
+        caller.inRoom && describeActivation(run, services),
+      ]),
+      row.spentTokens && words("statusSpent", { tokens: row.spentTokens }),
+      row.compactionCount && words("statusCompactions", { count: row.compactionCount }),
+      words("statusAge", { duration: duration(clock.now() - row.sessionStartedAt!) }),
+      expiry && words("statusNextReset", { time: time(expiry.at, config.session.timezone), reason: expiry.reason }),
+      words("statusKey", { key: session.key }),
+    );
+    return joined("\n\n", [now, details]);
   },
 };
 
 export const whoami: Command<"directory"> = {
   name: "whoami",
-  description: "Show your id",
+  description: words("aboutWhoami"),
+  group: "Accounts",
+  isPrivate: true,
   timing: "immediate",
   needsNoSession: true,
   run({ caller: { account, inRoom, isOwner }, job }, _args, { directory }) {
-    if (inRoom) return `You are ${account}. This room is ${job.envelope.origin.chatId}.`;
+    if (inRoom) return sentences(words("youAre", { account }), words("thisRoom", { id: job.envelope.origin.chatId }));
     const others = directory.people.of(account)?.accounts.filter((other) => other !== account) ?? [];
-    return `You are ${account}${isOwner ? ", the owner" : ""}.${others.length > 0 ? ` Linked with ${others.join(", ")}.` : ""}`;
+    return sentences(
+      words(isOwner ? "youAreOwner" : "youAre", { account }),
+      others.length > 0 && words("linkedWith", { accounts: list(others) }),
+    );
   },
 };
 
-async function contextUse(run: Run, services: Needs<"workspace">, window: number): Promise<string> {
-  const { used, estimated } = await contextUsed(run.session, promptPartsOf(run, services));
-  const share = `${count(used)} of ${count(window)} tokens (${Math.round((100 * used) / window)}%`;
-  return estimated ? `~${share}, estimated)` : `${share})`;
+function bar(share: number): Phrase {
+  const filled = Math.min(BAR_LENGTH, Math.round(share * BAR_LENGTH));
+  return verbatim("▰".repeat(filled) + "▱".repeat(BAR_LENGTH - filled));
 }
 
-function defaultActivation(
-  { job: { envelope } }: Run,
-  { channels, directory }: Needs<"channels" | "directory">,
-): string {
-  const policy = channels.get(envelope.origin)?.policy;
-  return policy && directory.room(policy, envelope)?.requireMention === false ? "always" : "mention";
-}
-
-async function activity(
-  { assignment: { lane, overtakes } }: Run,
-  { store, clock }: Needs<"store" | "clock">,
-): Promise<string> {
+/** Undefined if nothing is running or waiting. */
+async function activity({ assignment }: Run, { store, clock }: Needs<"store" | "clock">): Promise<Phrase | undefined> {
+  const { lane, overtakes } = assignment;
   const turns = asJobs(await store.queue(lane.name)).filter(({ body }) => body.timing === "turn").length;
-  if (!overtakes) return turns > 0 ? `idle, ${turns} waiting` : "idle";
-  return `running for ${formatDuration(clock.now() - overtakes.startedAt)}, ${Math.max(0, turns - 1)} waiting`;
+  const waiting = turns - (overtakes ? 1 : 0);
+  if (!overtakes && waiting === 0) return undefined;
+  return joined(" · ", [
+    overtakes && words("statusRunning", { duration: duration(clock.now() - overtakes.startedAt) }),
+    waiting > 0 && words("statusWaiting", { count: waiting }),
+  ]);
 }

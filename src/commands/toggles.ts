@@ -1,90 +1,83 @@
+import { z } from "zod";
+import { lines, type Phrase } from "../language/phrase.ts";
+import type { Needs } from "../services.ts";
 import { type Settings, THINKING_LEVELS } from "../sessions/row.ts";
-import type { CliAccessNeeds } from "../turn/cli-access.ts";
-import { modelList, modelRefusal, overrideFor } from "./choose-model.ts";
-import { type Command, trustedInRooms } from "./command.ts";
+import type { Run } from "../turn/run.ts";
+import { usageLine } from "./arguments.ts";
+import type { Command } from "./command.ts";
+import { words } from "./messages/index.ts";
 
-export const model: Command<keyof CliAccessNeeds> = {
-  name: "model",
-  description: "Show the models, or switch to one and keep the history",
-  usage: "[name]",
-  choices: "models",
-  timing: "queued",
-  bareTiming: "immediate",
-  refusal: (caller, args, services) => (args ? modelRefusal(caller, args, services) : undefined),
-  run({ session }, args, { models }) {
-    const chosen = args ? models.find(args) : undefined;
-    if (!chosen)
-      return `This session is on ${models.of(session.row).ref}. /model <name> switches.\n${modelList(models)}`;
-    session.update(overrideFor(chosen));
-    return `This session is now on ${chosen.ref}.`;
-  },
-};
+export type ToggleNeeds = Needs<"models" | "channels" | "directory">;
 
-interface Toggle {
-  name: string;
-  title: string;
-  description: string;
+type Toggle = Command<keyof ToggleNeeds, z.ZodObject<{ setting: z.ZodOptional<z.ZodEnum> }>>;
+
+interface Setting {
   field: keyof Settings;
   values: readonly string[];
+  /** How it stands now. */
+  describe: (run: Run, services: ToggleNeeds) => Phrase;
 }
 
-function toggle({ name, title, description, field, values }: Toggle): Command {
-  const usage = values.join("|");
-  return {
-    name,
-    description,
-    usage,
-    choices: values,
+/** Bare, it shows the setting and offers its values. */
+function toggle(own: Pick<Toggle, "name" | "description" | "place">, { field, values, describe }: Setting): Toggle {
+  const command: Toggle = {
+    ...own,
+    group: "Settings",
+    access: "trustedInRooms",
+    args: z.object({ setting: z.enum(values).optional() }),
+    argNames: { setting: words("nameSetting") },
     timing: "queued",
-    refusal: (caller, args) =>
-      trustedInRooms(caller) ??
-      (values.includes(args.toLowerCase()) ? undefined : `Use /${name} ${usage}. /status shows the present setting.`),
-    run({ session }, args) {
-      session.update({ [field]: args.toLowerCase() });
-      return `${title}: ${args.toLowerCase()}.`;
+    bareTiming: "immediate",
+    run(run, { setting }, services) {
+      if (setting) run.session.update({ [field]: setting });
+      const now = describe(run, services);
+      const choices = values.map((value) => ({ label: words("setting", { value }), command: own.name, args: value }));
+      return setting ? now : { text: lines(now, words("use", { usage: usageLine(command) })), choices };
     },
   };
+  return command;
 }
 
-const thinkingToggle = toggle({
-  name: "think",
-  title: "Thinking",
-  description: "Set how hard the model thinks",
-  field: "thinkingLevel",
-  values: THINKING_LEVELS,
-});
+export function describeThinking(
+  { session: { row } }: Run,
+  { models }: Needs<"models">,
+  namesTheCause = false,
+): Phrase {
+  const model = models.of(row);
+  const real = models.describeThinking(model, row);
+  const setting = words("setting", { value: models.isCli(model) ? "program" : real });
+  const wanted = THINKING_LEVELS.find((level) => level === row.thinkingLevel);
+  if (!namesTheCause || !wanted || wanted === real) return words("thinking", { setting });
+  return words("thinkingNotTaken", { setting, model: model.ref, wanted: words("setting", { value: wanted }) });
+}
 
-export const think: Command<"models"> = {
-  ...thinkingToggle,
-  run({ session }, args, { models }) {
-    const level = args.toLowerCase();
-    session.update({ thinkingLevel: level });
-    const model = models.of(session.row);
-    const real = models.describeThinking(model, session.row);
-    return real === level ? `Thinking: ${level}.` : `Thinking: ${real}, since ${model.ref} cannot be set to ${level}.`;
+export function describeUsage({ session }: Run): Phrase {
+  // OpenClaw has more values, which all show the line.
+  const value = (session.row.responseUsage ?? "off") === "off" ? "off" : "on";
+  return words("usageLine", { setting: words("setting", { value }) });
+}
+
+export function describeActivation({ session, job: { envelope } }: Run, { channels, directory }: ToggleNeeds): Phrase {
+  const policy = channels.get(envelope.origin)?.policy;
+  const usual = policy && directory.room(policy, envelope)?.requireMention === false ? "always" : "mention";
+  return words("activation", { setting: words("setting", { value: session.row.groupActivation ?? usual }) });
+}
+
+export const think = toggle(
+  { name: "think", description: words("aboutThink") },
+  {
+    field: "thinkingLevel",
+    values: THINKING_LEVELS,
+    describe: (run, services) => describeThinking(run, services, true),
   },
-};
+);
 
-export const usage = toggle({
-  name: "usage",
-  title: "Usage line",
-  description: "Show token use under each answer",
-  field: "responseUsage",
-  values: ["on", "off"],
-});
+export const usage = toggle(
+  { name: "usage", description: words("aboutUsage") },
+  { field: "responseUsage", values: ["on", "off"], describe: describeUsage },
+);
 
-const roomActivation = toggle({
-  name: "activation",
-  title: "Activation",
-  description: "In a group: answer mentions only, or every message",
-  field: "groupActivation",
-  values: ["mention", "always"],
-});
-
-export const activation: Command = {
-  ...roomActivation,
-  refusal: (caller, args) =>
-    caller.inRoom
-      ? roomActivation.refusal!(caller, args, {})
-      : "/activation is for groups. Here I answer every message.",
-};
+export const activation = toggle(
+  { name: "activation", description: words("aboutActivation"), place: "room" },
+  { field: "groupActivation", values: ["mention", "always"], describe: describeActivation },
+);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { commandsSchema } from "../commands/config.ts";
 import { languageFields } from "../language/config.ts";
 import { mcpSchema } from "../mcp/config.ts";
 import { channelsSchema } from "./channel-schema.ts";
@@ -193,6 +194,7 @@ export const configSchema = z.strictObject({
   agentId: name.default("main").describe("Names the agent in keys and folders."),
   owner: z.array(person).default([]).describe("The ids of one person, not a list of admins."),
   ...languageFields,
+  commands: commandsSchema.prefault({}),
   session: session.prefault({}),
   channels: channelsSchema.default({}),
   models: z.strictObject({ providers: z.record(name, provider).default({}) }).prefault({}),

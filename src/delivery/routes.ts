@@ -13,9 +13,11 @@ export interface Route {
   fallback?: Route;
 }
 
-/** The way back to where a message was written. */
-export function originRoute({ origin, replyHandle }: Envelope, botId: string | undefined): Route {
-  return { to: replyHandle ? { ...origin, replyHandle } : origin, botId };
+/** The way back to where a message was written. `isPrivate` asks that in a room only its sender sees the reply. */
+export function originRoute(envelope: Envelope, botId: string | undefined, isPrivate = false): Route {
+  const { origin, replyHandle, senderKind } = envelope;
+  const to = replyHandle ? { ...origin, replyHandle } : origin;
+  return { to: isPrivate && origin.chatType !== "direct" && !senderKind ? { ...to, isPrivate } : to, botId };
 }
 
 /** Redirects a DM to its person's dock, if they have one elsewhere. */

@@ -2,13 +2,14 @@ import { Policy } from "../identity/policy.ts";
 import { HawserError } from "../base/errors.ts";
 import type { Adapter } from "../channel/adapter.ts";
 import { StoredNotes } from "../channel/notes.ts";
+import { menuFor } from "../commands/menu.ts";
 import type { Registry } from "../commands/registry.ts";
 import { LOCAL_CHANNELS } from "../config/account.ts";
 import { parseBotSettings } from "../config/parse.ts";
 import type { Connection } from "../delivery/channels.ts";
 import { KEY_WORDS, SYNTHETIC_CHANNELS, SYSTEM_CHANNEL } from "../identity/keys.ts";
-import { moveChat, type MovingNeeds } from "../identity/move-sessions.ts";
-import type { Needs } from "../services.ts";
+import { moveChat } from "../identity/move-sessions.ts";
+import type { Services } from "../services.ts";
 import type { Intake } from "../inbox/intake.ts";
 import { BotRunner, type ConnectResult } from "./bot-runner.ts";
 import { MenuPublisher } from "./menus.ts";
@@ -23,7 +24,7 @@ export class Connections {
   #isOpen = false;
 
   constructor(
-    private readonly services: MovingNeeds & Needs<"channels" | "lanes" | "secrets" | "log" | "closing">,
+    private readonly services: Services,
     private readonly registry: Registry,
     private readonly intake: Intake,
     /** Resolves when the store can be used. */
@@ -46,7 +47,8 @@ export class Connections {
       chatMoved: (fromChatId, toChatId) => this.#store(() => moveChat(services, connection, fromChatId, toChatId)),
       onLogin: () => this.publishMenus(),
     });
-    this.#bots.set(connection, { runner, menu: new MenuPublisher(services, connection, () => this.registry.menu()) });
+    const menu = new MenuPublisher(services, connection, () => menuFor(services, this.registry, connection.policy));
+    this.#bots.set(connection, { runner, menu });
     return runner.start();
   }
 

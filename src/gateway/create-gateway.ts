@@ -5,6 +5,7 @@ import { HawserError, messageOf } from "../base/errors.ts";
 import { didYouMean } from "../base/text.ts";
 import { LOCAL_CHANNELS } from "../config/account.ts";
 import { configuredBots } from "../config/bots.ts";
+import { hostCommand } from "../commands/host-command.ts";
 import { parseConfig } from "../config/parse.ts";
 import type { Gateway, GatewayOptions } from "./gateway.ts";
 import { Runtime } from "./runtime.ts";
@@ -46,6 +47,7 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
 
   const started = runtime.start().then(async () => {
     await warnOfOwnerlessMain(services);
+    for (const warning of registry.configWarnings()) services.log.warn(warning);
     automation.start();
     upkeep = runUpkeep(services);
   });
@@ -62,7 +64,7 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
       return gateway;
     },
     command(name, command) {
-      registry.add(name, typeof command === "function" ? { run: command } : command);
+      registry.add(typeof command === "function" ? hostCommand(name, { run: command }) : hostCommand(name, command));
       connections.publishMenus();
       return gateway;
     },

@@ -1,9 +1,10 @@
+import type { z } from "zod";
 import type { Agent } from "../agent/agent.ts";
 import type { Tools } from "../agent/tools.ts";
 import type { Clock } from "../base/clock.ts";
 import type { Logger } from "../base/log.ts";
 import type { Adapter } from "../channel/adapter.ts";
-import type { CommandOptions } from "../commands/command.ts";
+import type { CommandOptions } from "../commands/host-command.ts";
 import type { ConfigInput, CronJobConfig } from "../config/schema.ts";
 import type { FailureError } from "../delivery/failures.ts";
 import type { ReplyHook, ReplyHookOptions } from "../replies/reply-hooks.ts";
@@ -43,7 +44,10 @@ export interface Gateway {
   connect(adapter: Adapter): Promise<ConnectResult>;
   /** Adds a step between the session resolver and the commands. */
   use(middleware: Middleware): Gateway;
-  command(name: string, command: CommandOptions | CommandOptions["run"]): Gateway;
+  command<Args extends z.ZodObject | undefined = undefined>(
+    name: string,
+    command: CommandOptions<Args> | CommandOptions["run"],
+  ): Gateway;
   /** Returns a function that unsubscribes. */
   onRollover(listener: (rollover: Rollover) => unknown): () => void;
   /** Hears of every turn, command and send that fails for good. Returns a function that unsubscribes. */

@@ -18,7 +18,7 @@ export class MenuPublisher {
   constructor(
     private readonly services: Needs<"clock" | "log" | "closing">,
     private readonly connection: Connection,
-    private readonly currentMenu: () => MenuCommand[],
+    private readonly currentMenu: () => Promise<MenuCommand[]>,
   ) {}
 
   publish(tries = 1): void {
@@ -33,10 +33,12 @@ export class MenuPublisher {
   }
 
   async #publishIfChanged(): Promise<void> {
-    const menu = this.currentMenu();
+    const { adapter } = this.connection;
+    if (!adapter.publishCommands || !this.connection.canSend) return;
+    const menu = await this.currentMenu();
     const version = JSON.stringify(menu);
-    if (!this.connection.canSend || this.services.closing.aborted || this.#published === version) return;
-    await this.connection.adapter.publishCommands?.(menu);
+    if (this.services.closing.aborted || this.#published === version) return;
+    await adapter.publishCommands(menu);
     this.#published = version;
   }
 }

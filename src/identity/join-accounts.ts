@@ -16,12 +16,11 @@ function isInConfig(people: People, person: Person | undefined): boolean {
   return person !== undefined && (person.isOwner || person.accounts.some((account) => people.isConfigured(account)));
 }
 
-export function joinRefusal(people: People, first: string, second: string): string | undefined {
+/** `linked`: they are one person already. `configured`: the config lists them as two people. */
+export function joinRefusal(people: People, first: string, second: string): "linked" | "configured" | undefined {
   const [one, other] = [people.of(first), people.of(second)];
-  if (one && one === other) return "the two accounts are already linked.";
-  if (isInConfig(people, one) && isInConfig(people, other))
-    return "the bot's config lists these as two people, so the operator must join them there.";
-  return undefined;
+  if (one && one === other) return "linked";
+  return isInConfig(people, one) && isInConfig(people, other) ? "configured" : undefined;
 }
 
 /** The links and the merge of sessions, for one commit. Check `joinRefusal` first. */

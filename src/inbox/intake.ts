@@ -2,10 +2,11 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { HawserError } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
 import { MAX_MESSAGE_LENGTH, MAX_WAITING_MESSAGES } from "../base/limits.ts";
-import { count } from "../base/text.ts";
 import type { Receipt } from "../channel/adapter.ts";
 import type { Envelope, Incoming } from "../channel/envelope.ts";
+import type { Answer } from "../commands/answer.ts";
 import type { Invocation } from "../commands/command.ts";
+import { words as commandWords } from "../commands/messages/index.ts";
 import { parseCommand } from "../commands/parse.ts";
 import type { Registry } from "../commands/registry.ts";
 import { accountOf } from "../config/account.ts";
@@ -22,12 +23,12 @@ import type { Attempts } from "./attempts.ts";
 import { type Backlogs, MAX_BACKLOG } from "./backlogs.ts";
 import { callerOf } from "./caller.ts";
 import { inboxLane, type Job } from "./job.ts";
+import { words } from "./messages/index.ts";
 import { Refusals } from "./refusals.ts";
 import { hasUsedShare, laneLimit } from "./waiting-limits.ts";
 
-const TRY_LATER = "so I did not take this one, and will take no more until there is room. Send it again later";
-const LANE_FULL = `${MAX_WAITING_MESSAGES} messages are already waiting here, ${TRY_LATER}, or /stop cancels them.`;
-const TOO_MUCH = `Too many of your messages or my replies to you are waiting, ${TRY_LATER}.`;
+const LANE_FULL = words("laneFull", { limit: MAX_WAITING_MESSAGES });
+const TOO_MUCH = words("tooMuch");
 
 interface Arrival {
   connection: Connection;
@@ -81,7 +82,7 @@ export class Intake {
   async #receive(connection: Connection, envelope: Envelope): Promise<Receipt> {
     const isEmpty = !envelope.text.trim() && !envelope.attachments?.length && !envelope.quotes && !envelope.addressed;
     if (envelope.edited || envelope.senderKind === "bot" || isEmpty) return "ignored";
-    const parsed = parseCommand(envelope.text);
+    const parsed = parseCommand(envelope.text, this.#prefixesFor(envelope));
     const { botName } = connection.adapter;
     if (parsed?.addressee && botName && parsed.addressee.toLowerCase() !== botName.toLowerCase()) return "ignored";
     const { directory } = this.services;
@@ -91,9 +92,7 @@ export class Intake {
     const arrival: Arrival = { connection, envelope, key, invocation };
     if (!directory.admits(connection.policy, envelope)) return this.#receiveFromStranger(arrival);
     if (envelope.button !== undefined && !envelope.text)
-      return this.#refuse(arrival, {
-        text: await this.services.languages.ofSender(envelope).say(replyWords("deadButton")),
-      });
+      return this.#refuse(arrival, { text: replyWords("deadButton") });
 
     const mayBeFull = this.backlogs.sizeOf(accountOf(envelope.origin)) > MAX_BACKLOG;
     if (!mayBeFull && !this.#isShared(arrival) && !this.#locks.has(key)) {
@@ -142,19 +141,24 @@ export class Intake {
     return entry.lock(work).finally(() => --entry.holders === 0 && this.#locks.delete(key));
   }
 
+  /** A native command or a button is written with a slash, whatever people type. */
+  #prefixesFor({ native, button }: Envelope): readonly string[] {
+    const { prefixes } = this.services.config.commands;
+    return native || button !== undefined ? [...prefixes, "/"] : prefixes;
+  }
+
   #isShared({ envelope }: Arrival): boolean {
     return envelope.origin.chatType !== "direct" || this.services.config.session.dmScope === "main";
   }
 
-  #refusalText({ envelope, key, invocation }: Arrival): string | undefined {
+  #refusalText({ envelope, key, invocation }: Arrival): Answer | undefined {
     const { length } = envelope.text;
-    if (length > MAX_MESSAGE_LENGTH)
-      return `That message has ${count(length)} characters, and the limit is ${count(MAX_MESSAGE_LENGTH)}. I did not read it.`;
-    if (!invocation) return envelope.native ? "There is no such command. /help lists them." : undefined;
+    if (length > MAX_MESSAGE_LENGTH) return words("tooLong", { length, limit: MAX_MESSAGE_LENGTH });
+    if (!invocation) return envelope.native ? commandWords("unknown") : undefined;
     return this.registry.refusal(invocation, callerOf(this.services, { envelope }, key));
   }
 
-  async #shareText(arrival: Arrival, item: QueueItem<Job>): Promise<string | undefined> {
+  async #shareText(arrival: Arrival, item: QueueItem<Job>): Promise<Answer | undefined> {
     if (!this.#isShared(arrival)) return undefined;
     if (!(await hasUsedShare(this.services.store, item, this.#arriving.get(item.lane) ?? []))) return undefined;
     return item.body.command ? TOO_MUCH : LANE_FULL;
@@ -166,6 +170,7 @@ export class Intake {
     const command = invocation && { name: invocation.command.name, args: invocation.args };
     const { botId } = connection.adapter;
     const body: Job = { envelope, receivedAt: this.services.clock.now(), timing, attempts: 0, botId, command, guest };
+    if (invocation?.command.isPrivate) body.isPrivate = true;
     return { lane: inboxLane(key), id: newId(), body };
   }
 

@@ -46,6 +46,8 @@ export interface Job {
   edit?: SessionEdit;
   /** The command that it runs. The text of a job without one is never read as a command. */
   command?: { name: string; args: string };
+  /** In a room, its replies are for the sender alone. */
+  isPrivate?: boolean;
   /** From someone who is not admitted, and may only finish a link with the owner. */
   guest?: boolean;
   /** It began in another lane, before its session moved. */

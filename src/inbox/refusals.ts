@@ -2,9 +2,10 @@ import { LRUCache } from "lru-cache";
 import { MINUTE } from "../base/clock.ts";
 import type { Receipt } from "../channel/adapter.ts";
 import type { Envelope } from "../channel/envelope.ts";
+import { contentOf } from "../commands/answer.ts";
 import { accountOf } from "../config/account.ts";
 import type { Connection } from "../delivery/channels.ts";
-import { notice, outboxItem } from "../delivery/delivery.ts";
+import { outboxItem, outboxLane } from "../delivery/delivery.ts";
 import { originRoute } from "../delivery/routes.ts";
 import type { Needs } from "../services.ts";
 import type { Change } from "../store/port.ts";
@@ -20,14 +21,15 @@ export class Refusals {
   readonly #inRooms = new LRUCache<string, { since: number; count: number }>({ max: 1000 });
 
   constructor(
-    private readonly services: Needs<"clock" | "lanes">,
+    private readonly services: Needs<"clock" | "lanes" | "languages">,
     private readonly backlogs: Backlogs,
   ) {}
 
   async send({ adapter }: Connection, envelope: Envelope, once: Change["once"], refusal: Refusal): Promise<Receipt> {
     const sender = accountOf(envelope.origin);
-    const item = outboxItem(originRoute(envelope, adapter.botId), notice(refusal.text));
-    if (envelope.origin.chatType !== "direct" && this.#isFlooding(`${item.lane} ${sender}`)) return "ignored";
+    const route = originRoute(envelope, adapter.botId, true);
+    if (envelope.origin.chatType !== "direct" && this.#isFlooding(`${outboxLane(route)} ${sender}`)) return "ignored";
+    const item = outboxItem(route, await contentOf(refusal.text, this.services.languages.ofSender(envelope), adapter));
     void this.backlogs.recount(sender).catch(() => {});
     if (this.backlogs.sizeOf(sender) > 1.5 * MAX_BACKLOG) return "ignored";
     this.backlogs.add(sender, item);

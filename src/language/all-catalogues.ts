@@ -2,9 +2,13 @@
 import { words as commands } from "../commands/messages/index.ts";
 import { words as replies } from "../replies/messages/index.ts";
 import type { Catalogue } from "./catalogue.ts";
+import { words as inbox } from "../inbox/messages/index.ts";
+import { words as turn } from "../turn/messages/index.ts";
 
 export const ALL_CATALOGUES: readonly Catalogue[] = [
   // One line each, so that two changes seldom touch the same line.
   commands,
+  turn,
+  inbox,
   replies,
 ];

@@ -44,12 +44,16 @@ export class Languages {
     return address?.peerId ? this.ofAccount(accountOf({ ...address, peerId: address.peerId })) : this.default;
   }
 
-  ofAccount(account: string, locale = this.locales.get(foldAccount(account))): Language {
+  ofAccount(account: string, locale?: string): Language {
     const chosen = this.find(this.choiceOf(account));
-    const platforms = this.find(locale);
+    const platforms = this.ofPlatform(account, locale);
     // Someone who chose `pt` on a Brazilian phone still gets Brazilian dates.
-    if (chosen && platforms?.locale.startsWith(`${chosen.locale}-`)) return platforms;
-    return chosen ?? platforms ?? this.default;
+    return chosen && !platforms.locale.startsWith(`${chosen.locale}-`) ? chosen : platforms;
+  }
+
+  /** What the account would be spoken to in, had its person chosen nothing. */
+  ofPlatform(account: string, locale = this.locales.get(foldAccount(account))): Language {
+    return this.find(locale) ?? this.default;
   }
 
   choiceOf(account: string): string | undefined {
@@ -69,7 +73,9 @@ export class Languages {
     if (known) return known;
     const own = this.#tagsFor(locale);
     if (own.length === 0) return undefined;
-    const language = new Language(locale, [...own, ...this.#tagsFor(this.config.language), "en"], this.config.messages);
+    const { language: usual, messages, commands } = this.config;
+    const prefix = commands.prefixes.includes("/") ? "/" : commands.prefixes[0]!;
+    const language = new Language(locale, [...own, ...this.#tagsFor(usual), "en"], messages, prefix);
     this.#byLocale.set(locale, language);
     return language;
   }

@@ -94,7 +94,8 @@ export async function approvePairing(
 
 function joinOwner(services: MovingNeeds, account: string): Promise<Change> {
   const refusal = joinRefusal(services.directory.people, OWNERS_TERMINAL, account);
-  if (refusal) throw new HawserError("bad-input", `${account} cannot be made the owner's: ${refusal}`);
+  const reasons = { linked: "it is already", configured: "the config lists these as two people, so join them there" };
+  if (refusal) throw new HawserError("bad-input", `${account} cannot be made the owner's: ${reasons[refusal]}.`);
   return joinAccounts(services, OWNERS_TERMINAL, account);
 }
 

@@ -88,9 +88,11 @@ export class Chat {
       api: false,
     });
     setUp?.(this.gateway);
-    const connecting = [...this.#channels].map(([name, channel]) => {
+    const connecting = [...this.#channels].map(async ([name, channel]) => {
       channel.options = { dmPolicy: configuredPolicy(parseConfig(config), name, DEFAULT_ACCOUNT).dmPolicy ?? "open" };
-      return this.gateway.connect(channel);
+      const { menu } = channel;
+      const { ok } = await this.gateway.connect(channel);
+      if (ok) await channel.until(() => channel.menu !== menu || undefined);
     });
     await Promise.all([this.gateway.ready, ...connecting]);
   }

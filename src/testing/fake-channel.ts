@@ -109,6 +109,7 @@ export class FakeChannel implements Adapter {
 
   async publishCommands(commands: readonly MenuCommand[]): Promise<void> {
     this.menu = commands;
+    for (const check of this.#watchers) check();
   }
 
   #change(apply: () => void): void {

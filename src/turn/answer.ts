@@ -11,12 +11,14 @@ import { hasFailed, turnsOf } from "../sessions/history.ts";
 import { FAILED_TURNS_LEFT_OUT } from "../sessions/transcript.ts";
 import { AgentTurn, type Outcome } from "./agent-turn.ts";
 import { askAgent, type AskNeeds, bindProvider } from "./ask-agent.ts";
-import { cliRefusal, isOpenToAnyone } from "./cli-access.ts";
+import { isOpenToAnyone, mayRunOn } from "./cli-access.ts";
 import { learnFromOverflow, modelOf, TooLongError } from "./fit-window.ts";
 import { Progress } from "./progress.ts";
 import { eventsText, promptPartsOf, questionText, reportsToOthers } from "./request.ts";
 import type { Handler, Run } from "./run.ts";
 import { TurnFiles } from "./turn-files.ts";
+import { words as commandWords } from "../commands/messages/index.ts";
+import { chatError } from "../language/chat-error.ts";
 
 type AnswerNeeds = AskNeeds & Needs<"workspace" | "replyHooks" | "channels" | "store">;
 
@@ -40,8 +42,8 @@ async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
   const { job, steps, caller } = run;
   const { models, directory } = services;
   const chosen = modelOf(run, services);
-  const refusal = cliRefusal(services, caller, chosen);
-  if (refusal) throw new HawserError("model-failed", refusal);
+  if (!mayRunOn(services, caller, chosen))
+    throw await chatError("model-failed", commandWords("cliOwnerOnly", { model: chosen.ref }));
 
   const files = new TurnFiles(run, services);
   const isIsolated = reportsToOthers(run, services);

@@ -70,7 +70,7 @@ function hasLostItsReaders(
 
 async function finish(run: Run, backlogs: Backlogs): Promise<void> {
   const { job, draft, replies, session, spending, assignment } = run;
-  if (run.interrupted) replies.sendHome(notice(run.interrupted));
+  if (run.interrupted) replies.sendHome(notice(await run.language.say(run.interrupted)));
   // The platform shows a native command as pending until something answers it.
   if (job.envelope.native && draft.changes.enqueue.length === 0) replies.sendHome(notice("Done."));
   // Without this, the turn's commit would undo the later time that the overtaking command stored.

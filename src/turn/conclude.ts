@@ -10,6 +10,7 @@ import { messageEntry, partsOf, said, type TranscriptMessage, transcriptName } f
 import type { AgentTurn } from "./agent-turn.ts";
 import { reportBack, saysAllIsWell, tellParent } from "./background-report.ts";
 import type { Run } from "./run.ts";
+import { ChatError } from "../language/chat-error.ts";
 
 const CHARACTERS_PER_TOKEN = 4;
 
@@ -109,7 +110,9 @@ export async function concludeFailure(
   }
   draft.changes.records.push(...services.failures.record(job.command ? "command" : "turn", caller.key, error));
   const isShown = caller.isPrivateToOwner || isForAnyone(error);
-  const cause = isShown ? services.secrets.redact(messageOf(error)) : "The bot's log has the cause.";
+  const cause = isShown
+    ? services.secrets.redact(error instanceof ChatError ? await run.language.say(error.phrase) : messageOf(error))
+    : "The bot's log has the cause.";
   if (job.command) return replies.sendHome(notice(`/${job.command.name} failed. ${cause}`));
   await keepUnfinished(run);
   if (job.task) tellParent(run, services, `failed. ${cause}`);

@@ -18,8 +18,8 @@ export class Replies {
 
   /** Where the job came from, or where background work was told to report. Undefined if that is nowhere. */
   get homeRoute(): Route | undefined {
-    const { task, edit, botId, envelope } = this.draft.job;
-    if (!task) return edit ? undefined : originRoute(envelope, botId);
+    const { task, edit, botId, envelope, isPrivate } = this.draft.job;
+    if (!task) return edit ? undefined : originRoute(envelope, botId, isPrivate);
     const { directory, channels } = this.services;
     const recipient = task.deliver ? (task.to ?? directory.people.owner.accounts[0]) : undefined;
     if (!recipient) return undefined;

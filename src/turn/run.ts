@@ -7,6 +7,7 @@ import { type Caller, callerOf } from "../inbox/caller.ts";
 import { INBOX_PREFIX, type Job } from "../inbox/job.ts";
 import type { Assignment } from "../inbox/scheduler.ts";
 import type { Language } from "../language/language.ts";
+import type { Phrase } from "../language/phrase.ts";
 import type { Needs, Services } from "../services.ts";
 import type { Rollover } from "../sessions/rollover.ts";
 import type { AgentTurn } from "./agent-turn.ts";
@@ -44,7 +45,7 @@ export class Run {
   /** Set once the message has reached the agent. */
   agentTurn: AgentTurn | undefined;
   /** What an interrupting command cut short, in words, until a reply has said so. */
-  interrupted: string | undefined;
+  interrupted: Phrase | undefined;
 
   constructor(
     private readonly services: Needs<"store" | "channels" | "directory" | "clock" | "config" | "languages">,

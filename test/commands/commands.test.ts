@@ -88,8 +88,8 @@ describe("/status", () => {
       },
     });
     await alice.on("telegram").says("work");
-    expect(await alice.on("telegram").says("/status")).toContain(
-      "Context: 40,000 of 150,000 tokens (27%)\nSpent in this session: 200,500 tokens",
+    expect(await alice.on("telegram").says("/status")).toMatch(
+      /^“work”\nModel: .*\nContext: 40,000 of 150,000 tokens \(27%\)\n▰▰▰▱▱▱▱▱▱▱\n[^]*Spent in this session: 200,500 tokens/,
     );
   });
 
@@ -111,8 +111,8 @@ describe("/status", () => {
     const { alice, clock } = await startChat({ session: { timezone: "Asia/Singapore", reset: { idleMinutes: 600 } } });
     await alice.on("telegram").says("hi");
     await clock.advance("1h5m");
-    expect(await alice.on("telegram").says("/status")).toContain(
-      "Session: agent:main:telegram:direct:alice\nAge: 1h 5m\nNext reset: 8 Jan 2030, 04:00 (daily)",
+    expect(await alice.on("telegram").says("/status")).toMatch(
+      /Age: 1h 5m\nNext reset: Jan 8, 2030, 4:00\sAM \(daily\)\nSession: agent:main:telegram:direct:alice/,
     );
   });
 });
@@ -135,14 +135,14 @@ test("/context lists every part of the real request, and the gap from the provid
   );
   await chat.alice.on("telegram").says("hi");
   const list = await chat.alice.on("telegram").says("/context list");
-  expect(list).toContain("AGENTS.md: truncated, raw 15,000 characters, injected 12,000");
-  expect(list).toContain("SOUL.md: OK, raw 8 characters, injected 8");
-  expect(list).toContain("TOOLS.md: missing");
-  expect(list).toContain("weather: OK, raw 14 characters");
-  expect(list).toContain("Tools: search, umbrella");
+  expect(list).toContain("AGENTS.md: cut to 12,000 of 15,000 characters");
+  expect(list).toContain("SOUL.md: 8 characters");
+  expect(list).toMatch(/\nMissing files: IDENTITY.md and TOOLS.md$/);
+  expect(list).toContain("weather: 14 characters");
+  expect(list).toContain("Tools: search and umbrella");
   expect(list).toContain("History: 2 messages");
   expect(list).toMatch(/Last request: 9,000 tokens by the provider's count, 6,\d{3} unexplained/);
-  expect(await chat.alice.on("telegram").says("/context detail")).toMatch(/• umbrella: ~\d+ tokens/);
+  expect(await chat.alice.on("telegram").says("/context detail")).toMatch(/• umbrella, ~\d+ tokens/);
   const { system, tools } = chat.turns[0]!;
   expect(system.match(/rule /g)).toHaveLength(2400);
   expect(system).toMatch(/be kind\n\n\nIt is raining\.$/);
@@ -152,7 +152,7 @@ test("/context lists every part of the real request, and the gap from the provid
 test("toggles change the request or the reply, and show in /status", async () => {
   const chat = await startChat(MODELS, { agent: () => ({ text: "ok", usage: { inputTokens: 12, outputTokens: 3 } }) });
   const alice = chat.alice.on("telegram");
-  expect(await alice.says("/think a lot")).toContain("Use /think off|low|medium|high");
+  expect(await alice.says("/think a lot")).toContain("Use /think [off|low|medium|high]");
   for (const text of ["/think HIGH", "/usage on", "/model fast"]) await alice.says(text);
   expect(await alice.says("hi")).toBe("ok\n\n(vendor/model-b: 12 tokens in, 3 out)");
   expect(chat.turns[0]).toMatchObject({ thinking: "high", model: { id: "model-b" } });
@@ -167,9 +167,7 @@ describe("earlier sessions", () => {
     const chat = await startChat();
     const alice = chat.alice.on("telegram");
     for (const text of ["about Lisbon", "/name Trip", "/new", "about taxes", "/new", "/new"]) await alice.says(text);
-    expect(await alice.says("/sessions")).toContain(
-      '1. 7 Jan 2030, 12:00: about taxes\n2. 7 Jan 2030, 12:00: "Trip" – about Lisbon',
-    );
+    expect(await alice.says("/sessions")).toMatch(/1\. about taxes · Jan 7, 2030, 12:00\sPM\n2\. Trip · Jan 7, 2030/);
     expect(await alice.says("/resume 9")).toContain("no earlier session");
     await alice.says("/resume trip");
     await alice.says("where?");

@@ -152,7 +152,7 @@ describe.each(MODES)("Discord commands of a user-installed app, %s", (mode) => {
     ["a server that the bot has not joined", { chatId: ROOM, interaction: byUser }],
   ])("are refused in %s, where only the sender sees it", async (_, place) => {
     const { rig, hawser } = await serve(mode);
-    await rig.slash(ANN, "link", "", place);
+    await rig.slash(ANN, "sessions", "", place);
     expect(await rig.next()).toMatchObject({ text: expect.stringContaining("only in your DM"), raw: { flags: 64 } });
     expect(hawser.receipts).toEqual([]);
   });

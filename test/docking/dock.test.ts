@@ -33,7 +33,7 @@ test("a dock covers the running turn and other apps, lasts through resets and re
   await chat.restart();
   await slack!.says("two");
   expect(discord!.lastReply).toBe("re: two");
-  expect(await slack!.says("/status")).toContain("Dock: discord");
+  expect(await slack!.says("/status")).toContain("Replies go to Discord");
   await slack!.says("/undock");
   expect(await telegram!.says("three")).toBe("re: three");
 });
@@ -51,19 +51,19 @@ test("a third party's channel can be docked to", async () => {
 describe("nothing changes, and the reply says why, for", () => {
   test("an unlinked sender", async () => {
     const { bob } = await startChat(linked);
-    expect(await bob.on("telegram").says("/dock-discord")).toContain("no linked account on discord. Send /link");
+    expect(await bob.on("telegram").says("/dock-discord")).toContain("no linked account on Discord. Send /link");
     expect(await bob.on("telegram").says("hi")).toBe("re: hi");
   });
 
   test("a channel that is not connected", async () => {
     const { alice } = await startChat(linked, { channels: ["telegram"] });
-    expect(await alice.on("telegram").says("/dock-discord")).toContain("discord is not connected");
+    expect(await alice.on("telegram").says("/dock-discord")).toContain("Discord is not connected");
     expect(await alice.on("telegram").says("hi")).toBe("re: hi");
   });
 
   test("a room", async () => {
     const { alice } = await startChat({ ...linked, owner: ["telegram:1"] });
-    expect(await alice.on("telegram").in("-1").says("/dock-discord")).toContain("a room cannot be docked");
+    expect(await alice.on("telegram").in("-1").says("/dock-discord")).toContain("only in a direct message");
     await alice.on("telegram").says("/dock-discord");
     expect(await alice.on("telegram").in("-1").says("hi")).toBe("re: hi");
   });

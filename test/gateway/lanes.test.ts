@@ -12,7 +12,7 @@ describe("a running turn", () => {
     await alice.sends("second");
     await alice.sends("third");
     await chat.clock.advance("40s");
-    expect(await alice.asks("/status")).toContain("Turn: running for 40s, 2 waiting");
+    expect(await alice.asks("/status")).toContain("Answering for 40s · 2 messages are waiting");
     expect(await alice.says(command)).toContain("Stopped the running turn and cancelled 2 waiting messages.");
     expect(turn.signal.aborted).toBe(true);
     slow.release();
@@ -244,7 +244,7 @@ describe("limits", () => {
     const receipts = await Promise.all(Array.from({ length: 52 }, (_, n) => alice.on("telegram").sends(`slow ${n}`)));
     expect(receipts).toEqual([...Array(51).fill("stored"), "refused"]);
     await alice.on("telegram").hears("already waiting");
-    expect(await alice.on("telegram").asks("/status")).toContain("50 waiting");
+    expect(await alice.on("telegram").asks("/status")).toContain("50 messages are waiting");
     slow.release();
     await gateway.idle();
     expect(alice.on("telegram").replies.slice(2)).toEqual(Array.from({ length: 51 }, (_, n) => `re: slow ${n}`));

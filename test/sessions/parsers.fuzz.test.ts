@@ -94,7 +94,7 @@ test("a command is its name, its addressee and its arguments, with nothing lost"
     .tuple(pieces("/", "!", " "), pieces("new", "_", "-", "@", "Bot", " ", "\n", "/", "é"), fc.string())
     .map((parts) => parts.join(""));
   const property = fc.property(text, (typed) => {
-    const parsed = parseCommand(typed);
+    const parsed = parseCommand(typed, ["/", "!"]);
     if (!parsed) return;
     const [word] = typed.trim().split(/\s/);
     expect(word!.slice(1).toLowerCase().replaceAll("_", "-")).toBe(

@@ -1,5 +1,4 @@
 import { slackManifest } from "../../../adapters/slack/manifest.ts";
-import { configuredBots } from "../../config/bots.ts";
 import { Runtime } from "../../gateway/runtime.ts";
 import { memoryStore } from "../../store/memory.ts";
 import { printJson } from "../output.ts";
@@ -8,6 +7,5 @@ import { type CommonOptions, loadSetup } from "../setup.ts";
 export function manifest(options: CommonOptions & { name?: string }): void {
   const setup = loadSetup(options);
   const { registry } = new Runtime({ ...setup, store: memoryStore() });
-  const channels = new Set([...configuredBots(setup.config).map(({ channel }) => channel), "slack"]);
-  printJson(slackManifest(registry.menu([...channels]), { name: options.name }));
+  printJson(slackManifest(registry.listed(), { name: options.name }));
 }
