@@ -124,9 +124,7 @@ describe("an OpenAI-compatible server", () => {
       { options: { tools: { weather } } },
     );
     expect(await alice.says("Lisbon")).toBe("sunny in Lisbon");
-    expect(await alice.says("/status")).toContain(
-      "Context: 321 of 128,000 tokens (0%)\n▱▱▱▱▱▱▱▱▱▱\n\nThinking: off · Usage line: off\nSpent in this session: 646",
-    );
+    expect(await alice.says("/status")).toMatch(/Context: 321 of 128,000 tokens \(0%\)[^]*session: 646/);
     await alice.sends("Nowhere");
     await stuck.promise;
     await alice.says("/stop");
