@@ -85,8 +85,11 @@ export function askerOf({ to, fallback }: Delivery): string {
 }
 
 function sizeOf({ body }: QueueItem<Job | Delivery>): number {
-  const length = "envelope" in body ? body.envelope.text.length + (body.command?.args.length ?? 0) : replySize(body);
-  return SIZE_OF_ANY_ITEM + length;
+  return SIZE_OF_ANY_ITEM + ("envelope" in body ? jobSize(body) : replySize(body));
+}
+
+function jobSize({ envelope: { text, quotes = [] }, command }: Job): number {
+  return quotes.reduce((size, quote) => size + quote.text.length, text.length + (command?.args.length ?? 0));
 }
 
 export function replySize({ parts }: Delivery): number {

@@ -167,6 +167,18 @@ describe("one sender", () => {
     expect(threads.slice(0, 11).map(({ lastReply }) => lastReply)).toEqual(Array(11).fill("re: slow"));
   });
 
+  test("cannot queue without bound by quoting long messages", async () => {
+    const chat = await startChat(OPEN_ROOMS, { agent: never });
+    const quotes = [{ kind: "reply" as const, text: "x".repeat(20_000) }];
+    const receipts = await Promise.all(
+      Array.from({ length: 600 }, (_, n) => {
+        const origin = { chatType: "group" as const, peerId: "bob", chatId: "-1", threadId: `${n}` };
+        return chat.channel("telegram").deliver({ origin, text: "a", addressed: true, quotes });
+      }),
+    );
+    expect(receipts.filter((receipt) => receipt === "stored").length).toBeLessThan(450);
+  });
+
   test("is never held to that bound by what has been answered", async () => {
     const chat = await startChat({ session: { reset: { mode: "none" } } }, { agent: () => "ok" });
     for (let n = 0; n < 2000; n++) expect(await chat.alice.on("telegram").says("/whoami")).toContain("You are");
