@@ -13,8 +13,9 @@ test("opening a folder of format 1 marks it as 2, and only reading it does not",
   const own = join(stateDir, "agents/main/hawser");
   // 0f75c79 refuses a folder in which any line has another version than 1.
   const formats = () => {
-    const text = readdirSync(own)
-      .map((name) => readFileSync(join(own, name), "utf8"))
+    const text = readdirSync(own, { withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map(({ name }) => readFileSync(join(own, name), "utf8"))
       .join("\n");
     return new Set(Array.from(text.matchAll(/^\w{8} \{"version":(\d+)/gm), ([, version]) => Number(version)));
   };
