@@ -1,5 +1,13 @@
 import { LRUCache } from "lru-cache";
-import { extendHistory, type History, lengthOf, MAX_HISTORY_LENGTH, NO_HISTORY } from "../sessions/history.ts";
+import {
+  extendHistory,
+  type History,
+  lengthOf,
+  type Line,
+  MAX_HISTORY_LENGTH,
+  NO_HISTORY,
+} from "../sessions/history.ts";
+import { inlineIdsIn, inlinePicturesIn, withPicturesNamed } from "../sessions/inline-pictures.ts";
 import type { Row } from "../sessions/row.ts";
 import { type Entry, transcriptName } from "../sessions/transcript.ts";
 import type { Store } from "./port.ts";
@@ -35,12 +43,28 @@ export class Histories {
     this.#cache.delete(sessionId);
   }
 
+  /** Copies the pictures that OpenClaw wrote into these lines to the transcript's files, where a turn looks for them. */
+  async storeInlinePictures(row: Row, lines: readonly Line[]): Promise<void> {
+    const { files } = this.store;
+    const transcript = transcriptName(row);
+    const missing = new Set(lines.flatMap(({ message }) => inlineIdsIn(message)));
+    if (!files || missing.size === 0) return;
+    for (const fileId of await files.ids(transcript)) missing.delete(fileId);
+    if (missing.size === 0) return;
+    for await (const entry of this.store.entries(transcript, "newest-first")) {
+      for (const { fileId, data } of inlinePicturesIn(entry))
+        if (missing.delete(fileId)) await files.put(transcript, fileId, Buffer.from(data, "base64"));
+      if (missing.size === 0) return;
+    }
+  }
+
   /** With an `earlier` state of the same history, only what has been added is read. */
   async read(transcript: string, earlier: History = NO_HISTORY): Promise<History> {
     const tail: Entry[] = [];
     let firstKeptId: string | undefined;
     let length = 0;
-    for await (const entry of this.store.entries(transcript, "newest-first")) {
+    for await (const stored of this.store.entries(transcript, "newest-first")) {
+      const entry = withPicturesNamed(stored);
       if (entry.id === earlier.lastEntry?.id && firstKeptId === undefined)
         return extendHistory(earlier, tail.reverse());
       const isOlderCompaction = entry.type === "compaction" && firstKeptId !== undefined;

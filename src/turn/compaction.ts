@@ -10,7 +10,7 @@ import { partsOf } from "../sessions/transcript.ts";
 import { askForSummary, type SummaryNeeds } from "./ask-for-summary.ts";
 import type { Run } from "./run.ts";
 
-export type CompactionNeeds = SummaryNeeds & Needs<"log">;
+export type CompactionNeeds = SummaryNeeds & Needs<"log" | "histories">;
 
 const INSTRUCTION =
   "Summarise this conversation so that you could carry it on from the summary alone. Keep facts, names, " +

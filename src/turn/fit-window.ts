@@ -85,7 +85,9 @@ export async function fitWindow(run: Run, services: CompactionNeeds, turn: Agent
     request = historyOf([...past.lines, ...news, question, ...own], past.summary);
   }
   turn.request = { history: request, fixedText };
-  if (request.hasFiles) await turn.files.load(request.lines, model);
+  if (!request.hasFiles) return request;
+  if (model.takesImages) await services.histories.storeInlinePictures(session.row, request.lines);
+  await turn.files.load(request.lines, model);
   return request;
 }
 

@@ -1,7 +1,7 @@
 // Histories that hold what a provider would refuse, or what another program wrote.
 import type { Agent } from "hawser";
 import { scriptedModel } from "hawser/testing";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { startChat } from "../support/dialogue.ts";
 import { outline } from "../support/requests.ts";
@@ -45,4 +45,47 @@ test("failed turns that are left out still tell the model which tools they calle
   await chat.restart();
   await alice.says("and?");
   expect(outline(chat.turns.at(-1)!.modelMessages)).toEqual([question, "assistant: ok", "user: and?"]);
+});
+
+describe("pictures inside OpenClaw's transcript", () => {
+  const image = (data: Buffer, mimeType = "image/png") => ({ type: "image", data: data.toString("base64"), mimeType });
+
+  async function requestAfter(messages: object[]) {
+    const model = scriptedModel(() => "ok");
+    const chat = await startChat({}, { agent: model });
+    await chat.alice.on("telegram").says("hello");
+    const append = messages.map((message, id) => ({ type: "message", id: `e${id}`, timestamp: "", message }));
+    await chat.store.commit({ transcripts: [{ name: `${chat.turns[0]!.session.id}.jsonl`, append: append as never }] });
+    await chat.restart();
+    await chat.alice.on("telegram").says("and?");
+    expect(model.requests).toHaveLength(2);
+    return model.requests[1]!.messages;
+  }
+
+  test("reach the model, from a person and from a tool", async () => {
+    const [photo, screenshot] = [Buffer.from("photo"), Buffer.from("screenshot")];
+    const request = await requestAfter([
+      { role: "user", content: [{ type: "text", text: "see" }, image(photo), image(photo, "image/tiff")] },
+      { role: "assistant", content: [{ type: "toolCall", id: "c1", name: "browser", arguments: {} }] },
+      { role: "toolResult", toolCallId: "c1", toolName: "browser", content: [image(screenshot)] },
+    ]);
+    expect(request[2]!.content).toEqual([
+      { type: "text", text: "see" },
+      { type: "file", mediaType: "image/png", data: new Uint8Array(photo) },
+      { type: "text", text: expect.stringContaining("Could not read picture") },
+    ]);
+    expect(request[4]!.content).toMatchObject([
+      { output: { value: [{ type: "image-data", data: screenshot.toString("base64") }] } },
+    ]);
+  });
+
+  test("count as pictures, so large ones cost the history none of its words", async () => {
+    const turn = [
+      { role: "user", content: [image(Buffer.alloc(2_000_000))] },
+      { role: "assistant", content: "Nice." },
+    ];
+    const lines = outline(await requestAfter([...turn, ...turn, ...turn, ...turn]));
+    expect(lines[0]).toBe("user: hello");
+    expect(lines.filter((line) => line.includes("<file>"))).toHaveLength(4);
+  });
 });
