@@ -17,6 +17,8 @@ const BYSTANDER = 2;
 // One poll's worth. A platform hands over messages in order, so a longer queue there would measure only the stand-in.
 const MOST_UNCONFIRMED = 100;
 const PATIENCE_MS = 45_000;
+// The flooder waits behind their own flood.
+const FLOODERS_PATIENCE_MS = 600_000;
 
 function configOf({ telegram, slack, discord, model }) {
   const models = [{ id: "m", contextWindow: 1_000_000, input: ["text", "image"] }];
@@ -67,9 +69,8 @@ export async function floodRun(flood, { share = 1, chatsAfter = 50 } = {}) {
     const tag = `m${++tags}`;
     if (room) telegram.group(room, user, `${text} #${tag}`, { mention: true, topicId });
     else telegram.dm(user, `${text} #${tag}`);
-    await whileAlive(
-      telegram.next((sent) => sent.to === String(room ?? user) && sent.text === `re: ${tag}`, PATIENCE_MS),
-    );
+    const isAnswer = (sent) => sent.to === String(room ?? user) && sent.text === `re: ${tag}`;
+    await whileAlive(telegram.next(isAnswer, user === FLOODER ? FLOODERS_PATIENCE_MS : PATIENCE_MS));
     return tag;
   }
 
