@@ -9,6 +9,7 @@ import {
   type ChatType,
   HawserError,
   type MenuCommand,
+  notInstalled,
   type Outgoing,
   type OutgoingFile,
   SendError,
@@ -68,7 +69,7 @@ export abstract class TelegramAdapter implements Adapter {
   }
 
   async sendFile(to: Address, { name, text }: OutgoingFile): Promise<void> {
-    const { InputFile } = await import("grammy");
+    const { InputFile } = await import("grammy").catch(notInstalled("grammy"));
     // grammY refuses a line break in a name, and writes the name into a header unquoted.
     const file = new InputFile(Buffer.from(text), name.replace(/[\s";\\]+/g, "_"));
     await this.#post(to, (chat, limit) => this.#api.sendDocument(chat, file, topicParameters(to.topicId), limit));

@@ -1,6 +1,6 @@
 import type { Agent } from "node:http";
 import type { BotCommand } from "grammy/types";
-import { type ChannelHost, HawserError, importOptional, type TelegramConfig } from "../../src/channel/index.ts";
+import { type ChannelHost, HawserError, notInstalled, type TelegramConfig } from "../../src/channel/index.ts";
 import { TelegramAdapter } from "./adapter.ts";
 import { POLL_SECONDS, Poller } from "./polling.ts";
 import { inTime, toLoginError } from "./requests.ts";
@@ -28,7 +28,7 @@ export class BuiltBot extends TelegramAdapter {
     if (enabled === false) throw new HawserError("bad-config", "This Telegram bot is set to enabled: false.");
     if (!botToken) throw new HawserError("bad-config", "Telegram needs a botToken. Get one from @BotFather.");
 
-    const { Api } = await importOptional("grammy", () => import("grammy"));
+    const { Api } = await import("grammy").catch(notInstalled("grammy"));
     const baseFetchConfig = httpAgent && { agent: httpAgent };
     const api = new Api(botToken, { apiRoot, baseFetchConfig, timeoutSeconds: POLL_SECONDS * 2 });
     this.connection = { api, host };

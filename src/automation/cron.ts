@@ -1,7 +1,7 @@
-import { createRequire } from "node:module";
 import type * as Croner from "croner";
 import { HOUR } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
+import { loadCroner } from "../base/late-packages.cjs";
 import type { CronJobConfig } from "../config/schema.ts";
 import type { Needs } from "../services.ts";
 import { backgroundOrigin } from "../inbox/submit.ts";
@@ -18,7 +18,7 @@ export function cronJob(
 ): Recurring {
   if (model && !models.find(model)) refuse("model", `there is no model "${model}". Add it to agents.defaults.models`);
   // Not imported, so that only a gateway with a job loads it; and not awaited, so that a bad job is refused at once.
-  const { Cron } = createRequire(import.meta.url)("croner") as typeof Croner;
+  const { Cron } = loadCroner();
   const expected = 'expected a cron expression such as "0 9 * * *"';
   // croner would take text with a colon for a date.
   if (schedule.includes(":")) refuse("schedule", expected);

@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import type * as Entities from "entities/decode";
+import { loadEntities } from "./late-packages.cjs";
 
 /** The shape of an HTML entity, such as `&copy;` or `&#169;`. */
 export const ENTITY = /&#?[a-zA-Z\d]{1,32};/g;
@@ -10,7 +10,7 @@ let entities: typeof Entities | undefined;
 export function decodeEntities(text: string): string {
   return text.replace(ENTITY, (entity) => {
     // The table of names is loaded at first use, since few replies hold an entity.
-    entities ??= createRequire(import.meta.url)("entities/decode") as typeof Entities;
+    entities ??= loadEntities();
     return entities.decodeHTMLStrict(entity);
   });
 }

@@ -3,7 +3,7 @@ export { backoffMs, type Clock, pause } from "../base/clock.ts";
 export { within } from "../base/deadline.ts";
 export { HawserError, messageOf } from "../base/errors.ts";
 export type { Logger } from "../base/log.ts";
-export { importOptional } from "../base/optional-import.ts";
+export { importOptional, notInstalled } from "../base/optional-import.ts";
 export type { ChannelOptions, DiscordConfig, SlackConfig, TelegramConfig } from "../config/channel-schema.ts";
 export type { Format } from "../markup/format.ts";
 export type {

@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import type * as Marked from "marked";
+import { loadMarked } from "../base/late-packages.cjs";
 import { chatDialect } from "./dialect.ts";
 import { meteredLex } from "./metered-lex.ts";
 
@@ -9,7 +9,7 @@ let newOptions: (() => Marked.MarkedOptions) | undefined;
 /** The tokens of `source`, or nothing if parsing it would hold up other chats. */
 export function lex(source: string): Marked.Token[] | undefined {
   // Loaded at first use: it costs start-up time, and command replies never need it.
-  marked ??= createRequire(import.meta.url)("marked") as typeof Marked;
+  marked ??= loadMarked();
   newOptions ??= chatDialect(marked);
   return meteredLex(marked.Lexer, newOptions(), source);
 }

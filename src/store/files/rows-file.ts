@@ -1,5 +1,4 @@
-import { createRequire } from "node:module";
-import type JSON5 from "json5";
+import { loadJson5 } from "../../base/late-packages.cjs";
 import type { Row } from "../../sessions/row.ts";
 import type { Folder } from "./folder.ts";
 import type { OnDamage } from "./frames.ts";
@@ -57,8 +56,7 @@ export function* rowTexts(folder: Folder): Iterable<string> {
 
 /** Deleting the last row by hand leaves a comma before the closing brace. JSON5 allows that, and comments, but is slow. */
 function parseHandWritten(text: string): Record<string, unknown> | undefined {
-  const json5 = createRequire(import.meta.url)("json5") as typeof JSON5;
-  return parseObject(text, json5.parse);
+  return parseObject(text, loadJson5().parse);
 }
 
 /** One row a line: quick to write, and easy to search or salvage. */
