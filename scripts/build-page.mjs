@@ -6,7 +6,7 @@ import { build } from "esbuild";
 const PAGE = "src/server/page";
 
 const { outputFiles, metafile } = await build({
-  entryPoints: [`${PAGE}/main.ts`, `${PAGE}/style.css`],
+  entryPoints: [`${PAGE}/main.tsx`, { in: `${PAGE}/styles/index.css`, out: "style" }],
   outdir: "page",
   bundle: true,
   minify: true,

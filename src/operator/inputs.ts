@@ -12,7 +12,7 @@ const sessionRef = { key, sessionId: z.string().optional() };
 export const OPERATOR_INPUTS = {
   status: nothing,
   sessions: z.strictObject({
-    /** Part of a key, a title or a sender's name, in any case. */
+    /** Words that are each part of a key, a title, a name or an account. Case and accents do not count. */
     search: z.string().max(200).optional(),
     activeMinutes: z.number().positive().optional(),
     offset: amount.optional(),

@@ -3,6 +3,7 @@ import { type SessionKind, sessionKind } from "../identity/key-parts.ts";
 import type { Row } from "../sessions/row.ts";
 import type { Needs } from "../services.ts";
 import type { Input } from "./inputs.ts";
+import { searchFor } from "./search.ts";
 
 export interface SessionSummary {
   key: string;
@@ -38,12 +39,13 @@ type Keyed = [key: string, row: Row];
 
 /** Newest first. Only the page itself is sorted and summarised, so that a large store does not hold up turns. */
 export async function listSessions(
-  { store, clock }: Needs<"store" | "clock">,
+  services: Needs<"config" | "store" | "clock" | "directory">,
   query: Input<"sessions">,
 ): Promise<SessionList> {
+  const { store, clock } = services;
   const { offset = 0, limit = Infinity } = query;
   const now = clock.now();
-  const matches = matcher(query, now);
+  const matches = matcher(services, query, now);
   const found: Keyed[] = [];
   for await (const batch of store.rows()) for (const keyed of batch) if (matches(keyed)) found.push(keyed);
 
@@ -91,13 +93,14 @@ function timeOf({ updatedAt }: Row): number {
   return Number.isFinite(updatedAt) ? updatedAt : 0;
 }
 
-function matcher({ search, activeMinutes, share }: Input<"sessions">, now: number): (keyed: Keyed) => boolean {
-  const wanted = search?.trim().toLowerCase();
+function matcher(
+  services: Needs<"config" | "directory">,
+  { search = "", activeMinutes, share }: Input<"sessions">,
+  now: number,
+): (keyed: Keyed) => boolean {
+  const isWanted = searchFor(services, search);
   const since = activeMinutes ? now - activeMinutes * MINUTE : -Infinity;
-  return ([key, row]) =>
-    timeOf(row) >= since &&
-    (!share || hash(key) % share.of === share.index) &&
-    (!wanted || [key, row.label, row.origin?.label].join("\n").toLowerCase().includes(wanted));
+  return ([key, row]) => timeOf(row) >= since && (!share || hash(key) % share.of === share.index) && isWanted(key, row);
 }
 
 function hash(key: string): number {

@@ -1,18 +1,20 @@
-import { historyTokens } from "../agent/window.ts";
 import { HawserError } from "../base/errors.ts";
 import { describeAddress } from "../delivery/routes.ts";
 import { type ExpiryReason, nextExpiry } from "../sessions/expiry.ts";
 import { sessionKind } from "../identity/key-parts.ts";
 import { personKey } from "../identity/keys.ts";
+import { OWNERS_TERMINAL } from "../identity/links.ts";
 import { entryMarkdown } from "../sessions/markdown.ts";
 import type { Archive, Row } from "../sessions/row.ts";
-import { type Entry, textOf, transcriptName } from "../sessions/transcript.ts";
+import { type Entry, textOf } from "../sessions/transcript.ts";
 import { inboxLane } from "../inbox/job.ts";
 import type { Needs } from "../services.ts";
+import { contextUsed } from "../turn/context-use.ts";
 import { Session } from "../turn/session.ts";
 import type { Input } from "./inputs.ts";
 import { type SessionSummary, summarise } from "./listing.ts";
-import { findSession } from "./lookup.ts";
+import { findSession, findTranscript } from "./lookup.ts";
+import { readPage } from "./transcript-pages.ts";
 
 export interface TranscriptLine {
   id: string;
@@ -28,7 +30,7 @@ export interface TranscriptPage {
   next: string | null;
 }
 
-export interface SessionDetail extends SessionSummary {
+export interface SessionFacts extends SessionSummary {
   row: Row;
   /** For the model that the next turn will use. */
   context: { model: string; used: number; window: number; estimated: boolean };
@@ -40,38 +42,40 @@ export interface SessionDetail extends SessionSummary {
   queued: number;
   /** Newest first. */
   earlier: readonly Archive[];
+}
+
+export interface SessionDetail extends SessionFacts {
   /** The last page. */
   transcript: TranscriptPage;
 }
 
 const PAGE_MESSAGES = 50;
-const PAGE_CHARACTERS = 1_000_000;
 const EXPORT_CHARACTERS = 16_000_000;
 
-export async function describeSession(
-  services: Needs<"config" | "store" | "clock" | "models" | "histories" | "directory">,
-  written: string,
-): Promise<SessionDetail> {
-  const { store, clock, models } = services;
+type FactsNeeds = Needs<"config" | "store" | "clock" | "models" | "histories" | "directory" | "workspace">;
+
+export async function describeSession(services: FactsNeeds, key: string): Promise<SessionDetail> {
+  return { ...(await sessionFacts(services, key)), transcript: await readTranscript(services, { key }) };
+}
+
+export async function sessionFacts(services: FactsNeeds, written: string): Promise<SessionFacts> {
+  const { store, clock, models, directory, workspace } = services;
   const { key, row } = await findSession(services, written);
   // This copy is never committed. It works out when a session began if the row does not say.
   const session = await Session.open(services, key);
   const model = models.of(row);
+  const inRoom = ["group", "thread"].includes(sessionKind(key, row));
+  const forOwner = !inRoom && directory.isOwner(row.origin?.from ?? (key === directory.mainKey ? OWNERS_TERMINAL : ""));
+  const use = await contextUsed(session, workspace.parts({ inRoom, forOwner }));
   return {
     ...summarise(key, row, clock.now()),
     row,
-    context: {
-      model: model.ref,
-      used: row.totalTokens || (await historyTokens(await session.history())),
-      window: model.contextWindow,
-      estimated: !row.totalTokens || row.totalTokensFresh === false,
-    },
+    context: { model: model.ref, window: model.contextWindow, ...use },
     route: row.lastTo ?? null,
     dock: dockOf(services, key, row),
     nextReset: nextReset(services, key, session.row),
     queued: (await store.queue(inboxLane(key))).length,
     earlier: await store.archives(key),
-    transcript: await readTranscript(services, { key }),
   };
 }
 
@@ -86,7 +90,7 @@ function dockOf({ config, directory }: Needs<"config" | "directory">, key: strin
   return dock ? describeAddress(dock) : null;
 }
 
-function nextReset({ config }: Needs<"config">, key: string, row: Row): SessionDetail["nextReset"] {
+export function nextReset({ config }: Needs<"config">, key: string, row: Row): SessionDetail["nextReset"] {
   const kind = sessionKind(key, row);
   // Only a person's message rolls a session over.
   if (kind === "synthetic") return null;
@@ -104,18 +108,13 @@ export async function readTranscript(
 ): Promise<TranscriptPage> {
   const { before, limit = PAGE_MESSAGES } = input;
   const { name } = await findTranscript(services, input);
-  const messages: TranscriptLine[] = [];
-  let hasReachedPage = before === undefined;
-  let characters = 0;
-  for await (const entry of services.store.entries(name, "newest-first")) {
-    const line = hasReachedPage && lineOf(entry);
-    hasReachedPage ||= entry.id === before;
-    if (!line) continue;
-    if (messages.length === limit || characters > PAGE_CHARACTERS) return { messages, next: messages[0]!.id };
-    messages.unshift(line);
-    characters += line.text.length;
-  }
-  return { messages, next: null };
+  const { items, hasMore } = await readPage(
+    services.store,
+    name,
+    { order: "newest-first", past: before, limit },
+    lineOf,
+  );
+  return { messages: items, next: hasMore ? items[0]!.id : null };
 }
 
 function lineOf({ id, type, timestamp, summary, message }: Entry): TranscriptLine | undefined {
@@ -152,16 +151,4 @@ export async function exportSession(
     if (++entries > (input.skip ?? 0)) markdown += entryMarkdown(entry);
   }
   return { key, sessionId, markdown };
-}
-
-async function findTranscript(
-  services: Needs<"config" | "store">,
-  { key: written, sessionId }: Input<"export">,
-): Promise<{ key: string; sessionId: string; label: string | undefined; name: string }> {
-  const { key, row } = await findSession(services, written);
-  if (sessionId === undefined || sessionId === row.sessionId)
-    return { key, sessionId: row.sessionId, label: row.label, name: transcriptName(row) };
-  const archive = (await services.store.archives(key)).find((earlier) => earlier.sessionId === sessionId);
-  if (!archive) throw new HawserError("not-found", `${key} has no earlier session ${sessionId}.`);
-  return { key, sessionId, label: archive.label, name: archive.transcript };
 }

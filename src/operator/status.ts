@@ -44,7 +44,7 @@ export interface Status {
 }
 
 type StatusNeeds = Needs<
-  "config" | "store" | "clock" | "channels" | "secrets" | "models" | "pairingRequests" | "failures"
+  "config" | "store" | "clock" | "channels" | "secrets" | "models" | "pairingRequests" | "failures" | "directory"
 >;
 
 const FAILING_STORE_WAIT_MS = 5 * SECOND;

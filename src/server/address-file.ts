@@ -9,6 +9,8 @@ import { type ApiAddress, apiFolder } from "./address.ts";
 export interface AddressFile {
   /** The same after a restart, and different for every gateway that runs at the same time. */
   id: string;
+  /** Where this gateway keeps the figures for the page's charts. */
+  usageFile: string;
   publish(address: ApiAddress): void;
   release(): void;
 }
@@ -27,6 +29,7 @@ export async function reserveAddressFile(stateDir: string): Promise<AddressFile>
         .update(`${hostname()} ${realpathSync(folder)} ${number}`)
         .digest("hex")
         .slice(0, 12),
+      usageFile: join(folder, `${number}.usage`),
       publish: (address) => writeFileSync(file, JSON.stringify(address), { mode: 0o600, flag: "wx" }),
       release() {
         rmSync(file, { force: true });

@@ -1,11 +1,9 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
-import { HTTPException } from "hono/http-exception";
 import { getMimeType } from "hono/utils/mime";
 import { z } from "zod";
-import type { LocalChannel } from "../../adapters/local/index.ts";
+import type { TerminalChannel } from "../../adapters/local/terminal.ts";
 import type { Runtime } from "../gateway/runtime.ts";
 import { currentFaults } from "../operator/health.ts";
 import { Operator } from "../operator/operator.ts";
@@ -13,40 +11,48 @@ import { type ApiAddress, proofOf } from "./address.ts";
 import { chatRoutes } from "./chat-routes.ts";
 import { allow, sameOriginOnly, strictHeaders } from "./guards.ts";
 import type { Tokens } from "./tokens.ts";
-import { bodyOf, faultOf, statusOf } from "./requests.ts";
+import { bodyOf, faultOf, limitedTo, refuse, statusOf } from "./requests.ts";
 import type { LazyMetrics } from "./lazy-metrics.ts";
+import type { Usage } from "./usage.ts";
+import { pageRoutes } from "./web/routes.ts";
+import type { WebChat } from "./web/web-chat.ts";
 
 export interface AppParts {
   runtime: Runtime;
   address: ApiAddress;
   tokens: Tokens;
-  channels: Record<"terminal" | "web", LocalChannel>;
+  terminal: TerminalChannel;
+  webChat: WebChat;
+  usage: Usage;
   metrics: LazyMetrics;
   pageLink: () => string;
 }
 
-// Room for the longest message, even if JSON escapes every character.
-const MAX_BODY_BYTES = 1024 * 1024;
-
 /** Every route, with who may use it. */
 export function createApp(parts: AppParts): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
-  const { runtime, address, tokens, channels, metrics, pageLink } = parts;
+  const { runtime, address, tokens, terminal, webChat, usage, metrics, pageLink } = parts;
   const { services } = runtime;
   const operator = new Operator(services);
   const app = new Hono()
     .use(strictHeaders, sameOriginOnly)
     .use("/api/*", allow(tokens, "cli", "page"))
-    .use("/chat/web/*", allow(tokens, "cli", "page"))
+    .use("/page/*", allow(tokens, "cli", "page"))
     .use("/chat/terminal/*", allow(tokens, "cli"))
     .use("/links", allow(tokens, "cli"))
     .use("/metrics", allow(tokens, "cli", "scraper"))
-    .post("*", bodyLimit({ maxSize: MAX_BODY_BYTES, onError: () => refuse(413, "The request is over 1 MiB.") }))
+    // It sets its own limits, since it takes uploads.
+    .route("/page", pageRoutes(runtime, webChat, usage))
+    // Room for the longest message, even if JSON escapes every character.
+    .post("*", limitedTo(1))
 
-    .post("/api/:method", async (c) =>
-      Response.json(await operator.call(c.req.param("method"), await bodyOf(c, z.unknown()))),
-    )
-    .route("/chat/web", chatRoutes(services, channels.web))
-    .route("/chat/terminal", chatRoutes(services, channels.terminal))
+    .post("/api/:method", async (c) => {
+      const method = c.req.param("method");
+      const answer = await operator.call(method, await bodyOf(c, z.unknown()));
+      // These two commit without a lane, so nothing else tells the page.
+      if (method === "cleanup" || method === "delete") webChat.changes.announce("everything");
+      return Response.json(answer);
+    })
+    .route("/chat/terminal", chatRoutes(services, terminal))
     .post("/links", (c) => c.json({ link: pageLink() }))
     .get("/metrics", async (c) => {
       const { registry } = await metrics.load();
@@ -75,8 +81,4 @@ async function pageFile(name: string): Promise<Response> {
   const { default: files } = await import("#page-files");
   const text = files[name] ?? refuse(404, `The page has no ${name}.`);
   return new Response(text, { headers: { "content-type": getMimeType(name)! } });
-}
-
-function refuse(status: HTTPException["status"], message: string): never {
-  throw new HTTPException(status, { message });
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { Hono } from "hono";
 import { z } from "zod";
-import type { LocalChannel } from "../../adapters/local/index.ts";
+import type { TerminalChannel } from "../../adapters/local/terminal.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import type { Needs } from "../services.ts";
 import { LineStream } from "./line-stream.ts";
@@ -11,15 +11,15 @@ import { type ChatNeeds, untilAnswered } from "./until-answered.ts";
 
 const typedMessage = z.strictObject({ viewer: z.string(), id: z.string().min(1).max(64), text: z.string() });
 
-/** `POST /attach` opens a viewer's stream, and `POST /say` takes what is typed there. */
-export function chatRoutes(services: ChatNeeds & Needs<"log" | "closing">, channel: LocalChannel): Hono {
+/** `POST /attach` opens a terminal's stream, and `POST /say` takes what is typed there. */
+export function chatRoutes(services: ChatNeeds & Needs<"log" | "closing">, channel: TerminalChannel): Hono {
   const streams = new Map<string, LineStream<ChatLine>>();
 
   const reportDone = (stream: LineStream<ChatLine>, id?: string): Promise<void> =>
     untilAnswered(services, channel, id, stream.ended).then(
       () => stream.write({ type: "done", id }),
       (error: unknown) => {
-        if (!stream.ended.aborted) services.log.warn(`The ${channel.channel} chat was cut off: ${messageOf(error)}`);
+        if (!stream.ended.aborted) services.log.warn(`The terminal chat was cut off: ${messageOf(error)}`);
         stream.end();
       },
     );

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { LocalChannel } from "../../adapters/local/index.ts";
+import { TerminalChannel } from "../../adapters/local/terminal.ts";
+import { WebChannel } from "../../adapters/local/web.ts";
 import { systemClock } from "../base/clock.ts";
 import { within } from "../base/deadline.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
@@ -10,6 +11,8 @@ import { type ApiAddress, LOOPBACK } from "./address.ts";
 import { type AddressFile, reserveAddressFile } from "./address-file.ts";
 import { Tokens, scraperToken } from "./tokens.ts";
 import { LazyMetrics } from "./lazy-metrics.ts";
+import { Usage } from "./usage.ts";
+import type { WebChat } from "./web/web-chat.ts";
 
 export interface LocalApi {
   pageLink(): string;
@@ -22,9 +25,14 @@ const FINISH_REQUESTS_MS = 300;
 export async function startLocalApi(runtime: Runtime): Promise<LocalApi> {
   const addressFile = await reserveAddressFile(runtime.services.stateDir);
   const server = createServer();
-  const close = (): Promise<void> => stop(server).finally(() => addressFile.release());
+  const usage = new Usage(runtime.services, addressFile.usageFile);
+  runtime.pipeline.observers.add(usage.count);
+  const close = (): Promise<void> => {
+    usage.save();
+    return stop(server).finally(() => addressFile.release());
+  };
   try {
-    return { pageLink: await serve(runtime, server, addressFile), close };
+    return { pageLink: await serve(runtime, server, addressFile, usage), close };
   } catch (error) {
     await close();
     throw error;
@@ -32,14 +40,15 @@ export async function startLocalApi(runtime: Runtime): Promise<LocalApi> {
 }
 
 /** Returns the maker of page links. */
-async function serve(runtime: Runtime, server: Server, addressFile: AddressFile): Promise<() => string> {
+async function serve(runtime: Runtime, server: Server, addressFile: AddressFile, usage: Usage): Promise<() => string> {
   const { config, stateDir, clock, secrets, log, closing } = runtime.services;
-  const channels = {
-    terminal: new LocalChannel("terminal", addressFile.id),
-    web: new LocalChannel("web", addressFile.id),
-  };
+  const terminal = new TerminalChannel(addressFile.id);
+  const web: WebChannel<WebChat> = new WebChannel(
+    addressFile.id,
+    async () => new (await import("./web/web-chat.ts")).WebChat(runtime, web),
+  );
   // A host may close its gateway before it is ready.
-  const connecting = closing.aborted ? [] : Object.values(channels).map((chat) => runtime.connections.connect(chat));
+  const connecting = closing.aborted ? [] : [terminal, web].map((chat) => runtime.connections.connect(chat));
   const metrics = new LazyMetrics(runtime);
   const tokens = new Tokens(clock, scraperToken(stateDir));
   secrets.add(tokens.secret);
@@ -51,8 +60,8 @@ async function serve(runtime: Runtime, server: Server, addressFile: AddressFile)
 
   let app: Promise<RequestListener> | undefined;
   server.on("request", (request, response) => {
-    app ??= import("./app.ts").then(({ createApp }) =>
-      createApp({ runtime, address, tokens, channels, metrics, pageLink }),
+    app ??= Promise.all([import("./app.ts"), web.keeper()]).then(([{ createApp }, webChat]) =>
+      createApp({ runtime, address, tokens, terminal, webChat, usage, metrics, pageLink }),
     );
     app
       .then((handle) => handle(request, response))

@@ -1,4 +1,5 @@
-import type { Context } from "hono";
+import type { Context, MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { type ErrorCode, HawserError, messageOf } from "../base/errors.ts";
@@ -23,9 +24,24 @@ export async function bodyOf<Body>(c: Context, schema: z.ZodType<Body>): Promise
   } catch (error) {
     throw new HawserError("bad-input", `The request is not JSON: ${messageOf(error)}`);
   }
+  return checked(schema, value);
+}
+
+export function checked<Body>(schema: z.ZodType<Body>, value: unknown): Body {
   const parsed = schema.safeParse(value);
   if (!parsed.success) throw new HawserError("bad-input", `The request is not valid: ${z.prettifyError(parsed.error)}`);
   return parsed.data;
+}
+
+export function limitedTo(mebibytes: number): MiddlewareHandler {
+  return bodyLimit({
+    maxSize: mebibytes * 2 ** 20,
+    onError: () => refuse(413, `The request is over ${mebibytes} MiB.`),
+  });
+}
+
+export function refuse(status: Status, message: string): never {
+  throw new HTTPException(status, { message });
 }
 
 export function statusOf(error: unknown): Status {

@@ -1,5 +1,6 @@
-import { OWNER_CHAT, type LocalChannel } from "../../adapters/local/index.ts";
+import { OWNER_CHAT } from "../../adapters/local/owner.ts";
 import { pause, SECOND, systemClock } from "../base/clock.ts";
+import type { Adapter } from "../channel/adapter.ts";
 import { DEFAULT_ACCOUNT } from "../config/bots.ts";
 import { type Delivery, outboxLane } from "../delivery/delivery.ts";
 import { followDock } from "../delivery/routes.ts";
@@ -19,7 +20,7 @@ const DOCK_PATIENCE_MS = 10 * SECOND;
  */
 export async function untilAnswered(
   { store, directory, channels }: ChatNeeds,
-  { channel, botId }: LocalChannel,
+  { channel, botId }: Pick<Adapter, "channel" | "botId">,
   messageId: string | undefined,
   signal: AbortSignal,
 ): Promise<void> {

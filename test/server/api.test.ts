@@ -103,7 +103,10 @@ describe("starting", () => {
 describe("who gets in", () => {
   const ROUTES = [
     "POST /api/status",
-    "POST /chat/web/attach",
+    "POST /page/watch",
+    "POST /page/say",
+    "POST /page/file",
+    "POST /page/overview",
     "POST /chat/terminal/say",
     "POST /links",
     "GET /metrics",

@@ -1,12 +1,12 @@
 import { describe, expect, it } from "vitest";
-import { LocalChannel } from "../../adapters/local/index.ts";
+import { TerminalChannel } from "../../adapters/local/terminal.ts";
 import { SendError } from "../../src/channel/index.ts";
 import { adapterContract, FakeChannel, FakeClock } from "../../src/testing/index.ts";
 import { dm, eventually, running } from "./support.ts";
 
-describe.each(["terminal", "web"] as const)("the %s adapter", (name) => {
+describe("the terminal adapter", () => {
   const harness = () => {
-    const adapter = new LocalChannel(name, "bot");
+    const adapter = new TerminalChannel("bot");
     const shown = new Map<string, string>();
     let last = { id: "0", text: "" };
     adapter.attach({

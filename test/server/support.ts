@@ -20,13 +20,13 @@ export function newFolder() {
   return folder;
 }
 
-/** A gateway with its local API. The page's tests pass the built `createGateway`, which has the page's script. */
-export async function running(options: GatewayOptions = {}, create = createGateway) {
+/** A gateway with its local API. */
+export async function running(options: GatewayOptions = {}) {
   const { stateDir = newFolder() } = options;
   const logs: string[] = [];
   const log = (line: string) => void logs.push(line);
   const logger = { info: log, warn: log, error: log };
-  const gateway = create({ agent: (turn) => `re: ${turn.text}`, logger, ...options, stateDir });
+  const gateway = createGateway({ agent: (turn) => `re: ${turn.text}`, logger, ...options, stateDir });
   onTestFinished(() => gateway.close({ drainMs: 0 }));
   await gateway.ready;
   const client = (await findGateway(stateDir))!;

@@ -1,11 +1,10 @@
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
-import { basename, resolve } from "node:path";
 import { LRUCache } from "lru-cache";
 import { messageOf } from "../../base/errors.ts";
 import type { ChatLine } from "../../server/protocol.ts";
 import type { Conversation } from "./conversation.ts";
 import { printable } from "../output.ts";
+import { saveFile } from "./save-file.ts";
 import { Screen, styled } from "./screen.ts";
 
 interface Message {
@@ -23,7 +22,7 @@ export class InteractiveChat {
 
   show(line: ChatLine): void {
     if (line.type === "message") this.#showMessage(line.id, printable(line.text));
-    else if (line.type === "file") this.#note(save(line.name, line.text));
+    else if (line.type === "file") this.#note(saveFile(line));
     else if (line.type === "remove" && this.#messages.get(line.id) === this.#current) this.#dropDraft();
     else if (line.type === "done") this.#endMessage();
     else if (line.type === "typing" && !this.#current) this.#screen.draw("", styled("dim", "…"));
@@ -102,15 +101,4 @@ export class InteractiveChat {
 
 function asLines(text: string): string {
   return text && !text.endsWith("\n") ? `${text}\n` : text;
-}
-
-/** Returns what to tell the user. */
-function save(name: string, text: string): string {
-  const path = resolve(basename(name));
-  try {
-    writeFileSync(path, text, { mode: 0o600, flag: "wx" });
-    return `Saved ${path}`;
-  } catch (error) {
-    return `Not saved: ${messageOf(error)}`;
-  }
 }

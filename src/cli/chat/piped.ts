@@ -1,7 +1,8 @@
 import { createInterface } from "node:readline";
 import type { ChatLine } from "../../server/protocol.ts";
 import type { Conversation } from "./conversation.ts";
-import { print } from "../output.ts";
+import { print, printable } from "../output.ts";
+import { saveFile } from "./save-file.ts";
 
 /** The chat for scripts: one line in, its whole replies out, then the next line. */
 export class PipedChat {
@@ -11,7 +12,8 @@ export class PipedChat {
   show(line: ChatLine): void {
     if (line.type === "message") this.#held.set(line.id, line.text);
     else if (line.type === "remove") this.#held.delete(line.id);
-    else if (line.type === "file") this.#held.set(`file ${this.#held.size}`, line.text);
+    else if (line.type === "file" && line.text) this.#held.set(`file ${this.#held.size}`, line.text);
+    else if (line.type === "file") console.error(printable(saveFile(line)));
     else if (line.type === "done") this.close();
   }
 

@@ -1,6 +1,7 @@
 // Scripts call this often, so it loads the store and none of the gateway.
 import { systemClock } from "../../base/clock.ts";
 import { count } from "../../base/text.ts";
+import { Directory } from "../../identity/directory.ts";
 import type { Input } from "../../operator/inputs.ts";
 import { listSessions, newestFirst, type SessionList } from "../../operator/listing.ts";
 import type { GatewayClient } from "../../server/client.ts";
@@ -38,7 +39,9 @@ async function find(options: ListOptions, query: Input<"sessions">): Promise<Ses
   const client = await gatewayFor(setup);
   if (client) return findInShares(client, query);
   const store = configuredStore(setup.config, setup.stateDir, true);
-  return withStore(store, storeHost, () => listSessions({ store, clock: systemClock }, query));
+  const { config } = setup;
+  const directory = new Directory(config, store);
+  return withStore(store, storeHost, () => listSessions({ config, store, directory, clock: systemClock }, query));
 }
 
 async function findInShares(

@@ -9,33 +9,28 @@ import {
   SendError,
 } from "../../src/channel/index.ts";
 import type { ChatEvent } from "./events.ts";
+import { OWNER_CHAT } from "./owner.ts";
 
-/** An open terminal or browser tab. Each is a chat of its own. */
+/** An open terminal. Each is a chat of its own. */
 export interface Viewer {
   readonly id: string;
   show(event: ChatEvent): void;
   end(): void;
 }
 
-export const OWNER_CHAT = { chatType: "direct", peerId: "owner" } as const;
+const NOBODY_THERE = "no terminal is open; run hawser chat";
 
-const NOBODY_THERE = {
-  terminal: "no terminal is open; run hawser chat",
-  web: "no browser tab is open; open the page's link, which hawser start and hawser chat print",
-};
-
-/** The owner's terminal or web chat. It reaches whoever is attached now, and keeps nothing for later. */
-export class LocalChannel implements Adapter {
+/** The owner's terminals. It reaches those that are attached now. A reply's buttons are listed as what to type. */
+export class TerminalChannel implements Adapter {
+  readonly channel = "terminal";
+  readonly maxFileBytes = Infinity;
   readonly local = true;
   // A screen scrolls, so there is next to no need to split.
   readonly format = { maxLength: 100_000 };
   readonly #viewers = new Map<string, Viewer>();
   #host: ChannelHost | undefined;
 
-  constructor(
-    readonly channel: "terminal" | "web",
-    readonly botId: string,
-  ) {}
+  constructor(readonly botId: string) {}
 
   listen(host: ChannelHost): void {
     this.#host = host;
@@ -49,7 +44,7 @@ export class LocalChannel implements Adapter {
 
   /** Passes on what the owner typed. The reply goes to that viewer or, once it has gone, to the others. */
   async write(viewerId: string, message: { id: string; text: string }): Promise<Receipt> {
-    if (!this.#host) throw new HawserError("closed", `The ${this.channel} chat is not connected.`);
+    if (!this.#host) throw new HawserError("closed", "The terminal chat is not connected.");
     return this.#host.receive({ ...message, origin: { ...OWNER_CHAT, chatId: viewerId } });
   }
 
@@ -70,8 +65,11 @@ export class LocalChannel implements Adapter {
     this.#show(to, { type: "typing" });
   }
 
-  async sendFile(to: Address, { name, text }: OutgoingFile): Promise<void> {
-    this.#show(to, { type: "file", name, text });
+  async sendFile(to: Address, { name, text, data }: OutgoingFile): Promise<void> {
+    this.#show(
+      to,
+      text ? { type: "file", name, text } : { type: "file", name, base64: Buffer.from(data).toString("base64") },
+    );
   }
 
   close(): void {
@@ -80,7 +78,7 @@ export class LocalChannel implements Adapter {
   }
 
   #show({ chatId = "" }: Address, event: ChatEvent): void {
-    if (this.#viewers.size === 0) throw new SendError("final", NOBODY_THERE[this.channel]);
+    if (this.#viewers.size === 0) throw new SendError("final", NOBODY_THERE);
     const asker = this.#viewers.get(chatId);
     for (const viewer of asker ? [asker] : this.#viewers.values()) viewer.show(event);
   }

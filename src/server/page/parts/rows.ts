@@ -1,0 +1,50 @@
+// Puts a transcript, its open turns and what was said beside them into one list.
+import type { OpenTurn } from "../../../operator/activity.ts";
+import type { Message } from "../../../operator/messages.ts";
+import type { Loaded } from "../state/use-conversation.ts";
+
+export interface Row {
+  /** The same before and after a turn enters the transcript, so that its selection and open folds last. */
+  key: string;
+  message: Message;
+  /** Of its tool calls, by call id. */
+  results: Map<string, Message>;
+  state?: OpenTurn["state"];
+}
+
+/** `beside` holds the asides or failures, which go in by their times. */
+export function rowsOf({ messages, open, hasEarlier, hasLater }: Loaded, beside: readonly Message[]): Row[] {
+  const rows: Row[] = [];
+  const uses = new Map<string, number>();
+  const from = hasEarlier ? (messages[0]?.at ?? 0) : -Infinity;
+  const waiting = beside.filter(({ at }) => at >= from).sort((a, b) => a.at - b.at);
+  let turn = "";
+  let caller: Row | undefined;
+
+  const addBesideUntil = (time: number): void => {
+    while (waiting[0] && waiting[0].at < time) {
+      const message = waiting.shift()!;
+      rows.push({ key: message.id, message, results: new Map() });
+    }
+  };
+  const add = (message: Message, state?: Row["state"]): void => {
+    const { role, at, callId } = message;
+    if (role === "result" && caller) return void caller.results.set(callId ?? "", message);
+    if (role === "user" || role === "event") turn = String(at);
+    const name = `${turn} ${role}`;
+    uses.set(name, (uses.get(name) ?? 0) + 1);
+    addBesideUntil(at);
+    rows.push({ key: `${name} ${uses.get(name)}`, message, results: new Map(), state });
+    if (role === "assistant") caller = rows.at(-1);
+  };
+
+  for (const message of messages) add(message);
+  if (hasLater) return rows;
+  for (const { question, answer, state } of open) {
+    // A command that takes a while is there already, as an aside.
+    if (!beside.some(({ id }) => id === question.id)) add(question, state);
+    for (const message of answer) add(message, state);
+  }
+  addBesideUntil(Infinity);
+  return rows;
+}

@@ -1,0 +1,50 @@
+import type { VNode } from "preact";
+import { attach, Composer } from "../parts/composer.tsx";
+import { Empty } from "../parts/feedback.tsx";
+import { Buttons } from "../parts/message.tsx";
+import { Timeline } from "../parts/timeline.tsx";
+import { type Address, hrefOf } from "../state/address.ts";
+import { useConversation } from "../state/use-conversation.ts";
+import { useFacts } from "./session-facts.tsx";
+
+const FIRST_COMMANDS = ["/help", "/status", "/dock-web"].map((send) => ({ label: send, send }));
+
+export function ChatView({ mainKey, at }: { mainKey: string; at: Address }): VNode {
+  const fromStart = at.from === "start";
+  const live = useConversation({ key: mainKey }, fromStart);
+  const facts = useFacts(mainKey).data;
+  const dock = facts?.dock?.split(":")[0];
+
+  const takeFiles = (event: DragEvent): void => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    if (event.type === "drop") attach(event.dataTransfer.files);
+  };
+  const welcome = (
+    <Empty title="Talk to your bot">
+      <p>
+        This is your main session, the same one as in the terminal. Write below, or type <code>/dock-web</code> in
+        another chat of yours to move its replies here.
+      </p>
+      <Buttons buttons={FIRST_COMMANDS} canPress />
+    </Empty>
+  );
+  return (
+    <section class="pane" onDragOver={takeFiles} onDrop={takeFiles}>
+      <header class="bar">
+        <div class="title">
+          <h1>Web chat</h1>
+          <p>{["Your main session", facts?.context.model].filter(Boolean).join(" · ")}</p>
+        </div>
+        {dock && <span class="badge busy">{dock === "web" ? "Docked here" : `Docked to ${dock}`}</span>}
+        {facts && (
+          <a class="button" href={hrefOf({ view: "sessions", key: mainKey, show: "details" })}>
+            Details
+          </a>
+        )}
+      </header>
+      <Timeline key={at.from} live={live} sessionKey={mainKey} fromStart={fromStart} isChat empty={welcome} />
+      <Composer isAnswering={Boolean(facts?.running || facts?.waiting)} />
+    </section>
+  );
+}

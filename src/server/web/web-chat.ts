@@ -1,0 +1,168 @@
+import type { WebChannel, WebChatKeeper } from "../../../adapters/local/web.ts";
+import { MINUTE } from "../../base/clock.ts";
+import { HawserError, messageOf } from "../../base/errors.ts";
+import { newId } from "../../base/ids.ts";
+import { type Button, type FilePart, textIn } from "../../base/parts.ts";
+import type { Outgoing, OutgoingButton, OutgoingFile } from "../../channel/adapter.ts";
+import type { Address } from "../../channel/envelope.ts";
+import { SendError } from "../../channel/send-error.ts";
+import { parseCommand } from "../../commands/parse.ts";
+import { asDeliveries, type Delivery, outboxLane } from "../../delivery/delivery.ts";
+import type { Runtime } from "../../gateway/runtime.ts";
+import { type Message, type ShownPart, textMessage } from "../../operator/messages.ts";
+import { textOfPayload } from "../../replies/payloads.ts";
+import { fileIdOf, type ReplyFile } from "../../replies/reply.ts";
+import type { Row } from "../../sessions/row.ts";
+import { partsOf, textOf, type TranscriptMessage, transcriptName } from "../../sessions/transcript.ts";
+import { Session } from "../../turn/session.ts";
+import { untilAnswered } from "../until-answered.ts";
+import { Asides } from "./asides.ts";
+import { Changes } from "./changes.ts";
+
+const NO_TAB = "no browser tab is open; open the page's link, which hawser start and hawser chat print";
+const LINES_COMPARED = 200;
+
+/** The web chat is the main session's transcript. This keeps what else is said there, so that each thing shows once. */
+export class WebChat implements WebChatKeeper {
+  readonly changes: Changes;
+  readonly asides: Asides;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly channel: WebChannel,
+  ) {
+    this.changes = new Changes(runtime);
+    this.asides = new Asides(runtime.services.store.files);
+  }
+
+  /** Resolves once the message is stored. The same `id` is taken only once. */
+  async say(id: string, text: string, uploads: ReplyFile[]): Promise<void> {
+    const { registry, services } = this.runtime;
+    if (uploads.length > 0 && !services.store.files)
+      throw new HawserError("bad-input", "Files cannot be sent, because this store keeps none.");
+    const row = await this.#row();
+    const files = await Promise.all(uploads.map((upload) => this.#store(row, upload)));
+    const attachments = files.map(({ name, mimeType, bytes, fileId }) => {
+      return { name, mimeType, bytes, ref: `${transcriptName(row)}/${fileId}` };
+    });
+    const typed = textMessage(id, "user", services.clock.now(), services.secrets.redact(text));
+    typed.parts.push(...files);
+    const parsed = parseCommand(text);
+    const isCommand = Boolean(parsed && registry.match(parsed));
+    if (isCommand) await this.#keep(typed, row);
+    const receipt = await this.channel.write({ id, text, ...(files.length > 0 && { attachments }) });
+    if (isCommand || receipt === "duplicate") return;
+    this.#keepUnlessRecorded(typed, text, row).catch((error: unknown) => {
+      if (!services.closing.aborted) services.log.warn(`The web chat may lack a message: ${messageOf(error)}`);
+    });
+  }
+
+  async keepMessage(to: Address, { text: sent, nonce, buttons = [] }: Outgoing): Promise<void> {
+    const { secrets, clock } = this.runtime.services;
+    const { literal, parts: sentParts = [] } = await this.#deliveryTo(to);
+    const recorded = literal ? [] : await this.#latestMessages();
+    // Buttons that have no text come under a list of themselves, for platforms that need some.
+    const text = buttons.length > 0 && !textIn(sentParts).trim() ? "" : sent;
+    let rest = text;
+    // An answer is the texts of its turn, one after another, and then any remarks of the gateway's.
+    for (const said of recorded.map((message) => secrets.redact(textOf(message))))
+      if (said.trim() && `${rest}\n\n`.startsWith(`${said}\n\n`)) rest = rest.slice(said.length + 2);
+    const parts: ShownPart[] = rest.trim() ? [{ type: "text", text: rest }] : [];
+    const hasButtonsRecorded = (rest !== text || !text) && recorded.some((message) => holdsButtons(message, buttons));
+    if (buttons.length > 0 && !hasButtonsRecorded)
+      parts.push({ type: "buttons", buttons: await Promise.all(buttons.map((button) => this.#button(to, button))) });
+    const role = literal || (rest !== text && rest.trim()) ? "notice" : "assistant";
+    if (parts.length > 0) await this.#keep({ id: nonce, role, at: clock.now(), parts });
+  }
+
+  async keepFile(to: Address, file: OutgoingFile): Promise<void> {
+    const { filesOf } = await this.#deliveryTo(to);
+    const row = await this.#row();
+    // A file that is kept beside the transcript is in the history.
+    if (filesOf === transcriptName(row)) return;
+    const parts = [await this.#store(row, file)];
+    await this.#keep(
+      { id: file.nonce ?? newId(), role: "assistant", at: this.runtime.services.clock.now(), parts },
+      row,
+    );
+  }
+
+  async readUpload(ref: string): Promise<Response> {
+    const [transcript = "", fileId = ""] = ref.split("/");
+    const data = await this.runtime.services.store.files?.get(transcript, fileId);
+    return data ? new Response(Buffer.from(data)) : new Response(null, { status: 404 });
+  }
+
+  close(): void {
+    this.changes.close();
+  }
+
+  /** What the outbox is sending. With no tab open a dock is refused, so that its replies go where someone reads them. */
+  async #deliveryTo(to: Address): Promise<Partial<Delivery>> {
+    const [item] = asDeliveries(await this.runtime.services.store.queue(outboxLane({ to, botId: this.channel.botId })));
+    // A dock's greeting alone is sent without the outbox.
+    if (!this.changes.isWatched && (!item || item.body.fallback)) throw new SendError("final", NO_TAB);
+    return item?.body ?? { literal: true };
+  }
+
+  /** A message that was refused, cancelled or answered by middleware never enters the history. */
+  async #keepUnlessRecorded(typed: Message, text: string, { sessionId }: Row): Promise<void> {
+    const { services } = this.runtime;
+    const storedBy = services.clock.now();
+    await untilAnswered(services, this.channel, typed.id, services.closing);
+    if (services.closing.aborted) return;
+    const row = await this.#row();
+    const isRecorded = (await services.histories.of(row)).lines.slice(-LINES_COMPARED).some(({ message }) => {
+      const { role, timestamp = 0 } = message;
+      // Messages that were joined into one turn have the time of the first.
+      return (
+        role === "user" && timestamp <= storedBy && (timestamp >= typed.at || textOf(message).includes(`\n${text}`))
+      );
+    });
+    if (!isRecorded && row.sessionId === sessionId) await this.#keep(typed, row);
+  }
+
+  /** What the assistant said in the transcript's last minute, oldest first. */
+  async #latestMessages(): Promise<TranscriptMessage[]> {
+    const messages: TranscriptMessage[] = [];
+    let since: number | undefined;
+    for await (const entry of this.runtime.services.store.entries(transcriptName(await this.#row()), "newest-first")) {
+      if (entry.message?.role !== "assistant") continue;
+      const at = Date.parse(entry.timestamp);
+      if (!(at >= (since ??= at - MINUTE)) || messages.length === LINES_COMPARED) break;
+      messages.unshift(entry.message);
+    }
+    return messages;
+  }
+
+  async #button(to: Address, button: OutgoingButton): Promise<Button> {
+    if ("url" in button) return button;
+    return { label: button.label, send: (await textOfPayload(this.runtime.services.store, to, button.payload))! };
+  }
+
+  async #keep(message: Message, row?: Row): Promise<void> {
+    await this.asides.keep(transcriptName(row ?? (await this.#row())), message);
+    this.changes.announce(`talk ${this.runtime.services.directory.mainKey}`);
+  }
+
+  async #store(row: Row, { name, mimeType, data }: ReplyFile): Promise<FilePart> {
+    const { files } = this.runtime.services.store;
+    if (!files) return { type: "file", name, mimeType, unread: "this store keeps no files" };
+    const fileId = fileIdOf(data);
+    await files.put(transcriptName(row), fileId, data);
+    return { type: "file", name, mimeType, fileId, bytes: data.length };
+  }
+
+  /** The main session, which is begun if there is none: what is kept must belong to a session, to be erased with it. */
+  async #row(): Promise<Row> {
+    const { services } = this.runtime;
+    const session = await Session.open(services, services.directory.mainKey);
+    if (!session.isNew || (await services.lanes.commit(session.changes())) === "committed") return session.row;
+    return this.#row();
+  }
+}
+
+function holdsButtons(message: TranscriptMessage, sent: readonly OutgoingButton[]): boolean {
+  const labels = (buttons: readonly { label: string }[]): string => buttons.map(({ label }) => label).join("\n");
+  return partsOf(message).some((part) => part.type === "buttons" && labels(part.buttons) === labels(sent));
+}
