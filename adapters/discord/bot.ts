@@ -1,4 +1,12 @@
-import { type APIMessage, type Client, type ChatInputCommandInteraction, type Interaction, type Message, MessageFlags, type REST } from "discord.js";
+import {
+  type APIMessage,
+  type Client,
+  type ChatInputCommandInteraction,
+  type Interaction,
+  type Message,
+  MessageFlags,
+  type REST,
+} from "discord.js";
 import { type ChannelHost, type Incoming, messageOf, type Receipt } from "../../src/channel/index.ts";
 import { History } from "./history.ts";
 import { type DiscordEvent, fromCommand, fromMessage, isWhereTheBotIs } from "./incoming.ts";

@@ -28,6 +28,7 @@ export function fromMessage(message: Message, payload: APIMessage): Incoming | u
     ...placeOf(message, author.id),
     text,
     senderName: message.member?.displayName ?? author.displayName,
+    username: author.username,
     addressed,
     attachments,
     quotes,
@@ -56,7 +57,10 @@ export function fromCommand(interaction: ChatInputCommandInteraction): Incoming 
 }
 
 /** Typed and native commands share it, so both reach the same session. */
-function placeOf(event: DiscordEvent, peerId: string): Pick<Incoming, "origin" | "chatName" | "parentChatId"> {
+function placeOf(
+  event: DiscordEvent,
+  peerId: string,
+): Pick<Incoming, "origin" | "chatName" | "topicName" | "parentChatId"> {
   const { channel, channelId: chatId, guildId } = event;
   if (!guildId) return { origin: { chatType: "direct", peerId, chatId } };
   const origin = { chatType: "channel", peerId, chatId } as const;
@@ -64,7 +68,8 @@ function placeOf(event: DiscordEvent, peerId: string): Pick<Incoming, "origin" |
   if (!channel.isThread()) return { origin, chatName: channel.name };
   return {
     origin: { ...origin, threadId: chatId },
-    chatName: channel.name,
+    chatName: channel.parent?.name,
+    topicName: channel.name,
     parentChatId: channel.parentId ?? undefined,
   };
 }

@@ -47,7 +47,10 @@ export class History {
     const messages = await allPages(read, MAX_THREAD_PAGES);
     const root = messages.find((message) => message.ts === ts);
     const replies = messages.filter((message) => message.ts !== ts && message.ts !== latest).slice(-THREAD_MESSAGES);
-    return [...(root ? [this.#asQuote("reply", root)] : []), ...replies.map((reply) => this.#asQuote("earlier", reply))];
+    return [
+      ...(root ? [this.#asQuote("reply", root)] : []),
+      ...replies.map((reply) => this.#asQuote("earlier", reply)),
+    ];
   }
 
   /** What was written after `since`, oldest first: in a thread, or in a channel or DM and its recent threads. */
@@ -57,7 +60,9 @@ export class History {
     const { conversations } = this.client;
     const repliesTo = (ts: string): Promise<Stored[]> =>
       allPages((cursor) =>
-        this.#paced(this.#threadReads, signal, () => conversations.replies({ channel, ts, oldest, cursor, limit: PAGE })),
+        this.#paced(this.#threadReads, signal, () =>
+          conversations.replies({ channel, ts, oldest, cursor, limit: PAGE }),
+        ),
       );
 
     // A reply is not in its channel's history, but its root says when the last one came.

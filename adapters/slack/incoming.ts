@@ -62,6 +62,7 @@ export function fromMessage(event: SlackMessage, people: People): Incoming | und
     origin: { chatType, peerId: user, chatId: channel, ...(threadId && { threadId }) },
     text: ownText(event, people),
     senderName,
+    chatName: people.nameOf(channel),
     addressed: mentions(text, people.botId),
     edited: event.edited && true,
     attachments,

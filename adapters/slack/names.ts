@@ -47,7 +47,11 @@ export class Names implements People {
   async complete(envelope: Envelope): Promise<Envelope> {
     const { origin, quotes } = envelope;
     const texts = [envelope.text, ...(quotes ?? []).flatMap(({ text, author = "" }) => [author, text]).reverse()];
-    const ids = new Set([origin.peerId, ...(texts.join("\n").match(ID) ?? [])]);
+    const ids = new Set([
+      origin.peerId,
+      ...(origin.chatType === "direct" ? [] : [origin.chatId]),
+      ...(texts.join("\n").match(ID) ?? []),
+    ]);
     const unknown = [...ids].filter((id) => !this.nameOf(id)).slice(0, MAX_LOOK_UPS);
     await Promise.all(unknown.map((id) => this.learn(id)));
     const named = (text: string): string => text.replace(ID, (id) => this.nameOf(id) ?? id);
@@ -55,6 +59,7 @@ export class Names implements People {
       ...envelope,
       text: named(envelope.text),
       senderName: envelope.senderName ?? this.nameOf(origin.peerId),
+      chatName: this.nameOf(origin.chatId),
       attachments: await this.#described(envelope.attachments),
       quotes:
         quotes &&

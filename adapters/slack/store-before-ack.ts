@@ -65,8 +65,7 @@ export function storeBeforeAck(app: App, { log }: ChannelHost, handlers: Handler
 
   return async (event) => {
     // Added only now, so that it comes after the middleware that the host added since connecting.
-    if (!isLast)
-      app.use(async ({ payload, next }) => (missed.has(payload) ? void missed.set(payload, true) : next()));
+    if (!isLast) app.use(async ({ payload, next }) => (missed.has(payload) ? void missed.set(payload, true) : next()));
     isLast = true;
     missed.set(event, false);
     await processEvent({ body: { type: "event_callback", event }, ack: async () => {} });

@@ -54,7 +54,10 @@ function toIncoming(update: Update, me: UserFromGetMe): Incoming | undefined {
     text: origin ? "" : text,
     senderName,
     senderKind,
+    username: senderKind ? undefined : message.from?.username,
     chatName: chat.title,
+    // Unless it replies to something else, a message in a topic replies to the one that opened and named it.
+    topicName: message.reply_to_message?.forum_topic_created?.name,
     // A mention in a forward was written by someone else.
     addressed: (mentioned && !origin) || repliesTo(message, me) || undefined,
     edited: edit && true,
