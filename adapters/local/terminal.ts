@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import {
   type Adapter,
   type Address,
@@ -15,10 +16,13 @@ import { OWNER_CHAT } from "./owner.ts";
 export interface Viewer {
   readonly id: string;
   show(event: ChatEvent): void;
+  isCaughtUp(): boolean;
   end(): void;
 }
 
 const NOBODY_THERE = "no terminal is open; run hawser chat";
+const WAIT_MS = 20;
+const MAX_WAITS = 500;
 
 /** The owner's terminals. It reaches those that are attached now. A reply's buttons are listed as what to type. */
 export class TerminalChannel implements Adapter {
@@ -66,6 +70,9 @@ export class TerminalChannel implements Adapter {
   }
 
   async sendFile(to: Address, { name, text, data }: OutgoingFile): Promise<void> {
+    // Ten large files at once would put a terminal so far behind that it counted as gone.
+    const isAnyBehind = (): boolean => [...this.#viewers.values()].some((viewer) => !viewer.isCaughtUp());
+    for (let waits = 0; waits < MAX_WAITS && isAnyBehind(); waits++) await setTimeout(WAIT_MS);
     this.#show(
       to,
       text ? { type: "file", name, text } : { type: "file", name, base64: Buffer.from(data).toString("base64") },

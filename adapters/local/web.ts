@@ -44,7 +44,7 @@ export class WebChannel<Keeper extends WebChatKeeper = WebChatKeeper> implements
     this.#host = host;
   }
 
-  async write(message: Pick<Incoming, "id" | "text" | "attachments">): Promise<Receipt> {
+  async write(message: Pick<Incoming, "id" | "text" | "attachments" | "button">): Promise<Receipt> {
     if (!this.#host) throw new HawserError("closed", "The web chat is not connected.");
     return this.#host.receive({ ...message, origin: { ...OWNER_CHAT, chatId: OWNER_CHAT.peerId } });
   }

@@ -36,6 +36,7 @@ export function chatRoutes(services: ChatNeeds & Needs<"log" | "closing">, chann
           stream.write(event);
           if (event.type === "message") reporting ??= reportDone(stream).finally(() => (reporting = undefined));
         },
+        isCaughtUp: () => stream.isCaughtUp,
         end: () => stream.end(),
       });
       streams.set(viewer, stream);

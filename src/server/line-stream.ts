@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 
-// A reader this far behind, such as a suspended terminal, counts as gone. One reply may have 100 MiB of files.
-const MAX_UNREAD_BYTES = 160 * 1024 * 1024;
+// A reader this far behind, such as a suspended terminal, counts as gone.
+const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
 
 /** A response that is written as things happen, one JSON value a line. */
 export class LineStream<Line> {
@@ -21,6 +21,11 @@ export class LineStream<Line> {
   /** Aborts when either side has ended it. */
   get ended(): AbortSignal {
     return this.#ended.signal;
+  }
+
+  /** Everything written has been taken up by the connection. */
+  get isCaughtUp(): boolean {
+    return this.ended.aborted || this.#controller.desiredSize === MAX_UNREAD_BYTES;
   }
 
   write(line: Line): void {

@@ -15,6 +15,7 @@ describe("the terminal adapter", () => {
         if (event.type === "message") shown.set(event.id, event.text);
         if (event.type === "remove") shown.delete(event.id);
       },
+      isCaughtUp: () => true,
       end() {},
     });
     return {
@@ -89,6 +90,23 @@ describe("the terminal channel", () => {
     expect(terminal.lines.find(({ type }) => type === "file")).toMatchObject({
       text: expect.stringContaining("re: hello"),
     });
+  });
+
+  it("lists a reply's buttons as what to type, and gets ten large files whole", async () => {
+    const { gateway, terminal: open } = await running();
+    const files = Array.from({ length: 10 }, (_, n) => ({
+      name: `${n}.bin`,
+      mimeType: "application/zip",
+      data: Buffer.alloc(4 * 2 ** 20, n),
+    }));
+    gateway.command("all", () => ({ text: "Here.", files, buttons: [{ label: "Again", send: "/all" }] }));
+    const terminal = await open();
+    await terminal.say("/all");
+    expect(terminal.texts()).toEqual([expect.stringMatching(/^Here\.\s+• Again: \/all$/)]);
+    const received = terminal.lines.filter((line) => line.type === "file");
+    expect(received.map(({ base64 }, n) => files[n]!.data.equals(Buffer.from(base64!, "base64")))).toEqual(
+      Array(10).fill(true),
+    );
   });
 
   it("says how to open the page when /dock-web finds no tab", async () => {

@@ -1,8 +1,8 @@
 // `hawser chat`, built, with its input piped.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { findGateway } from "../../src/server/client.ts";
 import { FakeChannel, FakeClock } from "../../src/testing/index.ts";
@@ -10,14 +10,17 @@ import { dm, eventually, newFolder, running } from "./support.ts";
 
 function hawserChat(stateDir: string, ...args: string[]) {
   const env = { HOME: newFolder() };
-  const child = spawn(process.execPath, ["dist/src/cli/main.js", "chat", "--state-dir", stateDir, ...args], { env });
+  const child = spawn(process.execPath, [resolve("dist/src/cli/main.js"), "chat", "--state-dir", stateDir, ...args], {
+    env,
+    cwd: env.HOME,
+  });
   onTestFinished(() => void child.kill());
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const)
     child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
   const ended = once(child, "close").then(([code]) => ({ code, ...output }));
   const attached = () => eventually(() => expect(output.stderr).toContain("http://127.0.0.1:"));
-  return { child, output, ended, attached, pipe: (text: string) => (child.stdin.end(text), ended) };
+  return { folder: env.HOME, child, output, ended, attached, pipe: (text: string) => (child.stdin.end(text), ended) };
 }
 
 it("runs a gateway with no config, answers each line and stops it", async () => {
@@ -48,6 +51,17 @@ it("joins a running gateway, prints only replies, and disarms escapes", async ()
   const { code, stdout } = await hawserChat(stateDir).pipe("one\nquiet\ntwo\n");
   expect([code, stdout]).toEqual([0, "�]0;title��2Jone�!\n�]0;title��2Jtwo�!\n"]);
   expect(await findGateway(stateDir)).toBeDefined();
+});
+
+it("saves a reply's files in the current folder, never hidden and never over another", async () => {
+  const file = (name: string, byte: number) => ({ name, mimeType: "application/zip", data: Buffer.from([255, byte]) });
+  const { stateDir } = await running({
+    agent: () => ({ files: [file("a.zip", 1), file("a.zip", 2), file(".npmrc", 3)] }),
+  });
+  const chat = hawserChat(stateDir);
+  const { stderr } = await chat.pipe("files\n");
+  expect(["a.zip", "a-2.zip", "_npmrc"].map((name) => readFileSync(join(chat.folder, name))[1])).toEqual([1, 2, 3]);
+  expect(stderr).toMatch(/Saved .*a-2\.zip/);
 });
 
 it("prints a streamed reply once, whole", async () => {

@@ -65,15 +65,14 @@ export class Conversations {
     const open = isLive ? await this.activity.openTurns(key, this.#readingOf(session)) : [];
     const { items, hasMore } = await this.#read(session, { order: "newest-first", until: known?.lastId });
     const asides = key === mainKey ? await this.asides.of(name) : [];
-    // A turn may have ended between the two reads.
-    const isOpen = ({ state, question }: OpenTurn): boolean =>
-      state === "waiting" || !items.some(({ role, at }) => role === question.role && at === question.at);
+    // A turn that ended between the reads would be shown twice.
+    if (open.length > 0 && (await store.row(key))?.lastEntryId !== session.row.lastEntryId) return this.latest(input);
     return {
       sessionId,
       follows: known?.lastId !== undefined && !hasMore,
       messages: items,
       hasEarlier: hasMore,
-      open: open.filter(isOpen),
+      open,
       asides: known && known.lastAsideId === asides.at(-1)?.id ? undefined : asides,
       failures: this.#failuresIn(session),
     };

@@ -26,7 +26,7 @@ export function pageRoutes(runtime: Runtime, chat: WebChat, usage: Usage): Hono 
     .post("/say", limitedTo((MAX_UPLOADS * MAX_ATTACHMENT_BYTES) / 2 ** 20 + 1), async (c) => {
       const form = await c.req.formData().catch(() => new FormData());
       const text = form.get("text");
-      const { id, files, ...typed } = checked(typedMessage, {
+      const { files, ...typed } = checked(typedMessage, {
         id: form.get("id"),
         text: text instanceof Blob ? await text.text() : text,
         files: form.getAll("files"),
@@ -36,7 +36,7 @@ export function pageRoutes(runtime: Runtime, chat: WebChat, usage: Usage): Hono 
         mimeType: file.type || "application/octet-stream",
         data: new Uint8Array(await file.arrayBuffer()),
       }));
-      await chat.say(id, typed.text, await Promise.all(uploads));
+      await chat.say({ ...typed, isButton: form.has("button"), uploads: await Promise.all(uploads) });
       return c.json({});
     })
     .use(limitedTo(1))

@@ -1,3 +1,4 @@
+import { OWNER_CHAT } from "../../../adapters/local/owner.ts";
 import type { WebChannel, WebChatKeeper } from "../../../adapters/local/web.ts";
 import { MINUTE } from "../../base/clock.ts";
 import { HawserError, messageOf } from "../../base/errors.ts";
@@ -10,7 +11,7 @@ import { parseCommand } from "../../commands/parse.ts";
 import { asDeliveries, type Delivery, outboxLane } from "../../delivery/delivery.ts";
 import type { Runtime } from "../../gateway/runtime.ts";
 import { type Message, type ShownPart, textMessage } from "../../operator/messages.ts";
-import { textOfPayload } from "../../replies/payloads.ts";
+import { payloadFor, textOfPayload } from "../../replies/payloads.ts";
 import { fileIdOf, type ReplyFile } from "../../replies/reply.ts";
 import type { Row } from "../../sessions/row.ts";
 import { partsOf, textOf, type TranscriptMessage, transcriptName } from "../../sessions/transcript.ts";
@@ -18,6 +19,14 @@ import { Session } from "../../turn/session.ts";
 import { untilAnswered } from "../until-answered.ts";
 import { Asides } from "./asides.ts";
 import { Changes } from "./changes.ts";
+
+interface TypedMessage {
+  id: string;
+  text: string;
+  /** The text is what a pressed button stands for. */
+  isButton: boolean;
+  uploads: ReplyFile[];
+}
 
 const NO_TAB = "no browser tab is open; open the page's link, which hawser start and hawser chat print";
 const LINES_COMPARED = 200;
@@ -36,7 +45,7 @@ export class WebChat implements WebChatKeeper {
   }
 
   /** Resolves once the message is stored. The same `id` is taken only once. */
-  async say(id: string, text: string, uploads: ReplyFile[]): Promise<void> {
+  async say({ id, text, isButton, uploads }: TypedMessage): Promise<void> {
     const { registry, services } = this.runtime;
     if (uploads.length > 0 && !services.store.files)
       throw new HawserError("bad-input", "Files cannot be sent, because this store keeps none.");
@@ -47,10 +56,12 @@ export class WebChat implements WebChatKeeper {
     });
     const typed = textMessage(id, "user", services.clock.now(), services.secrets.redact(text));
     typed.parts.push(...files);
-    const parsed = parseCommand(text);
+    const button = isButton ? await payloadFor(services.store, { ...OWNER_CHAT, channel: "web" }, text) : undefined;
+    // A button's command begins with a slash, whatever the prefixes are.
+    const parsed = parseCommand(text, [...services.config.commands.prefixes, ...(button ? ["/"] : [])]);
     const isCommand = Boolean(parsed && registry.match(parsed));
     if (isCommand) await this.#keep(typed, row);
-    const receipt = await this.channel.write({ id, text, ...(files.length > 0 && { attachments }) });
+    const receipt = await this.channel.write({ id, text, button, ...(files.length > 0 && { attachments }) });
     if (isCommand || receipt === "duplicate") return;
     this.#keepUnlessRecorded(typed, text, row).catch((error: unknown) => {
       if (!services.closing.aborted) services.log.warn(`The web chat may lack a message: ${messageOf(error)}`);

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { MAX_ATTACHMENT_BYTES } from "../../../base/limits.ts";
 import { MAX_UPLOADS } from "../../protocol.ts";
-import { say } from "../state/say.ts";
+import { press, say } from "../state/say.ts";
 import { useValue, Value } from "../state/value.ts";
 import { fileSize } from "../wording.ts";
 import { attempt } from "./feedback.tsx";
@@ -62,7 +62,7 @@ export function Composer({ isAnswering }: { isAnswering: boolean }): VNode {
   };
   const stop = (): void => {
     box.current!.focus();
-    void attempt("The answer was not stopped.", () => say("/stop"));
+    void attempt("The answer was not stopped.", () => press("/stop"));
   };
   return (
     <form class="composer" onSubmit={submit}>

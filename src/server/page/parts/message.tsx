@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Button } from "../../../base/parts.ts";
 import type { Message, ShownPart } from "../../../operator/messages.ts";
-import { say } from "../state/say.ts";
+import { press } from "../state/say.ts";
 import type { SessionRef } from "../state/use-conversation.ts";
 import { clockTime, count, fullTime } from "../wording.ts";
 import { attempt } from "./feedback.tsx";
@@ -100,7 +100,7 @@ export function Buttons({ buttons, canPress }: { buttons: Button[]; canPress: bo
           <button
             disabled={!canPress}
             title={button.send}
-            onClick={() => void attempt(`“${button.label}” was not sent.`, () => say(button.send))}
+            onClick={() => void attempt(`“${button.label}” was not sent.`, () => press(button.send))}
           >
             {button.label}
           </button>
