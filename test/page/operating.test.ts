@@ -216,8 +216,8 @@ onScreens((screen) => {
     });
     await hears("1", "news");
     await shows(page, "re: news");
-    // Only what is new is sent. One request may have been under way, and one may have seen the turn running.
-    expect((await Promise.all(sizes)).filter(Boolean)).toEqual([2]);
+    // Only what is new is sent, at once: the question, the answer, and the summary that so long a history needed.
+    expect((await Promise.all(sizes)).filter(Boolean)).toEqual([3]);
   });
 
   it("asks for nothing while nothing changes", async () => {

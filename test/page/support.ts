@@ -96,11 +96,11 @@ export async function bot(screen: Screen, options: GatewayOptions = {}) {
     model,
     telegram,
     /** Resolves once it is answered. */
-    async hears(peerId: string, text: string, extras = {}) {
+    hears: async (peerId: string, text: string, extras = {}) => {
       await telegram.deliver({ ...dm(peerId, text), ...extras });
       await started.gateway.idle();
     },
-    async open(contextOptions?: BrowserContextOptions) {
+    open: async (contextOptions?: BrowserContextOptions) => {
       const page = await (await newBrowser(screen, contextOptions)).newPage();
       await page.goto(await started.gateway.pageLink());
       await isConnected(page);

@@ -49,7 +49,9 @@ export function Composer({ isAnswering }: { isAnswering: boolean }): VNode {
   const box = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   // On a touch screen this would open the keyboard over the conversation.
-  useEffect(() => void (matchMedia("(pointer: fine)").matches && box.current!.focus()), []);
+  useEffect(() => {
+    if (matchMedia("(pointer: fine)").matches) box.current!.focus();
+  }, []);
   useLayoutEffect(() => {
     const { style } = box.current!;
     style.height = "";

@@ -62,7 +62,9 @@ export function Note(): VNode {
   const shown = useValue(note);
   const state = useValue(connection);
   // A failure stays until it is read, or until the gateway is back.
-  useEffect(() => void (state === "live" && note.set(undefined)), [state]);
+  useEffect(() => {
+    if (state === "live") note.set(undefined);
+  }, [state]);
   useEffect(() => {
     const timer = shown && !shown.isFailure ? setTimeout(() => note.set(undefined), NOTE_LASTS_MS) : undefined;
     return () => clearTimeout(timer);

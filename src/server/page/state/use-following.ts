@@ -7,9 +7,9 @@ interface Following {
   /** For the element that scrolls. Its first child holds the content. */
   ref: RefObject<HTMLDivElement | null>;
   isAtEnd: boolean;
-  toEnd(): void;
+  toEnd: () => void;
   /** Stops following, so that what the reader has just opened stays in view. */
-  stay(): void;
+  stay: () => void;
 }
 
 /** Keeps the end in view through new text, pictures that load and resizing, until the reader scrolls up. */

@@ -22,7 +22,9 @@ export function SessionPane({ sessionKey: key, at }: { sessionKey: string; at: A
 
   // On a phone the list has just gone, and the keyboard's focus with it.
   const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => void (document.querySelector<HTMLElement>(".list")?.offsetParent ?? heading.current!.focus()), []);
+  useEffect(() => {
+    if (!document.querySelector<HTMLElement>(".list")?.offsetParent) heading.current!.focus();
+  }, []);
 
   return (
     <section class={at.show ? "pane session shows-details" : "pane session"}>
