@@ -35,7 +35,7 @@ export class Pieces {
     const text = this.services.secrets.redact(textIn(parts));
     if (fileName && adapter.sendFile) {
       const file = { name: fileName, mimeType: "text/markdown", data: Buffer.from(text), text };
-      return [(nonce) => adapter.sendFile!(to, { ...file, nonce })];
+      return [(nonce) => this.#sendFile(file, nonce)];
     }
     const pieces = this.#messages(text);
     if (pieces.length === 0 && replaces) pieces.push((nonce) => withdraw(adapter, to, replaces, nonce));
@@ -93,25 +93,30 @@ export class Pieces {
     return { label: button.label, payload };
   }
 
-  async #sendFile(part: FilePart, nonce: string): Promise<void> {
-    const { adapter } = this;
-    const { channel } = adapter;
+  async #sendFile(part: FilePart | OutgoingFile, nonce: string): Promise<void> {
     try {
-      const file = await this.#read(part);
-      const hasText = file.text !== "";
-      if (adapter.sendFile && (adapter.maxFileBytes !== undefined || hasText)) {
-        if (file.data.length > (adapter.maxFileBytes ?? Infinity))
-          throw new SendError("final", `The file is larger than ${channel} takes.`);
-        return await adapter.sendFile(this.delivery.to, { ...file, nonce });
-      }
-      if (!hasText || file.text.length > MAX_FILE_AS_MESSAGES)
-        throw new SendError("final", `The ${channel} adapter cannot send such a file.`);
-      await this.#say(`${file.name}\n\n${file.text}`, nonce);
+      await this.#sendOrSay("data" in part ? part : await this.#read(part), nonce);
     } catch (error) {
       if (isPassing(error)) throw error;
       const language = this.services.languages.at(this.delivery.to);
       await this.#say(await language.say(words("fileRefused", { name: part.name })), nonce);
       this.onFileRefused(error);
+    }
+  }
+
+  /** A short text file that the platform does not take goes as messages. */
+  async #sendOrSay(file: OutgoingFile, nonce: string): Promise<void> {
+    const { adapter } = this;
+    const { channel } = adapter;
+    try {
+      if (!adapter.sendFile || (adapter.maxFileBytes === undefined && !file.text))
+        throw new SendError("final", `The ${channel} adapter cannot send such a file.`);
+      if (file.data.length > (adapter.maxFileBytes ?? Infinity))
+        throw new SendError("final", `The file is larger than ${channel} takes.`);
+      await adapter.sendFile(this.delivery.to, { ...file, nonce });
+    } catch (error) {
+      if (isPassing(error) || !file.text || file.text.length > MAX_FILE_AS_MESSAGES) throw error;
+      await this.#say(`${file.name}\n\n${file.text}`, nonce);
     }
   }
 
