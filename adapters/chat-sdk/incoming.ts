@@ -1,11 +1,12 @@
 // Turns what an adapter reports into envelopes.
 import { createHash } from "node:crypto";
-import { type Incoming, isButtonPayload, type Quote } from "../../src/channel/index.ts";
+import { type Envelope, type Incoming, isButtonPayload, type Quote } from "../../src/channel/index.ts";
 import { attachmentsOf } from "./attachments.ts";
 import type { Bot } from "./bot.ts";
 import type { ChatSdkAdapter, SdkAction, SdkAuthor, SdkMessage, SdkSlashCommand } from "./sdk.ts";
 
 const FOLLOW_THREAD_MS = 30 * 24 * 60 * 60 * 1000;
+const THREAD_LIMIT = 50;
 
 export async function fromMessage(bot: Bot, threadId: string, message: SdkMessage): Promise<Incoming | undefined> {
   const { sdk, platform, routes, recent } = bot;
@@ -49,7 +50,24 @@ export async function fromSlashCommand({ routes }: Bot, event: SdkSlashCommand):
   return { id: eventId(user, raw), origin, text: `${command} ${text}`.trim(), native: true, ...senderOf(user) };
 }
 
-export function quoteOf({ id, text, author, attachments }: SdkMessage, kind: Quote["kind"]): Quote {
+/** What a thread holds before a message. On Teams this needs a Graph permission. */
+export async function threadBefore(
+  { sdk, routes }: Bot,
+  { origin, messageId = "", sentAt }: Envelope,
+): Promise<Quote[]> {
+  if (origin.chatType === "direct" || begins(origin, messageId)) return [];
+  const { messages } = await sdk.fetchMessages(await routes.sdkIdOf(origin), { limit: THREAD_LIMIT });
+  return messages
+    .filter(({ id, metadata }) => id !== messageId && metadata.dateSent.getTime() <= (sentAt ?? Infinity))
+    .map((message) => quoteOf(message, begins(origin, message.id) ? "reply" : "earlier"));
+}
+
+/** Where a platform names a thread by its first message. */
+function begins({ threadId }: Incoming["origin"], messageId: string): boolean {
+  return Boolean(threadId?.endsWith(messageId));
+}
+
+function quoteOf({ id, text, author, attachments }: SdkMessage, kind: Quote["kind"]): Quote {
   const files = attachmentsOf(attachments);
   return { kind, text, messageId: id, author: author.fullName, isOwn: author.isMe, attachments: files };
 }
@@ -76,8 +94,7 @@ function withoutMention({ userName, botUserId }: ChatSdkAdapter, text: string): 
  */
 async function isAddressed({ state }: Bot, threadId: string, message: Incoming, isMention: boolean): Promise<boolean> {
   const { origin, messageId = "", text, quotes } = message;
-  const beginsThread = isMention && Boolean(origin.threadId?.endsWith(messageId));
-  const isOurThread = beginsThread || (await state.isSubscribed(threadId));
+  const isOurThread = (isMention && begins(origin, messageId)) || (await state.isSubscribed(threadId));
   if (isOurThread) await state.subscribe(threadId, FOLLOW_THREAD_MS);
   return isMention || Boolean(quotes?.some(({ isOwn }) => isOwn)) || (isOurThread && !text.startsWith("@"));
 }

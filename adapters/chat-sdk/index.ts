@@ -1,6 +1,7 @@
 import { type Adapter, type ChannelHost, type ChannelOptions, HawserError } from "../../src/channel/index.ts";
 import { download } from "./attachments.ts";
 import type { Bot } from "./bot.ts";
+import { threadBefore } from "./incoming.ts";
 import { platformOf } from "./platforms/index.ts";
 import type { Abilities, Platform } from "./platforms/platform.ts";
 import { Recent } from "./recent.ts";
@@ -30,7 +31,9 @@ export function chatSdk(sdk: ChatSdkAdapter, { channel, abilities, ...options }:
   if (typeof sdk?.handleWebhook !== "function" || typeof sdk.name !== "string")
     throw new HawserError("bad-input", "chatSdk() takes a Chat SDK adapter, as createWhatsAppAdapter({ … }) returns.");
   const platform: Platform = { ...platformOf(sdk.name), ...abilities };
-  // The gateway sends nothing until `listen` has resolved.
+  if (platform.needsNoTree) skipMarkdownParsing(sdk);
+  // The gateway calls nothing that uses these until `listen` has resolved.
+  let bot: Bot;
   let sender: Sender;
   let receiving: { signal: AbortSignal; webhook: ChatSdkChannel["webhook"] } | undefined;
 
@@ -46,7 +49,7 @@ export function chatSdk(sdk: ChatSdkAdapter, { channel, abilities, ...options }:
     },
 
     async listen(host) {
-      const bot = botOf(sdk, platform, host);
+      bot = botOf(sdk, platform, host);
       const writes = new Writes(host.log);
       await sdk.initialize(standInForChat(bot, writes));
       sender = new Sender(bot);
@@ -57,6 +60,7 @@ export function chatSdk(sdk: ChatSdkAdapter, { channel, abilities, ...options }:
 
     send: (to, message) => sender.send(to, message),
     typing: (to) => sender.typing(to),
+    thread: (message) => threadBefore(bot, message),
     download: (attachment) => download(sdk, attachment),
     ...(platform.edits && {
       edit: (to, messageId, message) => sender.edit(to, messageId, message),
@@ -78,6 +82,15 @@ function botOf(sdk: ChatSdkAdapter, platform: Platform, host: ChannelHost): Bot 
     routes: new Routes(sdk, notes, platform),
     state: new SdkState(notes, clock, recent),
   };
+}
+
+/**
+ * Adapters parse every message as Markdown, a stranger's too, into a tree that Hawser never reads. That is their largest
+ * cost, and for some texts it holds up the process for seconds.
+ */
+function skipMarkdownParsing(sdk: ChatSdkAdapter): void {
+  const converter = Reflect.get(sdk, "formatConverter") as object | undefined;
+  if (converter) Object.assign(converter, { toAst: () => ({ type: "root", children: [] }) });
 }
 
 /** Chat SDK has no way to ask for them, but adapters keep them as fields, or in a field named `config`. */

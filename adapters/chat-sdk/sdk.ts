@@ -70,5 +70,6 @@ export interface ChatSdkAdapter {
   editMessage(threadId: string, messageId: string, message: unknown): Promise<unknown>;
   deleteMessage(threadId: string, messageId: string): Promise<void>;
   startTyping(threadId: string): Promise<void>;
+  fetchMessages(threadId: string, options: { limit: number }): Promise<{ messages: SdkMessage[] }>;
   rehydrateAttachment?(attachment: SdkAttachment): SdkAttachment;
 }

@@ -15,7 +15,7 @@ const PLATFORMS = new Map<string, Platform>([
   ["whatsapp", whatsapp],
   ["teams", teams],
   // One invisible sign would send a whole SMS in a wider encoding, at more than twice the price.
-  ["twilio", { format: { maxLength: 1600, escape: (text) => text } }],
+  ["twilio", { format: { maxLength: 1600, escape: (text) => text }, needsNoTree: true }],
 ]);
 
 export function platformOf(name: string): Platform {

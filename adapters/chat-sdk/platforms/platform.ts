@@ -21,6 +21,8 @@ export interface Rooms {
 
 /** What the bridge knows of one platform beyond Chat SDK's common interface. */
 export interface Platform extends Abilities {
+  /** A message's text does not depend on the Markdown tree that the adapter makes of it. */
+  needsNoTree?: boolean;
   rooms?(sdk: ChatSdkAdapter, notes: Notes): Rooms;
   /** What the platform's own payload says better than the adapter's summary of it. Nothing, if it is for another bot. */
   read?(message: SdkMessage, around: { sdk: ChatSdkAdapter; recent: Recent; threadId: string }): Reading | undefined;

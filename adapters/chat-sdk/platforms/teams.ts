@@ -42,6 +42,7 @@ export const teams: Platform = {
     code: (code) => (code.includes("`") ? escape(code) : `\`${code}\``),
     codeBlock: (code, language) => `\`\`\`${language}\n${code.replace(/`(?=``)/g, `\`${ZERO_WIDTH_SPACE}`)}\n\`\`\``,
   },
+  needsNoTree: true,
   edits: true,
   maxButtons: 6,
   // The adapter puts a file's bytes in the message, which Teams allows only for a small picture.

@@ -22,6 +22,7 @@ export const whatsapp: Platform = {
     code: (code) => (code.includes("`") ? disarmSigns(code) : `\`${code}\``),
     codeBlock: fenced,
   },
+  needsNoTree: true,
   maxButtons: 3,
   maxFileBytes: 100 * 2 ** 20,
   // Of all types of text, WhatsApp takes only this one.

@@ -21,8 +21,10 @@ const MAKERS = {
     const { createTeamsAdapter } = await import("@chat-adapter/teams");
     // With a token of its own it never logs in to Microsoft.
     const adapter = createTeamsAdapter({ ...config, token: () => token, logger });
-    // It checks signatures as it always does, but fetches the keys from the stand-in.
+    // It checks signatures as it always does, but fetches the keys from the stand-in, which also plays Graph.
     adapter.app.cloud = { ...adapter.app.cloud, openIdMetadataUrl: `${config.apiUrl}/openidconfiguration` };
+    const { graph } = adapter.app;
+    graph._http = graph.http.clone({ baseUrl: `${config.apiUrl}/graph` });
     return adapter;
   },
 };

@@ -1,4 +1,4 @@
-// A stand-in for Teams' Bot Connector, and for the keys with which the Bot Framework signs its requests.
+// A stand-in for Teams' Bot Connector, for a little of Graph, and for the keys with which the Bot Framework signs its requests.
 import { generateKeyPairSync, sign } from "node:crypto";
 import { startPlatform } from "./platform.mjs";
 
@@ -6,6 +6,7 @@ const APP_ID = "0a0a0a0a-1b1b-2c2c-3d3d-4e4e4e4e4e4e";
 const TENANT_ID = "5f5f5f5f-6a6a-7b7b-8c8c-9d9d9d9d9d9d";
 const BOT = { id: `28:${APP_ID}`, name: "Helper Bot" };
 const ROOM = "19:4b6bed8d24574f6a9e436813cb2617d8@thread.tacv2";
+const SENT_AT = "2025-10-09T08:53:20.000Z";
 const CARD = "application/vnd.microsoft.card.adaptive";
 const STATUSES = { "rate-limit": 429, "server-error": 502, refusal: 403, "bad-login": 401, gone: 404 };
 const [keys, wrongKeys] = [1, 2].map(() => generateKeyPairSync("rsa", { modulusLength: 2048 }));
@@ -26,6 +27,8 @@ export function startTeams() {
   const token = jwt({ appid: APP_ID });
   const members = new Map();
   const uploads = [];
+  /** What people wrote in the channel, as Graph describes it. */
+  const posts = [];
   let count = 1_760_000_000_000;
 
   return startPlatform(({ app, url, sent, show, deliver, nextFailure }) => {
@@ -43,6 +46,11 @@ export function startTeams() {
     app.use((c, next) => (c.req.header("authorization") === `Bearer ${token}` ? next() : refuse(c, "bad-login")));
     app.get("/v3/attachments/:index", (c) => c.body(uploads[c.req.param("index")]));
     app.get("/v3/conversations/:chat/members/:id", (c) => c.json({ id: c.req.param("id"), name: "Someone" }));
+    const thread = "/graph/teams/:team/channels/:channel/messages/:id";
+    app.get(thread, (c) => c.json(posts.find(({ id }) => id === c.req.param("id"))));
+    app.get(`${thread}/replies`, (c) =>
+      c.json({ value: posts.filter(({ replyToId }) => replyToId === c.req.param("id")).reverse() }),
+    );
     app.post("/v3/conversations", async (c) => {
       const [{ id }] = (await c.req.json()).members;
       members.set(chatWith(id), id);
@@ -72,7 +80,7 @@ export function startTeams() {
       const activity = {
         type: "message",
         id: String(++count),
-        timestamp: "2025-10-09T08:53:20.000Z",
+        timestamp: SENT_AT,
         channelId: "msteams",
         serviceUrl: url,
         locale: "en-US",
@@ -104,7 +112,13 @@ export function startTeams() {
         const at = `<at>${BOT.name}</at>`;
         const conversation = { id: `${ROOM};messageid=${thread ?? id}`, conversationType: "channel", isGroup: true };
         const mentioning = { text: `${at}&nbsp;${text}`, entities: [{ type: "mention", text: at, mentioned: BOT }] };
-        return post(user, conversation, { id, text, ...(mention && mentioning) });
+        const [from, body] = [
+          { user: { displayName: `User ${user.slice(-3)}` } },
+          { contentType: "text", content: text },
+        ];
+        posts.push({ id, replyToId: thread, createdDateTime: SENT_AT, from, body });
+        const channelData = { tenant: { id: TENANT_ID }, team: { aadGroupId: "team-1" }, channel: { id: ROOM } };
+        return post(user, conversation, { id, text, channelData, ...(mention && mentioning) });
       },
       press(user, label) {
         const { id, buttons } = sent.findLast(({ to, buttons }) => to === user && buttons);

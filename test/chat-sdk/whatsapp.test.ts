@@ -1,0 +1,100 @@
+import { expect, it } from "vitest";
+import { eventually, gate } from "../docking/running.ts";
+import { WEBHOOK_URL } from "../rig/chat-sdk/platform.mjs";
+import { serve } from "./support.ts";
+
+const promptOf = (turn) => JSON.stringify(turn.modelMessages.at(-1));
+
+it("answers Meta's check of the webhook's address", async () => {
+  const { rig, channel } = await serve("whatsapp");
+  const query = `hub.mode=subscribe&hub.verify_token=${rig.config.verifyToken}&hub.challenge=42`;
+  expect(await (await channel.webhook(new Request(`${WEBHOOK_URL}?${query}`))).text()).toBe("42");
+});
+
+it("keeps the order of a batch, and ignores another number's messages", async () => {
+  const { rig, ann, texts } = await serve("whatsapp");
+  await rig.dm(ann, "for the other number", { numberId: "999" });
+  await rig.batch(
+    ann,
+    ["1", "2", "3"].map((body) => ({ type: "text", text: { body } })),
+  );
+  await eventually(() => expect(texts()).toEqual(["re: 1", "re: 2", "re: 3"]));
+});
+
+it("writes WhatsApp's markup, and shows typing in place of edits", async () => {
+  const finish = gate();
+  async function* agent() {
+    yield "**Bold** and [a link](https://example.com/a_b)";
+    await finish.opened;
+  }
+  const { rig, ann, clock, turns } = await serve("whatsapp", { agent });
+  await rig.dm(ann, "slow");
+  await eventually(() => expect(turns).toHaveLength(1));
+  await clock.advance("5s");
+  await eventually(() => expect(rig.typing).toContain("wamid.in1"));
+  expect(rig.sent).toEqual([]);
+  finish.open();
+  expect((await rig.next()).text).toBe("*Bold* and a link (https://example.com/a_b)");
+});
+
+it("lists the choices under a text that a message with buttons would cut", async () => {
+  const text = `${"word ".repeat(300)}end`;
+  const { rig, ann } = await serve("whatsapp", { agent: () => ({ text, buttons: [{ label: "Yes", send: "/yes" }] }) });
+  await rig.dm(ann, "ask");
+  expect(await rig.next()).toMatchObject({ text: expect.stringMatching(/end\s.*\/yes/s), buttons: undefined });
+});
+
+it("waits out a rate limit that has the status 400", async () => {
+  const { rig, ann, channel } = await serve("whatsapp");
+  rig.fail("pair-limit");
+  const sending = channel.send({ chatType: "direct", peerId: ann }, { text: "hi" });
+  await expect(sending).rejects.toMatchObject({ kind: "passing", retryAfterMs: 1000 });
+});
+
+it("sends /export as a document", async () => {
+  const { rig, ann } = await serve("whatsapp");
+  await rig.dm(ann, "remember this");
+  await rig.dm(ann, "/export");
+  const { file } = await rig.next(({ type }) => type === "document");
+  expect(Buffer.from(file).toString()).toContain("remember this");
+});
+
+// The adapter downloads only from Meta's public servers, so that one method is replaced here.
+it("hands over a video with its caption, and fetches it by its id", async () => {
+  const agent = async ({ text, attachments: [file] }) =>
+    `${text}: ${file.mimeType} ${Buffer.from(await file.read()).toString()}`;
+  const { rig, ann, sdk } = await serve("whatsapp", { agent });
+  sdk.downloadMedia = async (id) => Buffer.from(`bytes of ${id}`);
+  await rig.batch(ann, [{ type: "video", video: { id: "77", mime_type: "video/mp4", caption: "Look" } }]);
+  expect((await rig.next()).text).toBe("Look: video/mp4 bytes of 77");
+});
+
+it("gives the model the message that is replied to, but not one from another chat", async () => {
+  const { rig, ann, bob, turns } = await serve("whatsapp");
+  await rig.dm(ann, "private words");
+  const { id } = await rig.next();
+  await rig.dm(ann, "something else");
+  await rig.next();
+  for (const user of [ann, bob]) {
+    await rig.dm(user, "and this?", { fields: { context: { id } } });
+    await rig.next();
+  }
+  expect(turns.slice(2).map((turn) => promptOf(turn).includes("private words"))).toEqual([true, false]);
+});
+
+it("never runs a forwarded command", async () => {
+  const { rig, ann, turns } = await serve("whatsapp");
+  await rig.dm(ann, "/new", { fields: { context: { forwarded: true } } });
+  await eventually(() => expect(promptOf(turns[0])).toContain("/new"));
+});
+
+it("knows a user by their first id after a restart, when their number is hidden", async () => {
+  const { rig, ann, gateway, start, turns } = await serve("whatsapp");
+  await rig.dm(ann, "first", { fields: { from_user_id: "BR.123abc" } });
+  await rig.next();
+  await gateway.close();
+  await start();
+  await rig.dm(undefined, "second", { fields: { from_user_id: "BR.123abc" } });
+  expect(await rig.next()).toMatchObject({ to: ann, text: "re: second" });
+  expect(turns[1].session.id).toBe(turns[0].session.id);
+});
