@@ -1,52 +1,66 @@
-// A complete adapter for a service that posts messages to us and takes replies by POST, as SMS gateways do.
-//   gateway.connect(bridge({ port: 8080, replyUrl: "https://sms.example.com/send", token }, { dmPolicy: "open" }));
+// A complete adapter for direct messages on XMPP. It needs: npm install @xmpp/client
+//   gateway.connect(xmpp({ service: "xmpps://example.org", domain: "example.org", username: "bot", password }));
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { serve, type ServerType } from "@hono/node-server";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Client, client, type Options, xml } from "@xmpp/client";
 import { type Adapter, type ChannelOptions, SendError } from "hawser";
-import { Hono } from "hono";
-import { bearerAuth } from "hono/bearer-auth";
-import { bodyLimit } from "hono/body-limit";
-import { z } from "zod";
 
-const posted = z.object({ id: z.string().min(1), from: z.string().min(1), text: z.string() });
+/** XML cannot hold these, and the server hangs up on a message that has one. */
+const withoutControls = (text: string): string => text.replace(/(?![\t\n\r])\p{Cc}|[\uFFFE\uFFFF]/gu, "");
+const BUSY = xml("error", { type: "wait" }, xml("resource-constraint", "urn:ietf:params:xml:ns:xmpp-stanzas"));
 
-export function bridge(service: { port: number; replyUrl: string; token: string }, options?: ChannelOptions): Adapter {
-  const { port, replyUrl, token } = service;
-  let server: ServerType | undefined;
+export function xmpp(account: Options, options?: ChannelOptions): Adapter {
+  let bot: Client | undefined;
   return {
-    channel: "bridge",
+    channel: "xmpp",
     options,
-    secrets: [token],
-    // No styles and nothing to escape, so Markdown becomes plain text.
-    format: { maxLength: 1600, escape: (text) => text },
+    secrets: [account.password],
+    // With `escape` and no styles, Markdown becomes plain text.
+    format: { maxLength: 8000, escape: withoutControls, escapePlain: withoutControls },
+    platformKeepsMessages: true,
 
     async listen(host) {
-      const app = new Hono().post("/", bearerAuth({ token }), bodyLimit({ maxSize: 512 * 1024 }), async (c) => {
-        const { data } = posted.safeParse(await c.req.json().catch(() => null));
-        if (!data) return c.text("Expected { id, from, text }", 400);
-        const { id, from, text } = data;
-        // Acknowledge only once the message is stored.
-        return c.text(await host.receive({ id, text, origin: { chatType: "direct", peerId: from, chatId: from } }));
+      await bot?.stop().catch(() => {});
+      const session = (bot = client(account));
+      const report = (fault?: Error): void => host.report("receiving", fault);
+      session.on("error", report).on("online", () => report());
+      session.on("nonza", (element) => element.is("resumed") && report());
+      session.on("stanza", (stanza) => {
+        const text = stanza.getChildText("body");
+        if (!stanza.is("message") || stanza.attrs.type !== "chat" || !text) return;
+        // A person is their address, without the device after the slash.
+        const peerId = String(stanza.attrs.from).split("/")[0]!;
+        // Some clients count a stanza's own id up from 1, so a new message would pass for a repeat.
+        const id = `${peerId} ${stanza.getChild("origin-id")?.attrs.id ?? randomUUID()}`;
+        const storing = host.receive({ id, text, origin: { chatType: "direct", peerId, chatId: peerId } });
+        // The server delivers a message only once, so its sender is told if it could not be stored.
+        const bounce = { to: stanza.attrs.from, id: stanza.attrs.id, type: "error" };
+        storing.catch(() => session.send(xml("message", bounce, BUSY))).catch(report);
       });
-      server = serve({ fetch: app.fetch, port, hostname: "127.0.0.1", overrideGlobalObjects: false });
-      await once(server, "listening");
+      await session.start();
+
+      // The server delivers only to a session that is present, and keeps messages while none is.
+      host.exclusively(async (signal) => {
+        // @xmpp/client miscounts what arrives before stream management is on, and the server then hangs up.
+        async function appear(): Promise<void> {
+          for (let tries = 0; tries < 100 && !session.streamManagement.enabled; tries++) await sleep(20);
+          if (!signal.aborted) await session.send(xml("presence")).catch(report);
+        }
+        const reappear = (): void => void appear();
+        session.on("online", reappear);
+        await appear();
+        if (!signal.aborted) await once(signal, "abort");
+        await session.off("online", reappear).send(xml("presence", { type: "unavailable" }));
+      });
     },
 
     // One attempt: the gateway splits, retries and keeps the order.
     async send(to, { text, nonce }) {
-      const response = await fetch(replyUrl, {
-        method: "POST",
-        headers: { authorization: `Bearer ${token}`, "content-type": "application/json", "idempotency-key": nonce },
-        body: JSON.stringify({ to: to.chatId ?? to.peerId, text }),
-        signal: AbortSignal.timeout(30_000),
-      });
-      await response.body?.cancel();
-      if (response.ok) return;
-      const kind = response.status === 429 || response.status >= 500 ? "passing" : "final";
-      const waitMs = Number(response.headers.get("retry-after")) * 1000 || undefined;
-      throw new SendError(kind, `The service answered ${response.status}`, waitMs);
+      if (bot?.status !== "online") throw new SendError("passing", "The XMPP server is not connected.");
+      await bot.send(xml("message", { to: to.peerId, type: "chat", id: nonce }, xml("body", {}, text)));
     },
 
-    close: () => void server?.close(),
+    close: () => bot?.stop().then(() => {}),
   };
 }
