@@ -1,6 +1,5 @@
 // Copies an agent's folder while a gateway writes it. The gateway is not asked, locked or slowed.
 import { join } from "node:path";
-import pLimit from "p-limit";
 import { HawserError, hasCode } from "../base/errors.ts";
 import { Contents } from "../store/files/contents.ts";
 import type { Edit } from "../store/files/drafts.ts";
@@ -10,12 +9,12 @@ import { writeRows } from "../store/files/rows-file.ts";
 import { snapshotOf, writeSnapshot } from "../store/files/snapshot.ts";
 import { liveName } from "../store/port.ts";
 import { FellBehind, JournalTail } from "./journal-tail.ts";
+import { syncAll } from "./sync-all.ts";
 
 const MOST_ATTEMPTS = 5;
 const MOST_PASSES = 200;
 const LOOK_AT_JOURNAL_EVERY_MS = 5;
 const WRITE_BYTES = 1024 * 1024;
-const SYNCS_AT_ONCE = 4;
 const NEWLINE = Buffer.from("\n");
 
 /** Leaves `to` as `from` was after one batch of its journal, at some moment during the call. */
@@ -139,14 +138,4 @@ function* inPieces(lines: Iterable<Buffer>): Iterable<Buffer> {
     bytes = 0;
   }
   yield Buffer.concat(piece);
-}
-
-async function syncAll(folder: Folder): Promise<void> {
-  const { disk, sessions, files } = folder;
-  const limit = pLimit(SYNCS_AT_ONCE);
-  const owners = (await disk.listFolders(files)).map((owner) => join(files, owner));
-  for (const path of [sessions, ...owners, files]) {
-    await Promise.all((await disk.list(path)).map((name) => limit(() => folder.sync(join(path, name)))));
-    await disk.syncFolder(path);
-  }
 }

@@ -1,4 +1,5 @@
 // Reads one agent's tables in a single snapshot. It writes nothing, so it works on a replica and before an upgrade.
+import { join } from "node:path";
 import type { Client } from "pg";
 import { SECOND } from "../base/clock.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
@@ -6,16 +7,20 @@ import { notInstalled } from "../base/optional-import.ts";
 import type { Archive, Row } from "../sessions/row.ts";
 import type { Entry } from "../sessions/transcript.ts";
 import { fillStore, type Piece } from "../store/copy.ts";
+import { type Folder, plainName } from "../store/files/folder.ts";
 import type { Change, QueueItem, RecordChange, Store } from "../store/port.ts";
 import { publicAddress } from "../store/postgres/address.ts";
 import { MIGRATIONS } from "../store/postgres/sql/tables.ts";
 import { decode } from "../store/postgres/wire.ts";
+import { syncAll } from "./sync-all.ts";
 
 const CONNECT_MS = 10 * SECOND;
 const ROWS_AT_ONCE = 500;
+const FILE_PARTS_AT_ONCE = 32;
 const FIRST_SCHEMA_WITH_FILES = 2;
 
-export async function backUpDatabase(url: string, agentId: string, to: Store): Promise<void> {
+/** `to` is the open store of `folder`. */
+export async function backUpDatabase(url: string, agentId: string, to: Store, folder: Folder): Promise<void> {
   const location = publicAddress(url);
   const { Client } = await import("pg").catch(notInstalled("pg"));
   const client = new Client({ connectionString: url, connectionTimeoutMillis: CONNECT_MS });
@@ -26,7 +31,7 @@ export async function backUpDatabase(url: string, agentId: string, to: Store): P
     await client.query("begin isolation level repeatable read, read only");
     const snapshot = new Snapshot(client, agentId);
     const version = await snapshot.schemaVersion();
-    const finish = version >= FIRST_SCHEMA_WITH_FILES ? () => snapshot.copyFiles(to) : undefined;
+    const finish = version >= FIRST_SCHEMA_WITH_FILES ? () => snapshot.copyFiles(folder) : undefined;
     await fillStore({ location, pieces: () => snapshot.pieces(), finish }, to);
   } catch (cause) {
     if (cause instanceof HawserError) throw cause;
@@ -58,16 +63,24 @@ class Snapshot {
     for await (const change of this.#changes()) yield [change, {}];
   }
 
-  async copyFiles(to: Store): Promise<void> {
-    const whole = "from hawser.files where agent = $1 group by owner_ref, owner, id having count(*) = max(parts)";
-    const files = this.#each<[string, string, string]>("json_build_array(encode(owner_ref, 'hex'), owner, id)", whole);
-    for await (const [ownerRef, owner, id] of files) {
-      const { rows } = await this.client.query<{ bytes: Buffer }>(
-        "select bytes from hawser.files where owner_ref = decode($1, 'hex') and id = $2 order by part",
-        [ownerRef, id],
-      );
-      await to.files!.put(owner, id, Buffer.concat(rows.map(({ bytes }) => bytes)));
+  /** Not through `Store.files`, which syncs each file by itself. */
+  async copyFiles(to: Folder): Promise<void> {
+    const parts = this.#each<[owner: string, id: string, part: number, base64: string]>(
+      "json_build_array(owner, id, part, encode(bytes, 'base64'))",
+      // A file that is still being stored lacks its last part.
+      `from hawser.files file where agent = $1 and exists (
+         select from hawser.files where owner_ref = file.owner_ref and id = file.id and part = file.parts - 1)
+       order by owner_ref, id, part`,
+      FILE_PARTS_AT_ONCE,
+    );
+    to.disk.makeFolder(to.files);
+    for await (const [owner, id, part, base64] of parts) {
+      const folder = join(to.files, plainName(owner, "a transcript"));
+      if (part === 0) to.disk.makeFolder(folder);
+      const bytes = Buffer.from(base64, "base64");
+      to.use(join(folder, plainName(id, "a file")), "write", (file) => file.write(file.size(), bytes));
     }
+    await syncAll(to);
   }
 
   async *#changes(): AsyncIterable<Change> {
@@ -106,10 +119,10 @@ class Snapshot {
   }
 
   /** The JSON that `column` gives for each row, through a cursor, since a table may not fit in memory. */
-  async *#each<Value>(column: string, from: string): AsyncIterable<Value> {
+  async *#each<Value>(column: string, from: string, atOnce = ROWS_AT_ONCE): AsyncIterable<Value> {
     await this.client.query(`declare backup cursor for select (${column})::text as json ${from}`, [this.agentId]);
-    for (let count = ROWS_AT_ONCE; count === ROWS_AT_ONCE;) {
-      const { rows } = await this.client.query<{ json: string }>(`fetch ${ROWS_AT_ONCE} from backup`);
+    for (let count = atOnce; count === atOnce;) {
+      const { rows } = await this.client.query<{ json: string }>(`fetch ${atOnce} from backup`);
       for (const { json } of rows) yield decode<Value>(json);
       count = rows.length;
     }

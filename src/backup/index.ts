@@ -62,7 +62,7 @@ async function backUpAgent(source: BackupSource, agentId: string, draft: string,
   if (!url) return backUpFolder(new Folder({ stateDir, agentId }), new Folder(target));
   const store = fileStore(target);
   await withStore(store, host, async () => {
-    await backUpDatabase(url, agentId, store);
+    await backUpDatabase(url, agentId, store, new Folder(target));
     // Closing only logs a checkpoint that fails, and a full disk must fail the backup.
     await store.purge?.();
   });

@@ -102,6 +102,8 @@ function roomConfig(source: Source, { own, shared }: BotSettings, { senders, set
   return definedIn({
     allowFrom: senders,
     requireMention: closest(places, "requireMention").as(roomFields.requireMention),
+    historyLimit: closest(places, "historyLimit").as(roomFields.historyLimit),
+    systemPrompt: closest(places, "systemPrompt").as(roomFields.systemPrompt),
   });
 }
 

@@ -2,6 +2,7 @@ import { port, timeZone } from "../config/fields.ts";
 import { configSchema } from "../config/schema.ts";
 import { cronJobsOf, heartbeatOf } from "./background.ts";
 import { type Bot, channelsOf } from "./bots.ts";
+import { commandsOf } from "./commands.ts";
 import { agentFields, ImportedModels } from "./models.ts";
 import { type Links, linksOf, ownerOf } from "./people.ts";
 import { secretOf, variableFor } from "./secrets.ts";
@@ -43,6 +44,7 @@ export function configOf(source: Source, bots: Bot[]): ImportedConfig {
     owner: owner.length > 0 ? owner : undefined,
     session: sessionOf(source, links, owner),
     channels: channelsOf(bots),
+    commands: commandsOf(source, bots),
     models: section({ providers: models.providers() }),
     agents: section({ defaults }),
     cron: jobs.length > 0 ? { jobs } : undefined,
@@ -70,6 +72,7 @@ function sessionOf(source: Source, links: Links, owner: string[]): object | unde
     dmScope: session.get("dmScope").as(sessionFields.dmScope),
     mainKey: session.get("mainKey").as(sessionFields.mainKey),
     timezone: source.ofAgent("userTimezone").as(timeZone),
+    queue: source.config.get("messages", "queue", "mode").as(sessionFields.queue),
     identityLinks: section({ ...otherLinks, [isOwners ? "owner" : "owner-in-openclaw"]: namesake }),
     reset: section({ mode: isIdleOnly ? "idle" : undefined, idleMinutes, ...session.get("reset").as(rule) }),
     resetByType: section({ direct: byType.get("dm").as(rule), ...byType.as(sessionFields.resetByType) }),

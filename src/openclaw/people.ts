@@ -51,7 +51,7 @@ export function ownerOf(source: Source, bots: Bot[], links: Links): string[] {
   return [];
 }
 
-function namedBy({ policy, paired }: Bot): string[] {
+export function namedBy({ policy, paired }: Bot): string[] {
   return [...policy.allowFrom, ...paired];
 }
 

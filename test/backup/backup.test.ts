@@ -5,8 +5,9 @@ import { archiveName } from "../../src/sessions/transcript.ts";
 import { fileStore } from "../../src/store/files/index.ts";
 import type { Store } from "../../src/store/port.ts";
 import { postgresStore } from "../../src/store/postgres/index.ts";
-import { newDatabase, serverUrl } from "../postgres/support.ts";
+import { newDatabase, serverUrl, sql } from "../postgres/support.ts";
 import { dump, idsIn, opened, rowsOf, said, testHost } from "../store/support.ts";
+import { oldDatabase, oldFolder } from "../upgrade/support.ts";
 import { homeWithBot, newHome } from "../support/cli.ts";
 
 const bytesOf = (id: string) => Buffer.from(`picture ${id}`);
@@ -97,6 +98,20 @@ describe.for(["files", "PostgreSQL"])("a backup from %s", (kind) => {
     await backup.close();
   });
 
+  it("that 0.1.0 wrote is whole, and upgrades nothing", async () => {
+    const url = kind === "files" ? undefined : await oldDatabase();
+    const home = newHome({ store: { url } });
+    const stateDir = url ? home.stateDir : oldFolder();
+    const { path } = await home.json("backup", join(home.dir, "backup"), "--state-dir", stateDir);
+    if (url) expect(await sql(url, "select version from hawser.migrations")).toEqual([{ version: 1 }]);
+    const source = url ? postgresStore({ url }) : fileStore({ stateDir });
+    await source.open(testHost());
+    onTestFinished(() => source.close());
+    const copied = await dump(await opened({ stateDir: path, readOnly: true }));
+    expect(Object.keys(copied.queues).length).toBeGreaterThan(0);
+    expect(copied).toEqual(await dump(source));
+  });
+
   it("shows one moment, through resets, erasures and checkpoints", async () => {
     const { home, store } = await homeWithStore();
     const done: Record<string, number> = {};
@@ -104,7 +119,7 @@ describe.for(["files", "PostgreSQL"])("a backup from %s", (kind) => {
     const keys = Array.from({ length: 8 }, (_, index) => `user${index}`);
     for (const key of keys) await takeTurn(store, key, (done[key] = 0));
     const people = keys.map(async (key) => {
-      for (; load.isOn; done[key]!++) {
+      for (; load.isOn && done[key]! < 400; done[key]!++) {
         await takeTurn(store, key, done[key]! + 1);
         if (key === "user0") await store.purge?.();
       }

@@ -180,6 +180,21 @@ test("the heartbeat and MCP servers carry over", async () => {
   });
 });
 
+test("rooms keep their prompts and history, and commands their users", async () => {
+  const groups = { "*": { requireMention: false }, "-5": { systemPrompt: "Be brief.", requireMention: true } };
+  const { config, report } = await imported({
+    messages: { groupChat: { historyLimit: 8 }, queue: { mode: "collect" } },
+    commands: { allowFrom: { telegram: ["tg:1"] } },
+    channels: { telegram: { allowFrom: [1, 2], groups }, discord: { allowFrom: ["7"] } },
+  });
+  expect(config.channels.telegram!.groups).toEqual({
+    "*": { allowFrom: ["1", "2"], requireMention: false, historyLimit: 8 },
+    "-5": { allowFrom: ["1", "2"], requireMention: true, historyLimit: 8, systemPrompt: "Be brief." },
+  });
+  expect(config.commands.allow.model).toEqual(["telegram:1", "discord:7"]);
+  expect([config.commands.allow.whoami, config.session.queue, report.leftOut]).toEqual([undefined, "collect", []]);
+});
+
 test("one agent is imported, with its own bots, model and workspace", async () => {
   const openclaw = {
     agents: {
