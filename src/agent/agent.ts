@@ -20,6 +20,7 @@ export interface Model {
   contextWindow: number;
   maxTokens?: number;
   takesImages: boolean;
+  takesPdfs?: boolean;
 }
 
 /** Of one call to a model. */

@@ -171,6 +171,7 @@ export class Models {
       contextWindow: listed?.contextWindow ?? knownWindow(id) ?? DEFAULT_WINDOW,
       maxTokens: listed?.maxTokens,
       takesImages: listed?.input?.includes("image") ?? provider?.takesImages ?? name === HOST_MODEL,
+      takesPdfs: listed?.input?.includes("pdf") ?? ["anthropic", "openai", "host"].includes(providerName),
     };
     this.#checkRunnable(model, path);
     this.#byRef.set(name, model);

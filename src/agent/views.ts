@@ -1,5 +1,5 @@
 // The two ways in which an agent is given a history: as text, and in the AI SDK's format.
-import { type FilePart, isPicture, type Part, textIn, type TextPart, type ToolCallPart } from "../base/parts.ts";
+import { type FilePart, isPdf, isPicture, type Part, textIn, type TextPart, type ToolCallPart } from "../base/parts.ts";
 import type { History, Line } from "../sessions/history.ts";
 import { insideLabel, quoteLookalikes, SUMMARY_LABEL, SYSTEM_EVENT_PREFIX, timeLabel } from "../sessions/labels.ts";
 import { partsOf, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
@@ -62,6 +62,10 @@ export function modelView({ summary, lines }: Conversation, options: ViewOptions
   return view.messages;
 }
 
+export function canSee(model: Model, file: { mimeType: string }): boolean {
+  return isPicture(file) ? model.takesImages : !isPdf(file) || model.takesPdfs === true;
+}
+
 function summaryText(summary: string): string {
   return `${SUMMARY_LABEL}\n${quoteLookalikes(summary)}`;
 }
@@ -101,12 +105,22 @@ class ModelView {
     const { model, files } = this.options;
     const name = insideLabel(file.name);
     const data = file.fileId && files.get(file.fileId);
-    const isUnseen = isPicture(file) && !model.takesImages;
+    const isUnseen = !canSee(model, file);
     if (!data || isUnseen) {
-      const reason = file.unread ?? (isUnseen ? "this model does not take pictures" : "it is no longer in the request");
+      const reason =
+        file.unread ??
+        (isUnseen ? `this model does not take ${isPdf(file) ? "PDFs" : "pictures"}` : "it is no longer in the request");
       return wholeText(`[Could not read ${name}: ${reason}]`);
     }
     if (isPicture(file)) return { type: "file", data, mediaType: file.mimeType };
+    // Anthropic refuses some characters in a title, and OpenAI wants the ending.
+    if (isPdf(file))
+      return {
+        type: "file",
+        data,
+        mediaType: file.mimeType,
+        filename: `${plainName(name.replace(/\.pdf$/i, ""), 60)}.pdf`,
+      };
     return wholeText(`[Contents of ${name}]\n${quoteLookalikes(new TextDecoder().decode(data))}`);
   }
 

@@ -1,9 +1,9 @@
 // Measuring a conversation against a model's context window, and trimming it to fit.
 import { setImmediate } from "node:timers/promises";
 import { estimateTokenCount } from "tokenx";
-import { isPicture, type Part, textPart } from "../base/parts.ts";
+import { type Part, textPart } from "../base/parts.ts";
 import { count, cut } from "../base/text.ts";
-import { beginsTurn, type History, type Line, lineOf, TOKENS_PER_PICTURE } from "../sessions/history.ts";
+import { beginsTurn, type History, type Line, lineOf, mediaTokens } from "../sessions/history.ts";
 import { partsOf } from "../sessions/transcript.ts";
 import type { Model } from "./agent.ts";
 
@@ -30,7 +30,7 @@ function partTokens(part: Part): number {
   if (part.type === "thinking") return estimateTokens(part.thinking ?? "");
   if (part.type === "toolCall") return estimateTokens(JSON.stringify([part.id, part.name, part.arguments]));
   if (part.type === "buttons" || !part.fileId) return TOKENS_PER_NOTE;
-  return isPicture(part) ? TOKENS_PER_PICTURE : Math.ceil(part.bytes / BYTES_PER_TOKEN);
+  return mediaTokens(part) ?? Math.ceil(part.bytes / BYTES_PER_TOKEN);
 }
 
 export function lineTokens(line: Line): number {

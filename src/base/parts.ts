@@ -61,6 +61,14 @@ export function isText({ mimeType }: { mimeType: string }): boolean {
   return /^(text\/|application\/(json|xml|x-yaml|yaml)\b)/.test(mimeType);
 }
 
+export function isPdf({ mimeType }: { mimeType: string }): boolean {
+  return mimeType === "application/pdf";
+}
+
+export function isSound({ mimeType }: { mimeType: string }): boolean {
+  return mimeType.startsWith("audio/");
+}
+
 export function isPicture({ mimeType }: { mimeType: string }): boolean {
   return /^image\/(jpeg|png|gif|webp)$/.test(mimeType);
 }

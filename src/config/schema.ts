@@ -81,7 +81,7 @@ const provider = z.strictObject({
           .describe("In tokens. Default: the known window of a Claude, GPT or Gemini model, else 128,000."),
         maxTokens: z.int().positive().optional().describe("The longest answer, in tokens."),
         input: z
-          .array(z.enum(["text", "image"]))
+          .array(z.enum(["text", "image", "pdf"]))
           .optional()
           .describe("What it reads. Default: text, and images for `openai`, `anthropic` and `google`."),
       }),
@@ -143,6 +143,11 @@ const agentDefaults = z.strictObject({
     .record(z.string(), z.strictObject({ alias: name.optional().describe("A short name for `/new` and `/model`.") }))
     .default({})
     .describe("More models that people may choose, by `provider/id`."),
+  transcription: z
+    .string()
+    .regex(/^[^/\s]+\/\S+$/, 'expected "provider/id", such as "openai/whisper-1"')
+    .optional()
+    .describe("The model that turns voice notes into text, as `provider/id`. Default: none, and they are refused."),
   workspace: z
     .string()
     .optional()

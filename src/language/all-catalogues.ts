@@ -1,5 +1,6 @@
 // Loaded only to check the config's `messages`, and by the tests and the docs.
 import { words as commands } from "../commands/messages/index.ts";
+import { words as files } from "../context/messages/index.ts";
 import { words as replies } from "../replies/messages/index.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { words as inbox } from "../inbox/messages/index.ts";
@@ -10,5 +11,6 @@ export const ALL_CATALOGUES: readonly Catalogue[] = [
   commands,
   turn,
   inbox,
+  files,
   replies,
 ];

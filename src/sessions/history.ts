@@ -1,4 +1,4 @@
-import { isPicture, type Part } from "../base/parts.ts";
+import { isPdf, isPicture, type Part } from "../base/parts.ts";
 import { excerpt } from "../base/text.ts";
 import { insideLabel, SYSTEM_EVENT_PREFIX } from "./labels.ts";
 import { type Entry, FAILED_TURNS_LEFT_OUT, partsOf, said, textOf, type TranscriptMessage } from "./transcript.ts";
@@ -36,7 +36,17 @@ export const NO_HISTORY: History = { lines: [], length: 0, hasFiles: false };
 export const MAX_HISTORY_LENGTH = 3_000_000;
 
 /** Providers scale a picture down until it costs about this much. */
-export const TOKENS_PER_PICTURE = 1600;
+const TOKENS_PER_PICTURE = 1600;
+// A PDF's size says little of its pages. If the guess is too low, the provider's refusal shrinks the request.
+const PDF_BYTES_PER_TOKEN = 50;
+const MAX_PDF_TOKENS = 30_000;
+
+/** About what a picture or a PDF costs. Undefined for a text file. */
+export function mediaTokens(file: { mimeType: string; bytes: number }): number | undefined {
+  if (isPicture(file)) return TOKENS_PER_PICTURE;
+  if (!isPdf(file)) return undefined;
+  return Math.min(TOKENS_PER_PICTURE + Math.ceil(file.bytes / PDF_BYTES_PER_TOKEN), MAX_PDF_TOKENS);
+}
 
 const ROLES = new Set(["user", "assistant", "toolResult"]);
 
@@ -49,7 +59,7 @@ export function lengthOf(message: TranscriptMessage): number {
   let length = 0;
   for (const part of partsOf(message)) {
     if (part.type === "text") length += part.text?.length ?? 0;
-    else if (part.type === "file" && part.fileId) length += isPicture(part) ? TOKENS_PER_PICTURE : part.bytes;
+    else if (part.type === "file" && part.fileId) length += mediaTokens(part) ?? part.bytes;
     else length += JSON.stringify(part).length;
   }
   return length;

@@ -6,6 +6,7 @@ import type { Tools } from "../agent/tools.ts";
 import { Listeners } from "../base/listeners.ts";
 import type { Registry } from "../commands/registry.ts";
 import { gatherContext } from "../context/gather.ts";
+import { transcribeVoice } from "../context/voice.ts";
 import { Attempts } from "../inbox/attempts.ts";
 import { Backlogs } from "../inbox/backlogs.ts";
 import type { Assignment } from "../inbox/scheduler.ts";
@@ -70,6 +71,8 @@ export class Pipeline {
       editSession,
       // Names, a thread's earlier messages and the room's prompt are added.
       gatherContext,
+      // A voice note becomes the message's text.
+      ...transcribeVoice(services),
       // A turn that ran before goes on from its stored tool calls and steps.
       recoverSteps,
       // What `gateway.use` added.

@@ -1,19 +1,21 @@
-import { isUtf8 } from "node:buffer";
 import type { Model, TurnAttachment } from "../agent/agent.ts";
-import { MINUTE } from "../base/clock.ts";
-import { within } from "../base/deadline.ts";
-import { messageOf } from "../base/errors.ts";
-import { MAX_ATTACHMENT_BYTES, MAX_MESSAGE_LENGTH } from "../base/limits.ts";
-import { type FilePart, isPicture, isText } from "../base/parts.ts";
+import { canSee } from "../agent/views.ts";
+import { MAX_MESSAGE_LENGTH } from "../base/limits.ts";
+import { type FilePart, isPdf, isPicture, isSound, isText } from "../base/parts.ts";
 import type { Attachment } from "../channel/envelope.ts";
+import { download, type DownloadNeeds, reasonIn, Unreadable } from "../context/download.ts";
+import { identify } from "../context/identify.ts";
+import { words } from "../context/messages/index.ts";
 import { attachmentsOf } from "../context/quotes.ts";
+import { untranscribed } from "../context/voice.ts";
+import type { Phrase } from "../language/phrase.ts";
 import { fileIdOf } from "../replies/reply.ts";
 import type { Needs } from "../services.ts";
 import type { Line } from "../sessions/history.ts";
+import { insideLabel } from "../sessions/labels.ts";
 import { partsOf, transcriptName } from "../sessions/transcript.ts";
 import type { Run } from "./run.ts";
 
-const TOO_LARGE = `it is larger than ${MAX_ATTACHMENT_BYTES / 2 ** 20} MiB`;
 // Providers refuse a request much larger than this, once it is in base64.
 const MAX_REQUEST_BYTES = 20 * 2 ** 20;
 
@@ -22,10 +24,12 @@ export class TurnFiles {
   /** By `fileId`. */
   readonly bytes = new Map<string, Uint8Array>();
   readonly #downloads = new Map<Attachment, Promise<Uint8Array>>();
+  /** What became of each attachment: why it is unread, or the type that its bytes have. */
+  readonly #taken = new Map<Attachment, { reason: Phrase } | { mimeType: string }>();
 
   constructor(
     private readonly run: Run,
-    private readonly services: Needs<"store" | "channels" | "secrets" | "clock">,
+    private readonly services: DownloadNeeds & Needs<"store" | "languages">,
   ) {}
 
   /** For an agent that reads them itself. */
@@ -33,7 +37,10 @@ export class TurnFiles {
     return attachmentsOf(this.run.job.envelope).map((attachment) => ({
       name: attachment.name,
       mimeType: attachment.mimeType,
-      read: () => this.#read(attachment),
+      read: () =>
+        this.#read(attachment).catch(async (error: unknown) => {
+          throw new Error(await this.#inEnglish(reasonIn(error, this.services)));
+        }),
     }));
   }
 
@@ -41,18 +48,35 @@ export class TurnFiles {
   async takeAttachments(model: Model): Promise<FilePart[]> {
     const parts: FilePart[] = [];
     // A quarter of the window even if every byte is a token.
-    const room = { text: Math.min(MAX_MESSAGE_LENGTH, model.contextWindow / 4), pictures: MAX_REQUEST_BYTES };
+    const room = { text: Math.min(MAX_MESSAGE_LENGTH, model.contextWindow / 4), media: MAX_REQUEST_BYTES };
     for (const attachment of attachmentsOf(this.run.job.envelope)) {
       const { name, mimeType } = attachment;
       try {
-        parts.push(await this.keep(name, mimeType, await this.#readFor(model, attachment, room)));
+        const file = await this.#readFor(model, attachment, room);
+        parts.push(await this.keep(name, file.mimeType, file.data).catch(() => refuse(words("notStored"))));
+        this.#taken.set(attachment, { mimeType: file.mimeType });
       } catch (error) {
         this.run.cancellation.throwIfCancelled();
+        const reason = reasonIn(error, this.services);
         this.#downloads.delete(attachment);
-        parts.push({ type: "file", name, mimeType, unread: messageOf(error) });
+        this.#taken.set(attachment, { reason });
+        parts.push({ type: "file", name, mimeType, unread: await this.#inEnglish(reason) });
       }
     }
     return parts;
+  }
+
+  /** A line for each file that `model` did not get. With no model, the agent read files by itself, but for recordings. */
+  unread(model: Model | undefined): Phrase[] {
+    return attachmentsOf(this.run.job.envelope).flatMap((attachment) => {
+      const taken = model && this.#taken.get(attachment);
+      const reason = !taken
+        ? untranscribed.get(attachment)
+        : "reason" in taken
+          ? taken.reason
+          : whyUnseen(model, taken);
+      return reason ? words("couldNotRead", { name: insideLabel(attachment.name), reason }) : [];
+    });
   }
 
   /** Stores bytes beside the transcript. */
@@ -71,7 +95,7 @@ export class TurnFiles {
   async load(lines: readonly Line[], model: Model): Promise<void> {
     let room = MAX_REQUEST_BYTES + MAX_MESSAGE_LENGTH;
     for (const file of filesIn(lines).reverse()) {
-      if (isPicture(file) && !model.takesImages) continue;
+      if (!canSee(model, file)) continue;
       if ((room -= file.bytes) < 0) return;
       if (this.bytes.has(file.fileId)) continue;
       const data = await this.services.store.files?.get(transcriptName(this.run.session.row), file.fileId);
@@ -79,58 +103,47 @@ export class TurnFiles {
     }
   }
 
-  async #readFor(model: Model, attachment: Attachment, room: { text: number; pictures: number }): Promise<Uint8Array> {
-    if (isPicture(attachment)) {
-      if (!model.takesImages) throw new Error(`${model.ref} does not take pictures`);
-      const data = await this.#read(attachment);
-      if (data.length > room.pictures)
-        throw new Error(`a message's pictures may have ${MAX_REQUEST_BYTES / 2 ** 20} MiB together`);
-      room.pictures -= data.length;
-      return data;
-    }
-    if (!isText(attachment))
-      throw new Error(`only pictures and text files can be read, and this is ${attachment.mimeType}`);
-    const data = await this.#read(attachment);
-    if (!isUtf8(data)) throw new Error("it is not UTF-8 text");
-    const { length } = new TextDecoder().decode(data);
-    if (length > room.text) throw new Error("it is too long for the model's window");
-    room.text -= length;
-    return data;
+  async #readFor(
+    model: Model,
+    attachment: Attachment,
+    room: { text: number; media: number },
+  ): ReturnType<typeof identify> {
+    // These are refused by their label, which spares the download.
+    if (isSound(attachment)) refuse(untranscribed.get(attachment) ?? words("noTranscription"));
+    if (attachment.mimeType.startsWith("video/") && !attachment.name.endsWith(".ts"))
+      refuse(words("otherType", { type: attachment.mimeType }));
+    if (isPicture(attachment) && !model.takesImages) refuse(whyUnseen(model, attachment)!);
+
+    const file = await identify(await this.#read(attachment), attachment.mimeType);
+    const reason = whyUnseen(model, file);
+    if (reason) refuse(reason);
+    const kind = isText(file) ? "text" : "media";
+    const size = kind === "text" ? new TextDecoder().decode(file.data).length : file.data.length;
+    if (size > room[kind])
+      refuse(kind === "text" ? words("tooLong") : words("tooLargeTogether", { size: MAX_REQUEST_BYTES / 2 ** 20 }));
+    room[kind] -= size;
+    return file;
   }
 
   #read(attachment: Attachment): Promise<Uint8Array> {
-    const { clock, secrets } = this.services;
-    const tooSlow = (): never => {
-      throw new Error("it did not arrive within two minutes");
-    };
-    const download =
-      this.#downloads.get(attachment) ??
-      within(clock, 2 * MINUTE, this.run.cancellation.race(this.#download(attachment)), tooSlow).catch(
-        (error: unknown) => {
-          this.#downloads.delete(attachment);
-          throw new Error(secrets.redact(messageOf(error)));
-        },
-      );
-    this.#downloads.set(attachment, download);
-    return download;
+    const bytes = this.#downloads.get(attachment) ?? download(this.run, this.services, attachment);
+    this.#downloads.set(attachment, bytes);
+    bytes.catch(() => this.#downloads.delete(attachment));
+    return bytes;
   }
 
-  async #download(attachment: Attachment): Promise<Uint8Array> {
-    const { origin } = this.run.job.envelope;
-    const adapter = this.services.channels.get(origin)?.adapter;
-    if (!adapter?.download) throw new Error(`files cannot be fetched from ${origin.channel}`);
-    if ((attachment.bytes ?? 0) > MAX_ATTACHMENT_BYTES) throw new Error(TOO_LARGE);
-    const response = await adapter.download(attachment, this.run.cancellation.signal);
-    if (!response.ok || !response.body) throw new Error(`${origin.channel} answered with HTTP ${response.status}`);
-    const chunks: Uint8Array[] = [];
-    let bytes = 0;
-    // The stated size may be missing or wrong.
-    for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
-      if ((bytes += chunk.length) > MAX_ATTACHMENT_BYTES) throw new Error(TOO_LARGE);
-      chunks.push(chunk);
-    }
-    return Buffer.concat(chunks);
+  /** For the model, and for a host's code. */
+  #inEnglish(phrase: Phrase): Promise<string> {
+    return this.services.languages.find("en")!.say(phrase);
   }
+}
+
+function refuse(reason: Phrase): never {
+  throw new Unreadable(reason);
+}
+
+function whyUnseen(model: Model, file: { mimeType: string }): Phrase | undefined {
+  return canSee(model, file) ? undefined : words(isPdf(file) ? "noPdfs" : "noPictures", { model: model.ref });
 }
 
 /** The stored files that the lines name, oldest first. */

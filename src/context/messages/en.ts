@@ -1,0 +1,17 @@
+export default {
+  couldNotRead: "Could not read {name}: {reason}",
+  tooLarge: "it is larger than {size, number} MiB",
+  tooLargeTogether: "the pictures and PDFs of one message may have {size, number} MiB together",
+  tooLong: "it is too long for the window of the model",
+  tooSlow: "it did not arrive within two minutes",
+  notFetched: "it could not be fetched ({cause})",
+  notStored: "it could not be stored",
+  noPictures: "{model} does not take pictures",
+  noPdfs: "{model} does not take PDFs",
+  otherType: "only pictures, PDFs and text files can be read, and this is {type}",
+  damaged: "its contents are not those of a picture or a PDF",
+  notUtf8: "it is not UTF-8 text. Save it as UTF-8 and send it again",
+  noTranscription: "this bot is not set up to listen to recordings",
+  notTranscribed: "it could not be transcribed",
+  noSpeech: "no speech was heard in it",
+} as const;

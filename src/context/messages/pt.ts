@@ -1,0 +1,17 @@
+export default {
+  couldNotRead: "Não consegui ler {name}: {reason}",
+  tooLarge: "tem mais de {size, number} MiB",
+  tooLargeTogether: "as imagens e os PDFs de uma mensagem podem somar até {size, number} MiB",
+  tooLong: "é longo demais para a janela do modelo",
+  tooSlow: "não chegou em dois minutos",
+  notFetched: "não foi possível baixá-lo ({cause})",
+  notStored: "não foi possível guardá-lo",
+  noPictures: "{model} não aceita imagens",
+  noPdfs: "{model} não aceita PDFs",
+  otherType: "só consigo ler imagens, PDFs e arquivos de texto, e este é {type}",
+  damaged: "o conteúdo não é o de uma imagem nem de um PDF",
+  notUtf8: "o texto não está em UTF-8. Salve-o como UTF-8 e envie de novo",
+  noTranscription: "este bot não está configurado para ouvir gravações",
+  notTranscribed: "não foi possível transcrever a gravação",
+  noSpeech: "não ouvi nenhuma fala na gravação",
+};

@@ -1,0 +1,17 @@
+export default {
+  couldNotRead: "无法读取 {name}：{reason}",
+  tooLarge: "文件超过 {size, number} MiB",
+  tooLargeTogether: "一条消息的图片和 PDF 合计不能超过 {size, number} MiB",
+  tooLong: "内容太长，超出模型的上下文长度",
+  tooSlow: "两分钟内未能下载完成",
+  notFetched: "无法下载（{cause}）",
+  notStored: "无法保存",
+  noPictures: "{model} 不支持图片",
+  noPdfs: "{model} 不支持 PDF",
+  otherType: "只能读取图片、PDF 和文本文件，而这是 {type}",
+  damaged: "内容不是有效的图片或 PDF",
+  notUtf8: "文本不是 UTF-8 编码。请另存为 UTF-8 后再发送",
+  noTranscription: "这个机器人未设置语音转文字",
+  notTranscribed: "语音转文字失败",
+  noSpeech: "录音中没有听到说话声",
+};

@@ -1,0 +1,17 @@
+export default {
+  couldNotRead: "無法讀取 {name}：{reason}",
+  tooLarge: "檔案超過 {size, number} MiB",
+  tooLargeTogether: "一則訊息的圖片和 PDF 合計不能超過 {size, number} MiB",
+  tooLong: "內容太長，超出模型的上下文長度",
+  tooSlow: "兩分鐘內未能下載完成",
+  notFetched: "無法下載（{cause}）",
+  notStored: "無法儲存",
+  noPictures: "{model} 不支援圖片",
+  noPdfs: "{model} 不支援 PDF",
+  otherType: "只能讀取圖片、PDF 和文字檔，而這是 {type}",
+  damaged: "內容不是有效的圖片或 PDF",
+  notUtf8: "文字不是 UTF-8 編碼。請另存為 UTF-8 後再傳送",
+  noTranscription: "這個機器人未設定語音轉文字",
+  notTranscribed: "語音轉文字失敗",
+  noSpeech: "錄音中沒有聽到說話聲",
+};
