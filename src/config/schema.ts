@@ -83,7 +83,9 @@ const provider = z.strictObject({
         input: z
           .array(z.enum(["text", "image", "pdf"]))
           .optional()
-          .describe("What it reads. Default: text, and images for `openai`, `anthropic` and `google`."),
+          .describe(
+            "What it reads. Default: text, with images for `google`, and images and PDFs for `openai` and `anthropic`.",
+          ),
       }),
     )
     .default([]),

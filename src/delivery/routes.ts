@@ -15,8 +15,9 @@ export interface Route {
 
 /** The way back to where a message was written. `isPrivate` asks that in a room only its sender sees the reply. */
 export function originRoute(envelope: Envelope, botId: string | undefined, isPrivate = false): Route {
-  const { origin, replyHandle, senderKind } = envelope;
-  const to = replyHandle ? { ...origin, replyHandle } : origin;
+  const { origin, replyHandle, senderKind, messageId } = envelope;
+  const attached = messageId && origin.chatType !== "direct" ? { ...origin, replyTo: messageId } : origin;
+  const to = replyHandle ? { ...origin, replyHandle } : attached;
   return { to: isPrivate && origin.chatType !== "direct" && !senderKind ? { ...to, isPrivate } : to, botId };
 }
 

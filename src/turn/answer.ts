@@ -20,7 +20,7 @@ import { TurnFiles } from "./turn-files.ts";
 import { words as commandWords } from "../commands/messages/index.ts";
 import { chatError } from "../language/chat-error.ts";
 
-type AnswerNeeds = AskNeeds & Needs<"workspace" | "replyHooks" | "channels" | "store">;
+type AnswerNeeds = AskNeeds & Needs<"workspace" | "replyHooks" | "channels" | "store" | "languages">;
 
 // A request with files can take a hundred megabytes to write, so one sender may not have many under way.
 const TURNS_WITH_FILES_PER_SENDER = 2;

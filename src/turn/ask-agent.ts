@@ -5,14 +5,12 @@ import type { ModelClient, StopReason } from "../agent/model-client.ts";
 import type { ModelMessage } from "../agent/model-messages.ts";
 import { readResult } from "../agent/read-result.ts";
 import { modelView, textView } from "../agent/views.ts";
-import { isPicture } from "../base/parts.ts";
 import { withForwards } from "../context/quotes.ts";
 import type { Needs } from "../services.ts";
 import { cliSessionId } from "../sessions/expiry.ts";
 import type { History, Line } from "../sessions/history.ts";
-import { insideLabel } from "../sessions/labels.ts";
 import { thinkingOf } from "../sessions/row.ts";
-import { partsOf, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
+import { textOf, type TranscriptMessage } from "../sessions/transcript.ts";
 import { type AgentCall, spawner, withAgent } from "./agent-call.ts";
 import type { AgentTurn, Outcome } from "./agent-turn.ts";
 import type { CompactionNeeds } from "./compaction.ts";
@@ -89,7 +87,8 @@ class Try implements LazyMembers {
     const isMeant = result.stopReason === "toolUse" && !this.#lastMessage && result.text.trim();
     const remark = isMeant ? undefined : REMARKS[lastMessage.stopReason as StopReason];
     const sawFiles = this.#modelMessages !== undefined || this.#lastMessage !== undefined;
-    const remarks = sawFiles ? this.#unreadFiles() : [];
+    const remarks: string[] = [];
+    for (const line of agentTurn.files.unread(sawFiles ? model : undefined)) remarks.push(await run.language.say(line));
     if (remark) remarks.unshift(remark);
     return { text: result.text, extras: result.extras, lastMessage, remarks };
   }
@@ -166,16 +165,6 @@ class Try implements LazyMembers {
   #view(history: History): ModelMessage[] {
     const { model, files } = this.agentTurn;
     return modelView(history, { model, timezone: this.services.config.session.timezone, files: files.bytes });
-  }
-
-  #unreadFiles(): string[] {
-    const { model } = this.agentTurn;
-    if (this.services.models.isCli(model)) return [];
-    return partsOf(this.run.steps.question!).flatMap((part) => {
-      if (part.type !== "file") return [];
-      const reason = part.unread ?? (isPicture(part) && !model.takesImages && `${model.ref} does not take pictures`);
-      return reason ? `Could not read ${insideLabel(part.name)}: ${reason}` : [];
-    });
   }
 }
 

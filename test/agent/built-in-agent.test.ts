@@ -6,6 +6,7 @@ import { tool } from "ai";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { deferred, startChat } from "../support/dialogue.ts";
+import { png } from "../support/files.ts";
 
 type Request = { path: string; headers: Record<string, unknown>; body: any };
 
@@ -149,7 +150,7 @@ describe("an OpenAI-compatible server", () => {
 
   test("is sent pictures only if the model takes them, and what cannot be read is said", async () => {
     const { chat, alice, requests } = await onLocalModels();
-    chat.channel("telegram").files.set("p", Buffer.from("PNG")).set("t", Buffer.from("shopping list"));
+    chat.channel("telegram").files.set("p", png()).set("t", Buffer.from("shopping list"));
     const attachments = [
       { ref: "p", name: "cat.png", mimeType: "image/png" },
       { ref: "t", name: "list.txt", mimeType: "text/plain" },
@@ -162,7 +163,7 @@ describe("an OpenAI-compatible server", () => {
     expect(await alice.says("look", { attachments })).not.toContain("cat.png");
     const [blind, sighted] = requests.map(({ body }) => JSON.stringify(body.messages.at(-1)));
     expect(blind).not.toContain("base64");
-    expect(sighted).toMatch(/data:image\/png;base64,UE5H.*shopping list/);
+    expect(sighted).toMatch(/data:image\/png;base64,iVBOR.*shopping list/);
   });
 });
 

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { quoteLookalikes } from "../../src/sessions/labels.ts";
 import { deferred, lastPrompt, startChat, transcriptOf } from "../support/dialogue.ts";
+import { png } from "../support/files.ts";
 import { outline } from "../support/requests.ts";
 
 const windowOf = (contextWindow: number) => ({
@@ -170,7 +171,7 @@ describe("near the window's end", () => {
   test("old pictures give way to new ones", async () => {
     const chat = await startChat(windowOf(5000));
     for (const ref of ["a", "b", "c"]) {
-      chat.channel("telegram").files.set(ref, Buffer.from(ref));
+      chat.channel("telegram").files.set(ref, png(ref));
       await chat.alice
         .on("telegram")
         .says("look", { attachments: [{ ref, name: `${ref}.png`, mimeType: "image/png" }] });
@@ -178,7 +179,7 @@ describe("near the window's end", () => {
     const pictures = chat.turns
       .at(-1)!
       .modelMessages.flatMap(({ content }) =>
-        content.flatMap((part) => (part.type === "file" ? Buffer.from(part.data).toString() : [])),
+        content.flatMap((part) => (part.type === "file" ? Buffer.from(part.data).toString().at(-1) : [])),
       );
     expect(pictures).toEqual(["b", "c"]);
   });
@@ -195,7 +196,7 @@ describe("near the window's end", () => {
 test("pictures and text files are still there in later turns, after a restart and /resume", async () => {
   const chat = await startChat();
   const alice = chat.alice.on("telegram");
-  chat.channel("telegram").files.set("p", Buffer.from("PNG bytes")).set("t", Buffer.from("crème brûlée"));
+  chat.channel("telegram").files.set("p", png()).set("t", Buffer.from("crème brûlée"));
   await alice.says("look", {
     attachments: [
       { ref: "p", name: "cat.png", mimeType: "image/png" },
@@ -206,9 +207,6 @@ test("pictures and text files are still there in later turns, after a restart an
   await chat.restart();
   for (const text of ["/new", "/resume", "and?"]) await alice.says(text);
   const [, picture, file] = chat.turns.at(-1)!.modelMessages[0]!.content as any[];
-  expect([Buffer.from(picture.data).toString(), file.text]).toEqual([
-    "PNG bytes",
-    "[Contents of menu.txt]\ncrème brûlée",
-  ]);
-  expect(JSON.stringify(await transcriptOf(chat))).not.toMatch(/brûlée|PNG bytes/);
+  expect([Buffer.from(picture.data), file.text]).toEqual([png(), "[Contents of menu.txt]\ncrème brûlée"]);
+  expect(JSON.stringify(await transcriptOf(chat))).not.toMatch(/brûlée|PNG|iVBOR/);
 });
