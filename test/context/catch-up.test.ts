@@ -1,0 +1,110 @@
+import { describe, expect, it } from "vitest";
+import { slack } from "../../adapters/slack/index.ts";
+import { HOUR, systemClock } from "../../src/base/clock.ts";
+import * as onDiscord from "../discord/support.ts";
+import { eventually, gate, OPEN, run } from "../docking/running.ts";
+import * as onSlack from "../slack/support.ts";
+import { catchUpOver } from "./many-conversations.mjs";
+
+const SETTINGS = { agent: ({ text }) => `re: ${text}`, config: { session: { reset: { mode: "none" } } } };
+const hoursAgo = (hours) => Date.now() - hours * HOUR;
+const clockBehindBy = (hours) => ({ ...systemClock, now: () => hoursAgo(hours) });
+const numbered = (name, count) => Array.from({ length: count }, (_, n) => `${name} ${n}`);
+const asked = (hawser, name) => hawser.turns.map(({ text }) => text).filter((text) => text.startsWith(name));
+
+const PLATFORMS = {
+  "Discord, built": { ...onDiscord, mode: "built", threadOf: () => onDiscord.THREAD },
+  "Discord, mounted": { ...onDiscord, mode: "mounted", threadOf: () => onDiscord.THREAD },
+  "Slack, socket": { ...onSlack, mode: "socket", threadOf: (root) => root.id },
+  "Slack, mounted": { ...onSlack, mode: "mounted", threadOf: (root) => root.id },
+};
+
+describe.each(Object.entries(PLATFORMS))("%s", (_, { serve, mode, threadOf, ANN, BOB, ROOM }) => {
+  it("answers each missed message of the last day once and in order, over several pages", async () => {
+    const { rig, hawser, restart } = await serve(mode, { ...SETTINGS, clock: clockBehindBy(30) });
+    rig.dm(ANN, "hello", { at: hoursAgo(30) });
+    const threadId = threadOf(rig.group(ROOM, ANN, "hello", { mention: true, at: hoursAgo(30) + 5 }));
+    await eventually(() => expect(rig.sent).toHaveLength(2));
+    await hawser.gateway.close();
+
+    let at = hoursAgo(23);
+    const missed = (more = {}) => ({ lost: true, at: (at += 5000), ...more });
+    rig.dm(ANN, "dm from too long ago", { lost: true, at: hoursAgo(25) });
+    for (const text of numbered("dm", 110)) rig.dm(ANN, text, missed());
+    for (const name of ["room", "thread"]) {
+      const place = name === "thread" ? { threadId } : {};
+      for (const text of numbered(name, 3)) {
+        for (const chatter of numbered("chatter", 70))
+          rig.group(ROOM, BOB, chatter, missed({ ...place, message: { text: "<@U0CY> hi" } }));
+        rig.group(ROOM, ANN, text, missed({ ...place, mention: true }));
+      }
+    }
+
+    const second = await restart(hawser.stateDir, { clock: systemClock });
+    await eventually(() => expect(rig.sent).toHaveLength(2 + 116));
+    expect(asked(second, "dm")).toEqual(numbered("dm", 110));
+    expect(asked(second, "room").sort()).toEqual(numbered("room", 3));
+    expect(asked(second, "thread")).toEqual(numbered("thread", 3));
+    await second.gateway.close();
+
+    const third = await restart(hawser.stateDir, { clock: systemClock });
+    rig.dm(ANN, "live");
+    await eventually(() => expect(rig.sent).toHaveLength(2 + 117));
+    expect([second.turns.length, third.turns.length]).toEqual([116, 1]);
+  });
+});
+
+describe("on Slack", () => {
+  const { ANN } = onSlack;
+
+  async function afterAnHour(texts) {
+    const { rig, hawser, restart } = await onSlack.serve("socket", { ...SETTINGS, clock: clockBehindBy(1) });
+    rig.dm(ANN, "hello", { at: hoursAgo(1) });
+    await rig.next();
+    await hawser.gateway.close();
+    for (const [n, text] of texts.entries()) rig.dm(ANN, text, { lost: true, at: hoursAgo(0.5) + n * 5000 });
+    return {
+      rig,
+      stateDir: hawser.stateDir,
+      restart: (more) => restart(hawser.stateDir, { clock: systemClock, ...more }),
+    };
+  }
+
+  it("a live message goes before the backlog, and a missed reset cancels nothing", async () => {
+    const { rig, restart } = await afterAnHour(["a", "b", "!new", "c"]);
+    const first = gate();
+    const hawser = await restart({ agent: async ({ text }) => (await first.opened, `re: ${text}`) });
+    await eventually(() => expect(hawser.turns).toHaveLength(1));
+    rig.dm(ANN, "live");
+    await eventually(() => expect(hawser.receipts.filter((receipt) => receipt === "stored")).toHaveLength(2));
+    first.open();
+    await eventually(() => expect(rig.sent).toHaveLength(6));
+    expect(asked(hawser, "")).toEqual(["a", "live", "b", "c"]);
+  });
+
+  it("a catch-up that is cut short goes on at the next start", async () => {
+    const { rig, restart } = await afterAnHour(["a", "b"]);
+    rig.fail({ method: "conversations.history", retryAfter: 3600 });
+    const cutShort = await restart();
+    await eventually(() => expect(rig.calls.map(({ method }) => method)).toContain("conversations.history"));
+    await cutShort.gateway.close();
+    const hawser = await restart();
+    await eventually(() => expect(asked(hawser, "")).toEqual(["a", "b"]));
+  });
+
+  it("a host's global middleware may keep a missed message, and its listeners get none", async () => {
+    const { rig, stateDir } = await afterAnHour(["kept", "passed"]);
+    const app = onSlack.hostApp(rig);
+    const heard = [];
+    app.use(async ({ payload, next }) => (payload.text === "kept" ? undefined : next()));
+    app.message(async ({ message }) => void heard.push(message.text));
+    const hawser = await run(slack(app, OPEN), { ...SETTINGS, stateDir });
+    await eventually(() => expect(asked(hawser, "")).toEqual(["passed"]));
+    expect(heard).toEqual([]);
+  });
+});
+
+it.each(["discord", "slack"])("on %s, many conversations are read latest first, within the limits", async (channel) => {
+  const result = await catchUpOver(channel, 120);
+  expect(result).toMatchObject({ answered: 12, refusedForRate: 0, isLatestFirst: true });
+});
