@@ -7,6 +7,7 @@ import type { SlackMessage } from "./incoming.ts";
 import { sendErrorOf } from "./web.ts";
 
 type Stored = Omit<SlackMessage, "type" | "channel"> & {
+  reply_count?: number;
   latest_reply?: string;
   username?: string;
   bot_profile?: { name?: string };
@@ -72,7 +73,9 @@ export class History {
       : await allPages((cursor) =>
           this.#paced(this.#channelReads, signal, () => conversations.history({ ...range, cursor })),
         );
-    const activeRoots = to.threadId ? [] : messages.filter(({ latest_reply = "" }) => latest_reply > oldest);
+    const activeRoots = to.threadId
+      ? []
+      : messages.filter(({ reply_count, latest_reply }) => (latest_reply ? latest_reply > oldest : reply_count));
     for (const { ts } of activeRoots) messages.push(...(await repliesTo(ts)));
 
     return [...new Map(messages.map((message) => [message.ts, message])).values()]

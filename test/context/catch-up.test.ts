@@ -27,9 +27,11 @@ describe.each(Object.entries(PLATFORMS))("%s", (_, { serve, mode, threadOf, ANN,
     await eventually(() => expect(rig.sent).toHaveLength(2));
     await hawser.gateway.close();
 
+    // Slack would send its events again, and Discord would not.
+    const lost = ANN === onSlack.ANN;
     let at = hoursAgo(23);
-    const missed = (more = {}) => ({ lost: true, at: (at += 5000), ...more });
-    rig.dm(ANN, "dm from too long ago", { lost: true, at: hoursAgo(25) });
+    const missed = (more = {}) => ({ lost, at: (at += 5000), ...more });
+    rig.dm(ANN, "dm from too long ago", { lost, at: hoursAgo(25) });
     for (const text of numbered("dm", 110)) rig.dm(ANN, text, missed());
     for (const name of ["room", "thread"]) {
       const place = name === "thread" ? { threadId } : {};
