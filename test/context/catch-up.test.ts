@@ -42,6 +42,7 @@ describe.each(Object.entries(PLATFORMS))("%s", (_, { serve, mode, threadOf, ANN,
       }
     }
 
+    if (mode === "mounted" && !lost) await new Promise((resolve) => rig.whenRead(resolve));
     const second = await restart(hawser.stateDir, { clock: systemClock });
     await eventually(() => expect(rig.sent).toHaveLength(2 + 116));
     expect(asked(second, "dm")).toEqual(numbered("dm", 110));

@@ -4,6 +4,8 @@ import TelegramServer from "telegram-test-api";
 import { expect, it, onTestFinished } from "vitest";
 import { slack } from "../../adapters/slack/index.ts";
 import { telegram } from "../../adapters/telegram/index.ts";
+import { memoryStore } from "../../src/store/memory.ts";
+import { FakeClock } from "../../src/testing/index.ts";
 import { eventually, gate, OPEN, run } from "../docking/running.ts";
 import { freePort } from "../telegram/set-up.ts";
 
@@ -52,12 +54,13 @@ it("emulate: Slack's bot reads the thread that it is called into, and catches up
     });
 
   // The emulator sends no events here, so the mention is found by catching up.
-  const first = await start();
-  await eventually(() => expect(first.logged.join()).toContain("events are received"));
+  const store = memoryStore();
+  const first = await start({ store, clock: new FakeClock(Date.now() - 60_000) });
+  await eventually(() => expect(store.records("heardUntil").size).toBe(1));
   await first.gateway.close();
   const { ts } = await call("chat.postMessage", { channel, text: "We sail at nine" });
   await call("chat.postMessage", { channel, thread_ts: ts, text: `<@${bot}> when?` });
-  const second = await start({ stateDir: first.stateDir });
+  const second = await start({ store });
 
   const thread = async () => (await call("conversations.replies", { channel, ts })).messages.map(({ text }) => text);
   await eventually(async () => expect((await thread())[2]).toMatch(/\*Nine\*+ it is/));
