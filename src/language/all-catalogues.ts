@@ -1,6 +1,5 @@
 // Loaded only to check the config's `messages`, and by the tests and the docs.
 import { words as commands } from "../commands/messages/index.ts";
-import { words as files } from "../context/messages/index.ts";
 import { words as replies } from "../replies/messages/index.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { words as inbox } from "../inbox/messages/index.ts";
@@ -11,6 +10,5 @@ export const ALL_CATALOGUES: readonly Catalogue[] = [
   commands,
   turn,
   inbox,
-  files,
   replies,
 ];
