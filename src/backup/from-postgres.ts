@@ -1,4 +1,4 @@
-// Reads one agent's tables in a single snapshot. It writes nothing, so it works on a replica and before an upgrade.
+// Reads one agent's tables in a single snapshot. It writes nothing, so it holds up no gateway and upgrades no schema.
 import { join } from "node:path";
 import type { Client } from "pg";
 import { SECOND } from "../base/clock.ts";
