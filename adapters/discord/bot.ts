@@ -7,7 +7,14 @@ import {
   MessageFlags,
   type REST,
 } from "discord.js";
-import { type ChannelHost, type Incoming, messageOf, type Receipt } from "../../src/channel/index.ts";
+import {
+  adapterWords,
+  type ChannelHost,
+  type Incoming,
+  messageOf,
+  type Phrase,
+  type Receipt,
+} from "../../src/channel/index.ts";
 import { History } from "./history.ts";
 import { type DiscordEvent, fromCommand, fromMessage, isWhereTheBotIs } from "./incoming.ts";
 import { Menu } from "./menu.ts";
@@ -24,10 +31,9 @@ export interface Login {
 const TYPED_COMMAND = /^[/!]([\w-]+)/;
 
 const NOTICES = {
-  failed: "I could not store that, so it will not be answered. Please send it again.",
-  ignored: "I do not answer you here.",
-  elsewhere: "I take commands only in your DM with me, and in servers that I have joined.",
-  duplicate: "I already have that command.",
+  failed: adapterWords("notStored"),
+  ignored: adapterWords("notHere"),
+  duplicate: adapterWords("duplicate"),
 };
 
 /** A bot whose token is known: it hands events to the gateway, and holds what sends the replies. */
@@ -77,14 +83,20 @@ export class Bot {
       const choices = isAllowed ? this.menu.complete(interaction.commandName, interaction.options.getFocused()) : [];
       await interaction.respond(choices.map((value) => ({ name: value, value })));
     } else if (this.when(interaction)) {
-      if (isAllowed) await this.#onCommand(interaction);
-      else await interaction.reply({ content: NOTICES.elsewhere, flags: MessageFlags.Ephemeral });
+      if (isAllowed) return this.#onCommand(interaction);
+      const reader = { peerId: interaction.user.id, locale: interaction.locale };
+      await interaction.reply({
+        content: await this.host.say(adapterWords("onlyWhereIAm"), reader),
+        flags: MessageFlags.Ephemeral,
+      });
     }
   }
 
   async #onCommand(interaction: ChatInputCommandInteraction): Promise<void> {
+    // Whether an answer is private is settled at the deferral.
+    const isPrivate = interaction.inGuild() && this.menu.isPrivate(interaction.commandName);
     // The reply waits for the deferral, but storing does not: a message typed next must not overtake the command.
-    const deferred = interaction.deferReply().then(
+    const deferred = interaction.deferReply(isPrivate ? { flags: MessageFlags.Ephemeral } : {}).then(
       () => true,
       (error: unknown) => {
         this.host.log.warn(`Discord did not take the deferral of /${interaction.commandName}: ${messageOf(error)}`);
@@ -107,7 +119,8 @@ export class Bot {
     }
   }
 
-  async #tell({ id, origin, replyHandle }: Incoming, text: string): Promise<void> {
+  async #tell({ id, origin, replyHandle, locale }: Incoming, notice: Phrase): Promise<void> {
+    const text = await this.host.say(notice, { peerId: origin.peerId, locale });
     await this.sender.send({ ...origin, replyHandle }, { text, nonce: id });
   }
 }

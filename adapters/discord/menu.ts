@@ -5,11 +5,13 @@ import {
   ApplicationCommandType,
   ApplicationIntegrationType,
   InteractionContextType,
+  Locale,
+  type LocalizationMap,
   type REST,
   Routes,
 } from "discord.js";
 import pLimit from "p-limit";
-import type { Logger, MenuCommand } from "../../src/channel/index.ts";
+import { type Logger, type MenuCommand, type MenuWords, tagsFor } from "../../src/channel/index.ts";
 
 /** Ends the description of each of our commands. It is how a later start tells them from the host's. */
 const MARK = " ⚓";
@@ -21,6 +23,7 @@ interface Definition {
   name: string;
   type?: ApplicationCommandType;
   description?: string;
+  description_localizations?: LocalizationMap | null;
   options?: APIApplicationCommandOption[];
   contexts?: InteractionContextType[] | null;
   integration_types?: ApplicationIntegrationType[];
@@ -51,6 +54,10 @@ export class Menu {
 
   owns(name = ""): boolean {
     return this.#ours.has(name);
+  }
+
+  isPrivate(name: string): boolean {
+    return this.#commands?.find((command) => command.name === name)?.isPrivate ?? false;
   }
 
   /** Values for a command's first argument that contain what has been typed. */
@@ -103,23 +110,40 @@ export class Menu {
   }
 }
 
-function definitionOf({ name, description, usage, choices }: MenuCommand): Definition {
+function definitionOf(command: MenuCommand): Definition {
+  const { name, usage, choices, place } = command;
+  const describe = ({ description }: MenuWords): string => fit(description || name, LONGEST_TEXT - MARK.length) + MARK;
+  const describeInput = (words: MenuWords): string => fit(words.usage || name, LONGEST_TEXT);
   const options: APIApplicationCommandOption[] = [];
   // One free-text option, not subcommands: a command that has those cannot be run bare.
   if (usage || choices?.length) {
     options.push({
       type: ApplicationCommandOptionType.String,
       name: "input",
-      description: fit(usage || name, LONGEST_TEXT),
+      description: describeInput(command),
+      description_localizations: localised(command, describeInput),
       autocomplete: Boolean(choices?.length),
     });
   }
   return {
     name,
-    description: fit(description || name, LONGEST_TEXT - MARK.length) + MARK,
+    description: describe(command),
+    description_localizations: localised(command, describe),
     options,
     ...WHERE_THE_BOT_IS,
+    ...(place && { contexts: [place === "room" ? InteractionContextType.Guild : InteractionContextType.BotDM] }),
   };
+}
+
+/** For each of Discord's locales whose text is not the usual one. */
+function localised(command: MenuCommand, textOf: (words: MenuWords) => string): LocalizationMap {
+  const entries = Object.values(Locale).flatMap((locale) => {
+    const words = tagsFor(locale)
+      .map((tag) => command.translations?.[tag])
+      .find(Boolean);
+    return words && textOf(words) !== textOf(command) ? [[locale, textOf(words)]] : [];
+  });
+  return Object.fromEntries(entries) as LocalizationMap;
 }
 
 function fit(text: string, limit: number): string {
@@ -145,15 +169,26 @@ function namesOf(list: Definition[]): Set<string> {
   );
 }
 
+function sorted(texts: LocalizationMap | null | undefined): string[] {
+  return Object.entries(texts ?? {})
+    .map((entry) => entry.join())
+    .sort();
+}
+
 /** Leaves out the order and the fields that Discord adds, so that an unchanged list is not written again. */
 function summaryOf(list: Definition[]): string {
   const lines = list.map((command) => {
     const options = (command.options ?? []).map((option) => [
       option.name,
       option.description,
+      sorted(option.description_localizations),
       "autocomplete" in option && option.autocomplete,
     ]);
-    const places = isOurs(command) && [command.contexts, command.integration_types];
+    const places = isOurs(command) && [
+      command.contexts,
+      command.integration_types,
+      sorted(command.description_localizations),
+    ];
     return JSON.stringify([command.name, typeOf(command), command.description ?? "", options, places]);
   });
   return lines.sort().join();

@@ -1,4 +1,4 @@
-import { type APIMessage, MessageFlags, type RequestData, type REST, Routes } from "discord.js";
+import { type APIMessage, MessageFlags, type RawFile, type RequestData, type REST, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import { type Clock, SendError } from "../../src/channel/index.ts";
 import { hasStatus } from "./rest.ts";
@@ -45,6 +45,23 @@ export class Placeholders {
       const placeholder = this.#known.get(token) ?? (await this.#recover(token, age));
       if (!(await placeholder.waiting) || (placeholder.takenBy ??= nonce) !== nonce) return undefined;
       return ((await this.rest.patch(route, { ...request, auth: false })) as APIMessage).id;
+    } catch (error) {
+      if (hasStatus(error, 401, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  /** A further message that only the command's sender sees. Returns its id, or nothing if the token has expired. */
+  async followPrivately(
+    replyHandle: string,
+    fields: { flags: number },
+    files?: RawFile[],
+  ): Promise<string | undefined> {
+    const { token, receivedAt } = JSON.parse(replyHandle) as Handle;
+    if (this.clock.now() - receivedAt >= TOKEN_LIFE_MS) return undefined;
+    const request = { body: { ...fields, flags: fields.flags | MessageFlags.Ephemeral }, files, auth: false };
+    try {
+      return ((await this.rest.post(Routes.webhook(this.applicationId, token), request)) as APIMessage).id;
     } catch (error) {
       if (hasStatus(error, 401, 404)) return undefined;
       throw error;

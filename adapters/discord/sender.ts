@@ -79,6 +79,9 @@ export class Sender {
       const body = { ...fields, ...QUIET };
       const filled = to.replyHandle && (await this.placeholders.fill(to.replyHandle, nonce ?? "file", { body, files }));
       if (filled) return filled;
+      const whispered =
+        to.isPrivate && to.replyHandle && (await this.placeholders.followPrivately(to.replyHandle, body, files));
+      if (whispered) return whispered;
       const post = async (extras?: object): Promise<string> => {
         const request = { body: { ...body, ...extras, ...(nonce && { nonce, enforce_nonce: true }) }, files };
         return ((await this.rest.post(Routes.channelMessages(channelId), request)) as APIMessage).id;

@@ -1,5 +1,13 @@
 import { type AckFn, type RespondArguments, type SlashCommand, webApi } from "@slack/bolt";
-import { type ChannelHost, type Incoming, messageOf, type Receipt, within } from "../../src/channel/index.ts";
+import {
+  adapterWords,
+  type ChannelHost,
+  type Incoming,
+  messageOf,
+  type Phrase,
+  type Receipt,
+  within,
+} from "../../src/channel/index.ts";
 import { History } from "./history.ts";
 import { fromCommand, fromMessage, fromStop, mentions, type SlackMessage, type StopEvent } from "./incoming.ts";
 import { Names } from "./names.ts";
@@ -12,16 +20,7 @@ const ACK_DEADLINE_MS = 2000;
 
 /** Commands about one conversation. In a room that is a thread, and a slash command never comes from one. */
 const NEEDS_A_THREAD =
-  /^\/(new|reset|stop|status|context|sessions|resume|name|model|think|usage|activation|compact|export)(?:\s|$)/i;
-
-const NOTICES = {
-  failed: "I could not store that, so it will not be answered. Please send it again.",
-  slow: "Storing that is taking a while. If no answer follows, please send it again.",
-  ignored: "I do not answer you here.",
-  needsThread: (name: string) =>
-    "Nothing was changed: here each thread is its own conversation, and Slack has no slash commands in threads. " +
-    `Type \`!${name}\` in the thread you mean, or mention me in the channel to start a new one.`,
-};
+  /^\/(new|reset|stop|undo|retry|status|context|sessions|resume|name|model|think|usage|activation|compact|export)(?:\s|$)/i;
 
 /** A bot whose token is checked: it hands events to the gateway, and holds what sends the replies. */
 export class Bot {
@@ -79,15 +78,16 @@ export class Bot {
     const meantForUs = incoming.addressed
       ? event.type === "app_mention"
       : !direct && (await this.#threads.ownerOf(event)) === "ours";
-    if (direct || meantForUs) await this.#tell(incoming, NOTICES.failed);
+    if (direct || meantForUs) await this.#tell(incoming, adapterWords("notStored"));
   }
 
   /** A bare acknowledgement means that the command is stored. Any other carries a notice, which only the sender sees. */
   async onCommand(command: SlashCommand, ack: AckFn<RespondArguments>): Promise<void> {
     const incoming = fromCommand(command, this.names);
     const storing = this.#storeCommand(incoming);
-    const told = await within(this.host.clock, ACK_DEADLINE_MS, storing, () => NOTICES.slow);
-    await ack(told ? { text: told, response_type: "ephemeral" } : undefined).catch((error: unknown) =>
+    const told = await within(this.host.clock, ACK_DEADLINE_MS, storing, () => adapterWords("slowToStore"));
+    const text = told && (await this.#say(incoming, told));
+    await ack(text ? { text, response_type: "ephemeral" } : undefined).catch((error: unknown) =>
       this.#warn("A Slack command was not acknowledged", error),
     );
     const notice = await storing;
@@ -95,14 +95,14 @@ export class Bot {
   }
 
   /** Returns what to tell the sender, if the gateway will not answer. */
-  async #storeCommand(incoming: Incoming): Promise<string | undefined> {
+  async #storeCommand(incoming: Incoming): Promise<Phrase | undefined> {
     const name = incoming.origin.chatType === "direct" ? undefined : NEEDS_A_THREAD.exec(incoming.text)?.[1];
-    if (name) return NOTICES.needsThread(name.toLowerCase());
+    if (name) return adapterWords("needsThread", { command: `!${name.toLowerCase()}` });
     try {
-      return (await this.#store(incoming)) === "ignored" ? NOTICES.ignored : undefined;
+      return (await this.#store(incoming)) === "ignored" ? adapterWords("notHere") : undefined;
     } catch (error) {
       this.host.log.error(`A Slack command was not stored: ${messageOf(error)}`);
-      return NOTICES.failed;
+      return adapterWords("notStored");
     }
   }
 
@@ -137,7 +137,13 @@ export class Bot {
     return receipt;
   }
 
-  async #tell({ origin, replyHandle }: Incoming, text: string): Promise<void> {
+  #say({ origin: { peerId } }: Incoming, notice: Phrase): Promise<string> {
+    return this.host.say(notice, { peerId, locale: this.names.localeOf(peerId) });
+  }
+
+  async #tell(incoming: Incoming, notice: Phrase): Promise<void> {
+    const { origin, replyHandle } = incoming;
+    const text = await this.#say(incoming, notice);
     await this.sender
       .send({ ...origin, replyHandle }, { text, plain: false })
       .catch((error: unknown) => this.#warn("A notice did not reach Slack", error));

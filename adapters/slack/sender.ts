@@ -1,6 +1,7 @@
 import type { webApi } from "@slack/bolt";
 import { LRUCache } from "lru-cache";
 import {
+  adapterWords,
   type Address,
   type Attachment,
   type ChannelHost,
@@ -24,7 +25,7 @@ export class Sender {
   constructor(
     private readonly client: webApi.WebClient,
     private readonly request: typeof fetch,
-    private readonly host: Pick<ChannelHost, "report" | "clock">,
+    private readonly host: Pick<ChannelHost, "report" | "clock" | "say">,
     teamId?: string,
   ) {
     this.#previews = new Previews(client, teamId, host.clock);
@@ -78,8 +79,9 @@ export class Sender {
   async typing(to: Destination): Promise<void> {
     const thread_ts = to.threadId;
     if (!thread_ts || !this.#showsStatus) return;
+    const status = await this.host.say(adapterWords("typing"), to);
     await this.#attempt(to, (channel_id) =>
-      this.client.assistant.threads.setStatus({ channel_id, thread_ts, status: "is typing…" }).catch((error) => {
+      this.client.assistant.threads.setStatus({ channel_id, thread_ts, status }).catch((error) => {
         if (refusalOf(error) !== "missing_scope") throw error;
         this.#showsStatus = false;
       }),

@@ -1,5 +1,5 @@
 import type { Api } from "grammy";
-import type { BotCommand, UserFromGetMe } from "grammy/types";
+import type { Message, UserFromGetMe } from "grammy/types";
 import {
   type Adapter,
   type Address,
@@ -15,12 +15,12 @@ import {
   SendError,
 } from "../../src/channel/index.ts";
 import { telegramFormat } from "./format.ts";
+import { publishMenus } from "./menus.ts";
 import { Previews } from "./previews.ts";
 import { type ApiSignal, inTime, isBadToken, reasonOf, refusalIn, toFault, toSendError } from "./requests.ts";
 import { topicParameters } from "./topics.ts";
 
 const API_ROOT = "https://api.telegram.org";
-const LONGEST_MENU = 100;
 // To make a preview, Telegram would fetch whatever address the model wrote.
 const NO_PREVIEW = { is_disabled: true };
 
@@ -30,6 +30,8 @@ export abstract class TelegramAdapter implements Adapter {
   readonly format = telegramFormat;
   readonly botId: string | undefined;
   readonly secrets: (string | undefined)[];
+  /** A host may have commands of its own. On a bot that is all ours, any other entry would only reach the agent. */
+  protected abstract readonly sharesMenus: boolean;
   protected me: UserFromGetMe | undefined;
   protected connection: { api: Api; host: ChannelHost } | undefined;
   #madePreviews: Previews | undefined;
@@ -61,7 +63,18 @@ export abstract class TelegramAdapter implements Adapter {
     const extras = Object.assign(textParameters(message), topicParameters(to.topicId), question);
     const sent = await this.#post(
       to,
-      (chat, limit) => this.#api.sendMessage(chat, message.text, extras, limit),
+      (chat, limit) => {
+        const send = (more?: object): Promise<Message> =>
+          this.#api.sendMessage(chat, message.text, { ...extras, ...more }, limit);
+        if (!to.isPrivate) return send();
+        // Not every bot may write to one member alone in every group.
+        return send({ ephemeral_message_parameters: { receiver_user_id: Number(to.peerId) } }).catch(
+          (error: unknown) => {
+            if (![400, 403].includes(refusalIn(error)?.error_code ?? 0)) throw error;
+            return send();
+          },
+        );
+      },
       message,
     );
     // A message's own id means another message in another chat, and `to` may be a group's former id.
@@ -113,17 +126,12 @@ export abstract class TelegramAdapter implements Adapter {
   }
 
   async publishCommands(commands: readonly MenuCommand[]): Promise<void> {
-    const ours = commands.map(({ name, description }) => ({ command: name.replaceAll("-", "_"), description }));
     try {
-      const menu = await this.menuWith(ours);
-      await inTime((limit) => this.#api.setMyCommands(menu.slice(0, LONGEST_MENU), {}, limit));
+      await publishMenus(this.#api, commands, this.sharesMenus ? this.connection!.host.notes : undefined);
     } catch (error) {
       throw toSendError(error);
     }
   }
-
-  /** The whole menu, given the gateway's part of it. */
-  protected abstract menuWith(ours: BotCommand[]): BotCommand[] | Promise<BotCommand[]>;
 
   get #api(): Api {
     if (!this.connection) throw new HawserError("channel-failed", "The Telegram bot is not connected.");

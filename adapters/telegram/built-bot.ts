@@ -1,5 +1,4 @@
 import type { Agent } from "node:http";
-import type { BotCommand } from "grammy/types";
 import { type ChannelHost, HawserError, notInstalled, type TelegramConfig } from "../../src/channel/index.ts";
 import { TelegramAdapter } from "./adapter.ts";
 import { POLL_SECONDS, Poller } from "./polling.ts";
@@ -12,6 +11,7 @@ export interface BuiltBotSettings extends TelegramConfig {
 
 /** A bot that the gateway runs by itself, from a token. */
 export class BuiltBot extends TelegramAdapter {
+  protected readonly sharesMenus = false;
   readonly platformKeepsMessages = true;
   readonly #settings: Pick<BuiltBotSettings, "botToken" | "apiRoot" | "webhook" | "enabled" | "httpAgent">;
   #stopWebhook: (() => Promise<void>) | undefined;
@@ -47,10 +47,5 @@ export class BuiltBot extends TelegramAdapter {
 
   async close(): Promise<void> {
     await this.#stopWebhook?.();
-  }
-
-  /** Nothing else handles commands here, so any other entry would only reach the agent. */
-  protected menuWith(ours: BotCommand[]): BotCommand[] {
-    return ours;
   }
 }

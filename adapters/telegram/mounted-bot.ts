@@ -1,5 +1,4 @@
 import type { Bot, Context, NextFunction } from "grammy";
-import type { BotCommand } from "grammy/types";
 import { type ChannelHost, type ChannelOptions, HawserError, type Receipt } from "../../src/channel/index.ts";
 import { Handback } from "../shared/handback.ts";
 import { TelegramAdapter } from "./adapter.ts";
@@ -14,10 +13,10 @@ export interface MountOptions<C extends Context = Context> extends ChannelOption
 
 /** One middleware on a bot that the host starts and stops. */
 export class MountedBot<C extends Context> extends TelegramAdapter {
+  protected readonly sharesMenus = true;
   readonly #bot: Bot<C>;
   readonly #when: MountOptions<C>["when"];
   readonly #handback = new Handback();
-  #published: BotCommand[] = [];
 
   constructor(bot: Bot<C>, { when, ...options }: MountOptions<C>) {
     super(bot.token, options);
@@ -49,17 +48,6 @@ export class MountedBot<C extends Context> extends TelegramAdapter {
 
   close(): void {
     this.#handback.soon(this.connection?.host.clock);
-  }
-
-  /** The host's entries come first and keep their descriptions. */
-  protected async menuWith(ours: BotCommand[]): Promise<BotCommand[]> {
-    const current = await inTime((limit) => this.#bot.api.getMyCommands({}, limit));
-    const mine = [...this.#published, ...ours];
-    const hosts = current.filter(
-      ({ command, description }) => !mine.some((own) => own.command === command && own.description === description),
-    );
-    this.#published = mine;
-    return [...hosts, ...ours.filter((own) => !hosts.some(({ command }) => command === own.command))];
   }
 
   async #handle(ctx: C, next: NextFunction, host: ChannelHost, polling: HostPolling): Promise<void> {

@@ -1,6 +1,7 @@
 import type { Clock } from "../base/clock.ts";
 import type { Logger } from "../base/log.ts";
 import type { ChannelOptions } from "../config/channel-schema.ts";
+import type { Phrase } from "../language/phrase.ts";
 import type { Format } from "../markup/format.ts";
 import type { Address, Attachment, ChatType, Envelope, Incoming, Quote } from "./envelope.ts";
 import type { FetchMissed } from "./missed.ts";
@@ -90,6 +91,8 @@ export interface ChannelHost {
   catchUp?(fetchMissed: FetchMissed): void;
   /** A room has a new id. Its sessions and settings follow. */
   chatMoved(fromChatId: string, toChatId: string): Promise<void>;
+  /** One of `adapterWords` in a user's language, for the few things that an adapter must say itself. */
+  say(phrase: Phrase, reader: { peerId?: string; locale?: string }): Promise<string>;
   /** Aborts when the adapter should stop listening: the gateway is closing, or this call of `listen` has failed. */
   signal: AbortSignal;
   notes: Notes;

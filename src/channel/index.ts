@@ -23,3 +23,6 @@ export { isPicture } from "../base/parts.ts";
 export { isButtonPayload } from "../replies/payloads.ts";
 export type { FetchMissed, Missed } from "./missed.ts";
 export { SendError } from "./send-error.ts";
+export type { Phrase } from "../language/phrase.ts";
+export { tagsFor } from "../language/tags.ts";
+export { words as adapterWords } from "./messages/index.ts";

@@ -12,7 +12,7 @@ import { BotHealth } from "./bot-health.ts";
 export type ConnectResult = { ok: true } | { ok: false; error: Error };
 
 /** What the rest of the gateway does for one bot. */
-interface Wiring extends Pick<ChannelHost, "receive" | "chatMoved" | "notes"> {
+interface Wiring extends Pick<ChannelHost, "receive" | "chatMoved" | "notes" | "say"> {
   /** Resolves when the store can be used. */
   opened: Promise<void>;
   onLogin(): void;
@@ -94,6 +94,7 @@ export class BotRunner {
       clock,
       log,
       notes: wiring.notes,
+      say: wiring.say,
       chatMoved: wiring.chatMoved,
       catchUp: (fetchMissed) => void this.#catchUp(fetchMissed, signal).catch(() => {}),
       receive: (message) => {

@@ -9,8 +9,8 @@ import { parseBotSettings } from "../config/parse.ts";
 import type { Connection } from "../delivery/channels.ts";
 import { KEY_WORDS, SYNTHETIC_CHANNELS, SYSTEM_CHANNEL } from "../identity/keys.ts";
 import { moveChat } from "../identity/move-sessions.ts";
-import type { Services } from "../services.ts";
 import type { Intake } from "../inbox/intake.ts";
+import type { Services } from "../services.ts";
 import { BotRunner, type ConnectResult } from "./bot-runner.ts";
 import { MenuPublisher } from "./menus.ts";
 
@@ -43,6 +43,8 @@ export class Connections {
     const runner = new BotRunner(services, connection, {
       opened,
       notes: new StoredNotes(services, connection, opened),
+      say: (phrase, { peerId = "", locale }) =>
+        services.languages.ofAccount(`${connection.channel}:${peerId}`, locale).say(phrase),
       receive: (message) => this.#store(() => this.intake.receive(connection, message)),
       chatMoved: (fromChatId, toChatId) => this.#store(() => moveChat(services, connection, fromChatId, toChatId)),
       onLogin: () => this.publishMenus(),

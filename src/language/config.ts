@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { readWith } from "../config/fields.ts";
 import { BUILT_IN_LANGUAGES } from "./catalogue.ts";
-import { readTag, withWiderTags } from "./tags.ts";
+import { readTag, tagsFor } from "./tags.ts";
 
 const tag = z
   .string()
@@ -19,7 +19,7 @@ export const languageFields = {
 
 export function languageFaults({ language, messages }: { language: string; messages: object }): string[] {
   const available = [...BUILT_IN_LANGUAGES, ...Object.keys(messages)];
-  return withWiderTags(language).some((each) => available.includes(each))
+  return tagsFor(language).some((each) => available.includes(each))
     ? []
     : [`language: there are no messages in "${language}". Add them under messages, or use ${available.join(", ")}`];
 }

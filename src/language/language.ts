@@ -66,3 +66,8 @@ export async function compile(message: string, locale: string): Promise<IntlMess
   // A usage line such as `/name <title>` holds no markup.
   return new IntlMessageFormat(message, locale, undefined, { ignoreTag: true });
 }
+
+/** For an adapter that is tried without a gateway. */
+export function sayInEnglish(phrase: Phrase): Promise<Said> {
+  return new Language("en", ["en"], {}, "/").say(phrase);
+}

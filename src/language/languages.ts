@@ -7,7 +7,7 @@ import type { RecordChange, Store } from "../store/port.ts";
 import { Table } from "../store/table.ts";
 import { BUILT_IN_LANGUAGES } from "./catalogue.ts";
 import { Language } from "./language.ts";
-import { readTag, withWiderTags } from "./tags.ts";
+import { readTag, tagsFor } from "./tags.ts";
 
 type Message = Pick<Envelope, "origin" | "locale">;
 
@@ -71,11 +71,11 @@ export class Languages {
     if (!locale) return undefined;
     const known = this.#byLocale.get(locale);
     if (known) return known;
-    const own = this.#tagsFor(locale);
+    const own = this.#availableFor(locale);
     if (own.length === 0) return undefined;
     const { language: usual, messages, commands } = this.config;
     const prefix = commands.prefixes.includes("/") ? "/" : commands.prefixes[0]!;
-    const language = new Language(locale, [...own, ...this.#tagsFor(usual), "en"], messages, prefix);
+    const language = new Language(locale, [...own, ...this.#availableFor(usual), "en"], messages, prefix);
     this.#byLocale.set(locale, language);
     return language;
   }
@@ -89,8 +89,8 @@ export class Languages {
     return worthKeeping === this.locales.get(account) ? undefined : this.locales.set(account, worthKeeping ?? null);
   }
 
-  #tagsFor(locale: string): string[] {
-    return withWiderTags(locale).filter((tag) => this.available.includes(tag));
+  #availableFor(locale: string): string[] {
+    return tagsFor(locale).filter((tag) => this.available.includes(tag));
   }
 
   #accountsOf(account: string): string[] {

@@ -14,8 +14,8 @@ export function readTag(written: unknown): string | undefined {
     .join("-");
 }
 
-/** A tag and the wider ones that cover it: `pt-BR`, then `pt`. */
-export function withWiderTags(tag: string): string[] {
-  const parts = tag.split("-");
+/** The tags to look under for a locale, closest first: for `zh-TW`, `zh-Hant-TW`, `zh-Hant` and `zh`. */
+export function tagsFor(locale: string): string[] {
+  const parts = readTag(locale)?.split("-") ?? [];
   return parts.map((_, dropped) => parts.slice(0, parts.length - dropped).join("-"));
 }

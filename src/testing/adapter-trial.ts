@@ -5,6 +5,7 @@ import { messageOf } from "../base/errors.ts";
 import type { ChannelHost, Outgoing, Receipt } from "../channel/adapter.ts";
 import type { Address, Incoming } from "../channel/envelope.ts";
 import { notesInMemory } from "../channel/notes.ts";
+import { sayInEnglish } from "../language/language.ts";
 import type { AdapterHarness, HarnessUser } from "./adapter-harness.ts";
 
 const POLL_MS = 5;
@@ -43,6 +44,8 @@ export class Trial implements ChannelHost {
   };
 
   readonly report = (part: string, fault?: Error): void => fault && this.#log(`${part}: ${fault.message}`);
+
+  readonly say = sayInEnglish;
 
   readonly chatMoved = (): Promise<void> => Promise.resolve();
 

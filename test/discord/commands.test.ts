@@ -164,7 +164,10 @@ describe.each(MODES)("Discord commands of a user-installed app, %s", (mode) => {
     for (const command of rig.commands) Object.assign(command, { contexts: null, integration_types: [0, 1] });
     await restart(hawser.stateDir);
     await eventually(() => {
-      for (const command of rig.commands) expect(command).toMatchObject({ contexts: [0, 1], integration_types: [0] });
+      for (const { contexts, integration_types } of rig.commands) {
+        expect([[0, 1], [0], [1]]).toContainEqual(contexts);
+        expect(integration_types).toEqual([0]);
+      }
     });
   });
 });

@@ -4,6 +4,8 @@ import { Bot } from "grammy";
 import { onTestFinished, vi } from "vitest";
 import { systemClock } from "../../src/base/clock.ts";
 import { startTelegram } from "../rig/telegram.mjs";
+import { sayInEnglish } from "../../src/language/language.ts";
+import { notesInMemory } from "../../src/channel/notes.ts";
 
 export const WEBHOOK_SECRET = "a-webhook-secret";
 
@@ -59,6 +61,8 @@ export function fakeHost(adapter) {
   const logged = [];
   const host = {
     receive: vi.fn(async () => "stored"),
+    say: sayInEnglish,
+    notes: notesInMemory(),
     chatMoved: vi.fn(async () => {}),
     exclusively: (work) => void (host.work = () => work(stop.signal)),
     report: vi.fn(),

@@ -6,6 +6,7 @@ import { Secrets } from "../../base/log.ts";
 import type { Adapter } from "../../channel/adapter.ts";
 import { notesInMemory } from "../../channel/notes.ts";
 import { type ConfiguredBot, DEFAULT_ACCOUNT } from "../../config/bots.ts";
+import { sayInEnglish } from "../../language/language.ts";
 import { buildAdapter } from "../bots.ts";
 import { oneLine } from "../output.ts";
 import { answerTo, askSecret, askText } from "./prompts.ts";
@@ -68,6 +69,7 @@ async function checkTokens(bot: ConfiguredBot): Promise<boolean> {
       exclusively() {},
       report() {},
       async chatMoved() {},
+      say: sayInEnglish,
       signal: done.signal,
       notes: notesInMemory(),
       clock: systemClock,
