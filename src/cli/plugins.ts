@@ -1,19 +1,20 @@
 import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { HawserError, messageOf } from "../base/errors.ts";
+import type { Config } from "../config/schema.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 
-type Plugin = (gateway: Gateway) => unknown;
+type Plugin = (gateway: Gateway, config: Config) => unknown;
 
 /**
  * Imports the files, and gives a function that hands a gateway to them all. A plugin may be what keeps people out, so
  * one that fails stops the start.
  */
-export async function loadPlugins(paths: readonly string[]): Promise<(gateway: Gateway) => Promise<unknown>> {
+export async function loadPlugins(config: Config): Promise<(gateway: Gateway) => Promise<unknown>> {
   const plugins: [string, Plugin][] = [];
-  for (const path of new Set(paths)) plugins.push([path, await blaming(path, () => importPlugin(path))]);
+  for (const path of new Set(config.plugins)) plugins.push([path, await blaming(path, () => importPlugin(path))]);
   // None waits for the one before it. The gateway resumes stored work meanwhile, which must meet everyone's middleware.
-  return (gateway) => Promise.all(plugins.map(([path, plugin]) => blaming(path, () => plugin(gateway))));
+  return (gateway) => Promise.all(plugins.map(([path, plugin]) => blaming(path, () => plugin(gateway, config))));
 }
 
 async function importPlugin(path: string): Promise<Plugin> {

@@ -30,7 +30,7 @@ export async function runGateway({ config, stateDir }: Setup, log: Logger = logg
       adapter: await buildAdapter(bot).catch((error: unknown) => failedAdapter(bot, error)),
     })),
   );
-  const runPlugins = config.plugins.length > 0 && (await (await import("./plugins.ts")).loadPlugins(config.plugins));
+  const runPlugins = config.plugins.length > 0 && (await (await import("./plugins.ts")).loadPlugins(config));
   const gateway = createGateway({ config, stateDir, logger: log });
   try {
     if (runPlugins) await runPlugins(gateway);

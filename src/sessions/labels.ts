@@ -20,6 +20,13 @@ export function timeLabel(sentAt: number | string, zone: string | undefined): st
   return lastLabel.text;
 }
 
+const LEADING_TIME_LABEL = /^\s*\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d UTC[+-][\d:]+\]\s*(?=\S)/;
+
+/** Small models begin their answers as the messages that they are sent begin. */
+export function withoutTimeLabel(answer: string): string {
+  return answer.replace(LEADING_TIME_LABEL, "");
+}
+
 export function speakerLabel(name: string, account: string): string {
   return `${insideLabel(name)} (${account}):`;
 }

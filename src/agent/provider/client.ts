@@ -2,6 +2,7 @@
 import type { LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import { pause, SECOND } from "../../base/clock.ts";
 import type { Needs } from "../../services.ts";
+import { withoutTimeLabel } from "../../sessions/labels.ts";
 import type { Model } from "../agent.ts";
 import type { ModelClient, ModelReply, ModelRequest } from "../model-client.ts";
 import type { ModelError } from "../model-error.ts";
@@ -22,6 +23,8 @@ const LONGEST_WAIT = 60 * SECOND;
 /** Stored reasoning goes bad when the key or the earlier history changes. */
 const REFUSES_REASONING = /signature|encrypted.content|reasoning_content|thinking.{0,3} block/i;
 const REFUSES_THINKING_SETTING = /think|reasoning|effort|chat_template_kwargs/i;
+/** As Ollama, OpenRouter and vLLM say it. */
+const REFUSES_TOOLS = /does not support tools|no endpoints found that support tool use|--enable-auto-tool-choice/i;
 
 export async function providerClient(
   provider: Provider,
@@ -30,6 +33,7 @@ export async function providerClient(
 ): Promise<ModelClient> {
   const sdk = await sdkModel(provider, model);
   const prompts = new PromptWriter(provider, model);
+  let takesTools = true;
 
   async function askOnce(request: ModelRequest, plan: ThinkingPlan, withReasoning: boolean): Promise<ModelReply> {
     const call: LanguageModelV3CallOptions = {
@@ -42,9 +46,11 @@ export async function providerClient(
     // An answer in one piece costs less CPU than a stream.
     const generated =
       request.streaming || request.tools.length > 0
-        ? await readStream((await sdk.doStream(call)).stream, (text) => request.onText(text))
+        ? await readStream((await sdk.doStream(call)).stream, (text) => request.onText(withoutTimeLabel(text)))
         : await sdk.doGenerate(call);
-    return replyOf(generated, request.messages);
+    const reply = replyOf(generated, request.messages);
+    for (const part of reply.content) if (part.type === "text") part.text = withoutTimeLabel(part.text);
+    return reply;
   }
 
   /** Undefined if there is to be no retry. */
@@ -63,8 +69,9 @@ export async function providerClient(
     let withReasoning = true;
     let retries = 0;
     while (!cancellation.reason) {
+      const withTools = takesTools && request.tools.length > 0;
       try {
-        const reply = await askOnce(request, plan, withReasoning);
+        const reply = await askOnce(withTools ? request : { ...request, tools: [] }, plan, withReasoning);
         if (plansRefused > 0) rememberPlan(provider, model, thinking, plan);
         // Some servers accept the setting and think all the same.
         if (plan.effective === "off" && reply.content.some((part) => part.type === "thinking" && part.thinking.trim()))
@@ -75,7 +82,10 @@ export async function providerClient(
         const failure = providerFailure(error, model.ref);
         const refusal = failure.fault === "rejected" ? failure.message.slice(model.ref.length) : "";
         const spare = sparePlans(provider, model, thinking)[plansRefused];
-        if (withReasoning && REFUSES_REASONING.test(refusal)) {
+        if (withTools && REFUSES_TOOLS.test(failure.message)) {
+          takesTools = false;
+          log.warn(`${failure.message} It gets no tools from now on.`);
+        } else if (withReasoning && REFUSES_REASONING.test(refusal)) {
           withReasoning = false;
           log.warn(`${failure.message} Asking again without its earlier reasoning.`);
         } else if (spare && REFUSES_THINKING_SETTING.test(refusal)) {
