@@ -3,6 +3,7 @@ import type { LinkOffers } from "./identity/link-offers.ts";
 import type { PairingRequests } from "./identity/pairing-requests.ts";
 import type { Models } from "./agent/models.ts";
 import type { Workspace } from "./agent/prompt.ts";
+import type { ToolSource } from "./agent/tool-source.ts";
 import type { Clock } from "./base/clock.ts";
 import type { Logger, Secrets } from "./base/log.ts";
 import type { Config } from "./config/schema.ts";
@@ -33,6 +34,8 @@ export interface Services {
   replyHooks: ReplyHooks;
   models: Models;
   workspace: Workspace;
+  /** The MCP servers, from the start on, if the config has any. */
+  toolSource?: ToolSource;
   /** Aborts when the gateway begins to close. */
   closing: AbortSignal;
 }

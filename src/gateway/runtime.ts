@@ -116,10 +116,11 @@ export class Runtime {
 
   async #start(): Promise<void> {
     const { services } = this;
-    const { messages } = services.config;
+    const { messages, mcp } = services.config;
     if (Object.keys(messages).length > 0) await (await import("../language/check-messages.ts")).checkMessages(messages);
     await this.open();
     await followConfig(services);
+    if (Object.keys(mcp.servers).length > 0) services.toolSource = (await import("../mcp/index.ts")).startMcp(services);
     services.lanes.add(new Scheduler(services, this.pipeline));
     services.lanes.add(new Outbox(services));
     await services.lanes.wakeAll();
@@ -147,6 +148,7 @@ export class Runtime {
     } finally {
       // Adapters close after the store, so that they can still refuse what arrives while it closes.
       await waitAtMost(systemClock, LETTING_GO_MS, connections.closeAdapters());
+      await this.services.toolSource?.close();
     }
   }
 }

@@ -1,3 +1,4 @@
+import type { ToolSourceStatus } from "../agent/tool-source.ts";
 import { HOUR, MINUTE, SECOND, systemClock } from "../base/clock.ts";
 import { within } from "../base/deadline.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
@@ -32,6 +33,8 @@ export interface Status {
   path: string;
   model: string;
   channels: ChannelStatus[];
+  /** Empty unless the gateway runs. */
+  mcpServers: ToolSourceStatus[];
   sessionCount: number;
   activeLastHour: number;
   recent: SessionSummary[];
@@ -44,7 +47,16 @@ export interface Status {
 }
 
 type StatusNeeds = Needs<
-  "config" | "store" | "clock" | "channels" | "secrets" | "models" | "pairingRequests" | "failures" | "directory"
+  | "config"
+  | "store"
+  | "clock"
+  | "channels"
+  | "secrets"
+  | "models"
+  | "pairingRequests"
+  | "failures"
+  | "toolSource"
+  | "directory"
 >;
 
 const FAILING_STORE_WAIT_MS = 5 * SECOND;
@@ -77,6 +89,7 @@ async function gatherStatus(services: StatusNeeds): Promise<Status> {
       dmPolicy,
       groupPolicy,
     })),
+    mcpServers: services.toolSource?.status() ?? [],
     sessionCount: all.totalCount,
     activeLastHour: active.totalCount,
     recent: all.sessions,

@@ -2,7 +2,7 @@ import { HawserError } from "../base/errors.ts";
 import { type Context, contextOf, type Middleware } from "./context.ts";
 import type { Handler } from "./run.ts";
 
-export function hostMiddleware(middleware: readonly Middleware[]): Handler {
+export function hostMiddleware(middleware: readonly Middleware[]): Handler<"toolSource"> {
   async function dispatch(context: Context, index: number, last: () => Promise<void>): Promise<void> {
     const current = middleware[index];
     if (!current) return last();
@@ -19,7 +19,8 @@ export function hostMiddleware(middleware: readonly Middleware[]): Handler {
     if (!hasEnded) await rest;
   }
 
-  return async (run, next) => {
+  return async (run, next, { toolSource }) => {
+    if (toolSource) run.tools = await toolSource.toolsFor(run);
     // Nothing from someone who is not admitted reaches the host.
     if (middleware.length === 0 || run.job.guest) return next();
     run.timeLimit.start();

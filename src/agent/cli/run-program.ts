@@ -75,7 +75,7 @@ export function runProgram(
 }
 
 /** Asks first, so that a program can save its conversation, and then insists. */
-async function endTree(pid: number): Promise<void> {
+export async function endTree(pid: number): Promise<void> {
   // Agents often run their tools in groups of their own, which only the process table shows.
   const targets = [-pid, pid, ...(await pidtree(pid).catch(() => []))];
   send("SIGTERM", targets);

@@ -15,7 +15,7 @@ const FAILURES_SHOWN = 10;
 export async function status(options: CommonOptions): Promise<void> {
   const setup = loadSetup(options);
   const state = await readState(setup);
-  if (state.faults.length > 0) process.exitCode = 1;
+  if (state.faults.length > 0 || state.mcpServers.some((server) => server.state === "failed")) process.exitCode = 1;
   if (options.json) return printJson(state);
   const { faults, channels, recent, queued, stranded, failures, pendingPairings } = state;
   const facts = [
@@ -47,10 +47,17 @@ export async function status(options: CommonOptions): Promise<void> {
     table([], facts),
     table(["CHANNEL", "STATE", "DMS", "ROOMS"], bots) || "No channel is configured. `hawser init` adds one.",
     problems.join("\n"),
+    mcpSection(state.mcpServers),
     sessionTable(recent),
     table(["FAILED", "KIND", "SUBJECT", "REASON"], failed),
   ];
   print(sections.filter(Boolean).join("\n\n"));
+}
+
+function mcpSection(servers: Status["mcpServers"]): string {
+  const rows = servers.map(({ name, state, tools, restarts }) => [name, state, count(tools), count(restarts)]);
+  const faults = servers.map(({ name, lastFault }) => lastFault && `Last fault of ${name}: ${oneLine(lastFault)}`);
+  return [table(["MCP SERVER", "STATE", "TOOLS", "RESTARTS"], rows), ...faults].filter(Boolean).join("\n");
 }
 
 /** Adds the faults that a gateway cannot report itself: it is frozen, or a full disk keeps it from starting. */
