@@ -1,6 +1,7 @@
 import type { Bot, Context } from "grammy";
 import { type Adapter, HawserError, type TelegramConfig } from "../../src/channel/index.ts";
 import { BuiltBot, type BuiltBotSettings } from "./built-bot.ts";
+import "./keep-signal-name.ts";
 import { MountedBot, type MountOptions } from "./mounted-bot.ts";
 
 export type { MountOptions, TelegramConfig };
