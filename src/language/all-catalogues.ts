@@ -1,6 +1,7 @@
 // Loaded only to check the config's `messages`, and by the tests and the docs.
 import { words as adapters } from "../channel/messages/index.ts";
 import { words as commands } from "../commands/messages/index.ts";
+import { words as files } from "../context/messages/index.ts";
 import { words as inbox } from "../inbox/messages/index.ts";
 import { words as replies } from "../replies/messages/index.ts";
 import { words as turn } from "../turn/messages/index.ts";
@@ -12,5 +13,6 @@ export const ALL_CATALOGUES: readonly Catalogue[] = [
   adapters,
   turn,
   inbox,
+  files,
   replies,
 ];
