@@ -10,6 +10,7 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { startTelegram } from "../test/rig/telegram.mjs";
 
+const FOR_THE_EXAMPLES = ["@types/node", "@chat-adapter/whatsapp", "@xmpp/client", "@types/xmpp__client"];
 const AI_SDK_MAJORS = [
   ["ai@6", "@ai-sdk/openai-compatible@2", "@ai-sdk/anthropic@3", "zod@4"],
   ["ai@7", "@ai-sdk/openai-compatible@3", "@ai-sdk/anthropic@4", "zod@4"],
@@ -65,7 +66,7 @@ try {
 
   install(
     ...Object.entries(peerDependencies).map((peer) => peer.join("@")),
-    `@types/node@${devDependencies["@types/node"]}`,
+    ...FOR_THE_EXAMPLES.map((name) => `${name}@${devDependencies[name]}`),
   );
   for (const subpath of Object.keys(exports).filter((path) => !path.endsWith(".json"))) {
     const script = `console.log(Object.keys(await import("hawser${subpath.slice(1)}")).length)`;
