@@ -53,7 +53,7 @@ export function chatSdk(sdk: ChatSdkAdapter, { channel, abilities, ...options }:
       const writes = new Writes(host.log);
       await sdk.initialize(standInForChat(bot, writes));
       sender = new Sender(bot);
-      receiving = { signal: host.signal, webhook: webhookOf(sdk, writes) };
+      receiving = { signal: host.signal, webhook: webhookOf(bot, writes) };
     },
     webhook: async (request) =>
       receiving && !receiving.signal.aborted ? receiving.webhook(request) : unavailable("Not connected"),

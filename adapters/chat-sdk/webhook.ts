@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { type Logger, messageOf } from "../../src/channel/index.ts";
-import type { ChatSdkAdapter } from "./sdk.ts";
+import type { Bot } from "./bot.ts";
 
 // WhatsApp's batches reach 3 MB. Adapters read the whole body before they check its signature.
 const LARGEST_BODY = 4 * 2 ** 20;
@@ -15,7 +15,7 @@ export class Writes {
   /** Resolves when every write that has begun so far has ended. */
   ended: Promise<unknown> = Promise.resolve();
 
-  constructor(readonly log: Logger) {}
+  constructor(private readonly log: Logger) {}
 
   /** The promise that it returns never rejects, since adapters leave it unhandled. */
   watch(write: Promise<unknown>): Promise<void> {
@@ -36,10 +36,11 @@ export function unavailable(why: string): Response {
 }
 
 /** Answers as the adapter does, but only once what the request brought is on disk. */
-export function webhookOf(sdk: ChatSdkAdapter, writes: Writes): (request: Request) => Promise<Response> {
+export function webhookOf({ sdk, platform, host }: Bot, writes: Writes): (request: Request) => Promise<Response> {
   const app = new Hono()
     .use(bodyLimit({ maxSize: LARGEST_BODY, onError: (c) => c.text("The body is over 4 MiB", 413) }))
     .all("*", async (c) => {
+      const body = platform.lateFailures && (await sharedText(c.req.raw));
       const { failures } = writes;
       const background: Promise<unknown>[] = [];
       const response = await sdk.handleWebhook(c.req.raw, {
@@ -47,12 +48,21 @@ export function webhookOf(sdk: ChatSdkAdapter, writes: Writes): (request: Reques
       });
       for (const task of background) await task;
       if (!response.ok) return response;
+      for (const failure of platform.lateFailures?.(body ?? "") ?? [])
+        host.log.error(`${sdk.name} took a message, but could not deliver it to ${failure}`);
       await writes.ended;
       return writes.failures === failures ? response : unavailable("Not stored");
     })
     .onError((error, c) => {
-      writes.log.error(`The ${sdk.name} adapter failed on a request: ${error.message}`);
+      host.log.error(`The ${sdk.name} adapter failed on a request: ${error.message}`);
       return c.text("Not handled", 500);
     });
   return async (request) => app.fetch(request);
+}
+
+/** Reads the body, and lets the adapter read it too. A clone of the request is far slower. */
+async function sharedText(request: Request): Promise<string> {
+  const text = await request.text();
+  Object.defineProperty(request, "text", { value: async () => text });
+  return text;
 }

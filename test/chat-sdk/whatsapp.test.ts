@@ -51,6 +51,16 @@ it("waits out a rate limit that has the status 400", async () => {
   await expect(sending).rejects.toMatchObject({ kind: "passing", retryAfterMs: 1000 });
 });
 
+it("logs a send that WhatsApp later says has failed, if that is genuine", async () => {
+  const { rig, ann, bob, logged } = await serve("whatsapp");
+  const errors = [{ code: 131047, title: "Re-engagement message" }];
+  await rig.batch(bob, [], { statuses: [{ status: "failed", recipient_id: bob, errors }], forged: true });
+  await rig.batch(ann, [], { statuses: [{ status: "failed", recipient_id: ann, errors }, { status: "read" }] });
+  expect(logged.filter((line) => line.includes("could not deliver"))).toEqual([
+    `whatsapp took a message, but could not deliver it to ${ann}: Re-engagement message`,
+  ]);
+});
+
 it("sends /export as a document", async () => {
   const { rig, ann } = await serve("whatsapp");
   await rig.dm(ann, "remember this");

@@ -1,6 +1,9 @@
 // Needs a real XMPP server: scripts/with-prosody.sh npm test
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { connect, createServer, type Socket } from "node:net";
+import { pipeline } from "node:stream";
 import { client, xml } from "@xmpp/client";
 import { createGateway } from "hawser";
 import { adapterContract } from "hawser/testing";
@@ -74,6 +77,25 @@ describe.skipIf(!service)("the XMPP adapter, on a real server,", () => {
     await ann.write("<early> & bright");
     await gatewayWith({ agent: ({ text }) => `**re:** \u001B${text}` }, openBot());
     expect((await ann.next()).text).toBe("re: <early> & bright");
+  });
+
+  it("goes on after its connection is cut", async () => {
+    const sockets: Socket[] = [];
+    const relay = createServer((socket) => {
+      const server = connect(Number(new URL(service!).port), "127.0.0.1");
+      sockets.push(socket);
+      pipeline(socket, server, socket, () => {});
+    });
+    await once(relay.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void relay.close());
+    const account = { ...accountOf("bot"), service: `xmpp://127.0.0.1:${relay.address().port}` };
+    const ann = await person("ann");
+    await gatewayWith({ agent: ({ text }) => `re: ${text}` }, xmpp(account, { dmPolicy: "open" }));
+    await ann.write("before");
+    await ann.next();
+    sockets[0]!.destroy();
+    await ann.write("meanwhile");
+    await eventually(() => expect(ann.shown).toEqual(["re: before", "re: meanwhile"]));
   });
 
   it("tells the sender of a message that could not be stored", async () => {

@@ -26,6 +26,8 @@ export interface Platform extends Abilities {
   rooms?(sdk: ChatSdkAdapter, notes: Notes): Rooms;
   /** What the platform's own payload says better than the adapter's summary of it. Nothing, if it is for another bot. */
   read?(message: SdkMessage, around: { sdk: ChatSdkAdapter; recent: Recent; threadId: string }): Reading | undefined;
+  /** The sends that a genuine request says have failed after all, which the adapter ignores. */
+  lateFailures?(body: string): string[];
   /** Whether one message can show these whole. If not, the gateway lists them as text. */
   takesButtons?(text: string, buttons: OutgoingButton[]): boolean;
   /** The type to send a file as. Nothing, if the platform does not take it. */

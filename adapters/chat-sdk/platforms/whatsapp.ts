@@ -8,6 +8,16 @@ interface Raw {
   message: { type: string; context?: { id?: string; from?: string; forwarded?: boolean } } & Record<string, unknown>;
 }
 
+interface Update {
+  entry: { changes: { value: { statuses?: Status[] } }[] }[];
+}
+
+interface Status {
+  status: string;
+  recipient_id?: string;
+  errors?: { title?: string; error_data?: { details?: string } }[];
+}
+
 const MEDIA_TYPES = ["image", "document", "audio", "voice", "video", "sticker"];
 // The adapter cuts what is longer, without a word.
 const MAX_TEXT_WITH_BUTTONS = 1024;
@@ -34,6 +44,17 @@ export const whatsapp: Platform = {
     if (links.length === buttons.length && links.length > 1) return false;
     const fits = [text, ...links].join("\n").length <= MAX_TEXT_WITH_BUTTONS;
     return fits && buttons.every(({ label }) => label.length <= MAX_LABEL);
+  },
+
+  // WhatsApp takes a message that is sent too long after the person's last one, and only then says that it failed.
+  lateFailures(body) {
+    if (!body.includes('"failed"')) return [];
+    return (JSON.parse(body) as Update).entry
+      .flatMap(({ changes }) => changes.flatMap(({ value }) => value.statuses ?? []))
+      .filter(({ status }) => status === "failed")
+      .map(
+        ({ recipient_id, errors: [error] = [] }) => `${recipient_id}: ${error?.error_data?.details ?? error?.title}`,
+      );
   },
 
   read({ raw, text }, { sdk, recent, threadId }) {

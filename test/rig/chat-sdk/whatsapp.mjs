@@ -47,10 +47,16 @@ export function startWhatsApp() {
     });
 
     /** One request, which may hold several messages. */
-    function batch(from, contents, { forged = false, numberId = NUMBER_ID } = {}) {
+    function batch(from, contents, { forged = false, numberId = NUMBER_ID, statuses } = {}) {
       const messages = contents.map((each) => ({ from, id: `wamid.in${++count}`, timestamp: "1760000000", ...each }));
       const contacts = [{ wa_id: from, profile: { name: `User ${from}` } }];
-      const value = { messaging_product: "whatsapp", metadata: { phone_number_id: numberId }, contacts, messages };
+      const value = {
+        messaging_product: "whatsapp",
+        metadata: { phone_number_id: numberId },
+        contacts,
+        messages,
+        statuses,
+      };
       const body = JSON.stringify({
         object: "whatsapp_business_account",
         entry: [{ id: "1", changes: [{ field: "messages", value }] }],
