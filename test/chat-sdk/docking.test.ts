@@ -21,7 +21,12 @@ it.each(PLATFORMS)("docks %s to and from Telegram across kill -9", async (platfo
     rig.postTo((request) => fetch(new Request(`http://127.0.0.1:${port}`, request)));
     return kill;
   }
-  const saying = (on, pattern) => on.next(({ text }) => pattern.test(text), 30_000);
+  const saying = (on, pattern) =>
+    on
+      .next(({ text }) => pattern.test(text), 20_000)
+      .catch(() =>
+        expect.fail(`No ${pattern} in:\n${[...rig.sent, ...telegram.sent].map(({ text }) => text).join("\n")}`),
+      );
 
   let kill = await start("two");
   telegram.dm(1, "one");
@@ -37,7 +42,7 @@ it.each(PLATFORMS)("docks %s to and from Telegram across kill -9", async (platfo
   await saying(rig, /^heard other$/);
 
   telegram.dm(1, `/dock_${platform}`);
-  await saying(telegram, new RegExp(platform, "i"));
+  await saying(telegram, /^Docked/);
   // It is killed as soon as this message is acknowledged, and before it is answered.
   expect(await rig.dm(ann, "two")).toBe(200);
   await kill();
@@ -47,7 +52,7 @@ it.each(PLATFORMS)("docks %s to and from Telegram across kill -9", async (platfo
   expect(await saying(rig, /^heard one two three$/)).toMatchObject({ to: ann });
 
   await rig.dm(ann, "/dock-telegram");
-  await saying(rig, /telegram/i);
+  await saying(rig, /^Docked/);
   expect(await rig.dm(ann, "four")).toBe(200);
   await kill();
   await start();
