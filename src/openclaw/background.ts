@@ -61,7 +61,7 @@ function cronJobOf(background: Background, job: Setting): Omit<CronJobConfig, "i
   const { source, models } = background;
   const [payload, delivery] = [job.get("payload"), job.get("delivery")];
   if (job.get("enabled").isOff) return "it is switched off";
-  if ((job.get("agentId").word() ?? source.defaultAgentId) !== source.agentId) return "it belongs to another agent";
+  if ((job.get("agentId").agentId() ?? source.defaultAgentId) !== source.agentId) return "it belongs to another agent";
   const schedule = scheduleOf(job.get("schedule"));
   if (typeof schedule === "string") return schedule;
   const message = payload.get("message").or(payload.get("text")).text();

@@ -90,7 +90,7 @@ function agentBoundTo(source: Source, platform: Platform, accountId: string): st
   });
   const bindingFor = (id: string): Setting | undefined =>
     wholeBots.find((binding) => (binding.get("match", "accountId").word() ?? DEFAULT_ACCOUNT) === id);
-  return (bindingFor(accountId) ?? bindingFor("*"))?.get("agentId").word() ?? source.defaultAgentId;
+  return (bindingFor(accountId) ?? bindingFor("*"))?.get("agentId").agentId() ?? source.defaultAgentId;
 }
 
 function connectionOf(source: Source, bot: BotSettings, { policy }: Access): object {

@@ -51,12 +51,14 @@ function providerOf(source: Source, name: string, setting: Setting): ImportedPro
   const [api, ending] = protocol;
   if (baseUrl && ending && /\}\/?$/.test(baseUrl)) address.note(`check that this variable's value ends in ${ending}`);
   const key = secretOf(setting.get("apiKey"), variableFor(name, "api_key")) ?? savedKey(source, name);
+  const hasUsableId = ({ id }: { id: string }): boolean =>
+    !/\s/.test(id) || Boolean(models.note(`"${id}" is not an id`));
   return definedIn({
     api: typedApi || baseUrl ? api : undefined,
     baseUrl: baseUrl && withEnding(baseUrl, ending),
     // OpenClaw takes a variable's bare name for its value.
     apiKey: key?.replace(/^[A-Z][A-Z\d_]*_(KEY|TOKEN)$/, (bare) => variableFor(bare)),
-    models: models.as(providerFields.models),
+    models: models.as(providerFields.models)?.filter(hasUsableId),
   });
 }
 

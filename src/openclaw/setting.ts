@@ -63,6 +63,11 @@ export class Setting {
     return this.text()?.toLowerCase();
   }
 
+  /** An agent's id, as OpenClaw spells it in keys and folders. */
+  agentId(): string | undefined {
+    return asName(this.word() ?? "");
+  }
+
   flag(): boolean | undefined {
     const word = this.word();
     return word === "true" || word === "false" ? word === "true" : undefined;
@@ -84,10 +89,12 @@ export class Setting {
   /** As much of it as `schema` takes. A `${VARIABLE}` is kept unchecked, and each value refused is noted. */
   as<Schema extends z.ZodType>(schema: Schema): z.input<Schema> | undefined {
     if (!this.exists) return undefined;
-    const value = this.#knownParts(schema);
-    if (hasVariable(JSON.stringify(value))) return value as z.input<Schema>;
-    const plain = asSchemaExpects(schema, value);
-    const issue = schema.safeParse(plain).error?.issues[0];
+    const plain = asSchemaExpects(schema, this.#knownParts(schema));
+    const isVariable = (path: PropertyKey[]): boolean => {
+      const value = path.reduce((parent, key) => (parent as Record<PropertyKey, unknown> | undefined)?.[key], plain);
+      return typeof value === "string" && hasVariable(value);
+    };
+    const issue = schema.safeParse(plain).error?.issues.find(({ path }) => !isVariable(path));
     return issue ? this.note([...issue.path, issue.message].join(": ")) : (plain as z.input<Schema>);
   }
 

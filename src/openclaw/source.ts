@@ -36,7 +36,7 @@ export class Source {
     this.config = new Setting(config, "", this.notes);
 
     const agents = this.config.get("agents", "list").items();
-    const idOf = (agent?: Setting): string => agent?.get("id").word() ?? "main";
+    const idOf = (agent?: Setting): string => agent?.get("id").agentId() ?? "main";
     this.defaultAgentId = idOf(agents.find((agent) => agent.get("default").flag()) ?? agents[0]);
     this.agentId = agentId?.toLowerCase() ?? this.defaultAgentId;
     const listed = agents.find((agent) => idOf(agent) === this.agentId);
