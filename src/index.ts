@@ -1,5 +1,8 @@
 export { createGateway } from "./gateway/create-gateway.ts";
-export type { Gateway, GatewayOptions } from "./gateway/gateway.ts";
+export type { Gateway, GatewayOptions, Sessions } from "./gateway/gateway.ts";
+export type { Forgotten } from "./actions/forget.ts";
+export type { AskOptions, Recipient, SendOptions } from "./actions/send.ts";
+export type { State } from "./state/schemas.ts";
 export type { Agent, Answer, Message, Model, Turn, Usage } from "./agent/agent.ts";
 export type { ModelMessage } from "./agent/model-messages.ts";
 export type { Tool, ToolOptions, Tools } from "./agent/tools.ts";

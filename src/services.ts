@@ -1,6 +1,7 @@
 import type { Directory } from "./identity/directory.ts";
 import type { LinkOffers } from "./identity/link-offers.ts";
 import type { PairingRequests } from "./identity/pairing-requests.ts";
+import type { Schedule } from "./actions/schedule.ts";
 import type { Models } from "./agent/models.ts";
 import type { Workspace } from "./agent/prompt.ts";
 import type { ToolSource } from "./agent/tool-source.ts";
@@ -32,6 +33,7 @@ export interface Services {
   channels: Channels;
   failures: Failures;
   replyHooks: ReplyHooks;
+  schedule: Schedule;
   models: Models;
   workspace: Workspace;
   /** The MCP servers, from the start on, if the config has any. */

@@ -1,6 +1,7 @@
 import type { Origin } from "../channel/envelope.ts";
 import type { Reply, RichReply } from "../replies/reply.ts";
 import type { ThinkingLevel } from "../sessions/row.ts";
+import type { AnyState, State } from "../state/schemas.ts";
 import type { ModelClient } from "./model-client.ts";
 import type { ModelMessage } from "./model-messages.ts";
 import type { TurnTools } from "./tools.ts";
@@ -37,9 +38,9 @@ export interface TurnAttachment {
   read(): Promise<Uint8Array>;
 }
 
-export type BackgroundKind = "cron" | "hook" | "heartbeat" | "wake" | "subagent";
+export type BackgroundKind = "cron" | "hook" | "heartbeat" | "wake" | "subagent" | "ask";
 
-export interface Turn {
+export interface Turn<S extends AnyState = State> {
   /** The text of the history that fits the model's window, ending with the new message. It has no calls or times. */
   messages: Message[];
   /** The same history in the AI SDK's format, with times, files, calls and results, this turn's own so far included. */
@@ -55,6 +56,8 @@ export interface Turn {
   attachments: TurnAttachment[];
   origin: Origin;
   session: { key: string; id: string };
+  /** The same object as `ctx.state`. */
+  state: S;
   /** Above 1, the turn has run before and was cut short. `tools` and `step` do not repeat what had finished. */
   attempt: number;
   /** Whether anyone will see the answer as it is written. */
@@ -97,7 +100,7 @@ export interface StreamedAnswer {
 export type AgentResult = string | Answer | GeneratedAnswer | StreamedAnswer | AsyncIterable<string>;
 
 /** Answers a turn, in Markdown. An empty answer sends nothing. */
-export type Agent = (turn: Turn) => AgentResult | Promise<AgentResult>;
+export type Agent<S extends AnyState = State> = (turn: Turn<S>) => AgentResult | Promise<AgentResult>;
 
 export const RUN_MODEL_LOOP = Symbol("runModelLoop");
 

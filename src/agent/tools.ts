@@ -1,33 +1,36 @@
 // Tools in the AI SDK's shape. They are typed structurally, so that tools made with any major of `ai` fit.
 /* oxlint-disable typescript/no-explicit-any -- Each major brands its schemas, so no narrower type fits them all. */
+import { isDeepStrictEqual } from "node:util";
 import type { Schema } from "@ai-sdk/provider-utils";
 import { messageOf } from "../base/errors.ts";
+import type { AnyState, State } from "../state/schemas.ts";
 import type { Turn } from "./agent.ts";
 import type { ToolDescription } from "./model-client.ts";
 
 /** The second argument of a tool's `execute`. */
-export interface ToolOptions {
+export interface ToolOptions<S extends AnyState = State> {
   toolCallId: string;
   /** What the model was sent. */
   messages: any[];
   abortSignal?: AbortSignal;
   /** Hawser always passes it. The type allows for the AI SDK's own options, which lack it. */
-  turn?: Turn;
+  turn?: Turn<S>;
 }
 
-export interface Tool {
+export interface Tool<S extends AnyState = State> {
   description?: any;
   /** A zod schema, any Standard Schema that gives JSON Schema, or the AI SDK's `jsonSchema(…)`. */
   inputSchema: any;
-  execute?(input: any, options: ToolOptions & { turn: Turn; context: any }): any;
+  execute?(input: any, options: ToolOptions<S> & { turn: Turn<S>; context: any }): any;
   /** Running it twice does no harm, so a call that was cut off may run again. */
   idempotent?: boolean;
+  /** `true`, or a function of the input. The call then runs only once a person agrees. */
   needsApproval?: any;
   toModelOutput?: any;
   strict?: any;
 }
 
-export type Tools = Record<string, Tool>;
+export type Tools<S extends AnyState = State> = Record<string, Tool<S>>;
 
 /** Tools as an agent gets them, to pass on to the AI SDK. Each call is stored before it runs, and its result when it ends. */
 export type TurnTools = Record<
@@ -93,4 +96,18 @@ export async function parseInput(tool: Tool, input: unknown): Promise<unknown> {
   const result = await (await schemaOf(tool)).validate?.(input);
   if (result && !result.success) throw result.error;
   return result ? result.value : input;
+}
+
+/**
+ * An input that was stored after it had been parsed. Parsing brings back what JSON lacks, such as a date. But a schema
+ * that turns dollars into cents must not do so a second time.
+ */
+export async function restoreInput(tool: Tool, stored: unknown): Promise<unknown> {
+  const parsed = await parseInput(tool, structuredClone(stored)).catch(() => stored);
+  return isDeepStrictEqual(JSON.parse(JSON.stringify(parsed ?? null)), stored) ? parsed : stored;
+}
+
+export async function needsApproval(tool: Tool, input: unknown, options: Omit<ToolOptions, "turn">): Promise<boolean> {
+  const rule: unknown = tool.needsApproval;
+  return Boolean(typeof rule === "function" ? await rule(input, options) : rule);
 }

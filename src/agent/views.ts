@@ -15,6 +15,7 @@ export const UNKNOWN_OUTCOME =
 const ENDINGS: Record<string, string | undefined> = {
   error: "[This turn failed here, and the person got no answer.]",
   aborted: "[This turn was stopped here.]",
+  approval: "[This turn ended here, to wait for an approval.]",
   length: "[This answer reached the token limit here.]",
 };
 const NO_ANSWER = "[No answer was given.]";

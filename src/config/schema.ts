@@ -211,6 +211,10 @@ export const configSchema = z.strictObject({
     .array(z.string().trim().min(1))
     .default([])
     .describe("Files whose default export `hawser start` calls with the gateway. Relative to the config file."),
+  approvals: z
+    .record(z.string().min(1), recipient)
+    .default({})
+    .describe('By tool name, or `"*"`: the person or room that approves its calls. Default: whoever caused the call.'),
   cron: z.strictObject({ jobs: z.array(cronJobSchema).default([]) }).prefault({}),
   hooks: z
     .strictObject({

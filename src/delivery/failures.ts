@@ -54,6 +54,10 @@ export class Failures {
     ];
   }
 
+  removeAbout(subjects: readonly string[]): RecordChange[] {
+    return this.#table.removeWhere(({ subject }) => subjects.includes(subject));
+  }
+
   latestFirst(): Failure[] {
     return [...this.#table.all.values()].sort((a, b) => b.at - a.at);
   }

@@ -3,6 +3,7 @@ import { HawserError } from "../base/errors.ts";
 import type { Address, ChatType, Envelope } from "../channel/envelope.ts";
 import { accountOf, foldId, splitAccount } from "../config/account.ts";
 import { DEFAULT_ACCOUNT } from "../config/bots.ts";
+import type { BackgroundTask } from "../inbox/job.ts";
 import type { Channels } from "./channels.ts";
 
 export interface Route {
@@ -60,6 +61,15 @@ export function addressOf(directory: Directory, channels: Channels, recipient: s
   const chatType = (roomType as ChatType | undefined) ?? bot?.adapter.chatTypeOf?.(id) ?? "direct";
   if (chatType === "direct") return { channel, accountId, chatType, peerId: id };
   return { channel, accountId, chatType, chatId, ...(subKind && { [`${subKind}Id`]: subId }) };
+}
+
+/** Where background work reports, before any dock. Undefined if that is nowhere. */
+export function taskAddress(
+  { directory, channels }: { directory: Directory; channels: Channels },
+  task: BackgroundTask,
+): Address | undefined {
+  const recipient = task.deliver ? (task.to ?? directory.people.owner.accounts[0]) : undefined;
+  return task.address ?? (recipient ? addressOf(directory, channels, recipient) : undefined);
 }
 
 /** The reverse of `addressOf`, for people to read. */

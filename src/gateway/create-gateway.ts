@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { ask, cancel, send } from "../actions/send.ts";
 import { Automation } from "../automation/index.ts";
 import { SECOND } from "../base/clock.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
@@ -11,6 +12,7 @@ import type { Gateway, GatewayOptions } from "./gateway.ts";
 import { Runtime } from "./runtime.ts";
 import { runUpkeep } from "../operator/upkeep.ts";
 import type { LocalApi } from "../server/index.ts";
+import { checkSchemas, type State, type StateSchema } from "../state/schemas.ts";
 import { configuredStore } from "../store/open.ts";
 import { notify } from "../inbox/system-events.ts";
 import type { Needs } from "../services.ts";
@@ -19,6 +21,7 @@ const OPTIONS = [
   "agent",
   "config",
   "tools",
+  "state",
   "stateDir",
   "store",
   "api",
@@ -28,6 +31,11 @@ const OPTIONS = [
 const DRAIN_MS = 8 * SECOND;
 
 /** Starts a gateway. Add middleware and commands, and connect channels, straight away: they wait for the store themselves. */
+export function createGateway<Session = State["session"], Person = State["person"]>(
+  options?: Omit<GatewayOptions<NoInfer<State<Session, Person>>>, "state"> & {
+    state?: { session?: StateSchema<Session>; person?: StateSchema<Person> };
+  },
+): Gateway<State<Session, Person>>;
 export function createGateway(options: GatewayOptions = {}): Gateway {
   checkOptions(options);
   const config = parseConfig(options.config);
@@ -56,6 +64,18 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
   });
   ready.catch((error: unknown) => services.log.error(messageOf(error)));
 
+  /** Runs one of the host's calls once the store is open. */
+  async function act<Result>(work: () => Promise<Result>): Promise<Result> {
+    await started;
+    if (services.lanes.stopped.aborted) throw new HawserError("closed", "The gateway is closed.");
+    return work();
+  }
+  const operate = <Result>(method: string, input: unknown): Promise<Result> =>
+    act(
+      async () =>
+        new (await import("../operator/operator.ts")).Operator(services).call(method, input) as Promise<Result>,
+    );
+
   const gateway: Gateway = {
     ready,
     connect: (adapter) => connections.connect(adapter),
@@ -71,6 +91,16 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
     onRollover: (listener) => pipeline.rollovers.add(listener),
     onError: (listener) => services.failures.listeners.add(listener),
     onReply: (hook, hookOptions) => services.replyHooks.add(hook, hookOptions),
+    send: (to, reply, sendOptions) => act(() => send(services, to, reply, sendOptions)),
+    ask: (to, prompt, askOptions) => act(() => ask(services, to, prompt, askOptions)),
+    cancel: (id) => act(() => cancel(services, id)),
+    sessions: {
+      list: (query) => operate("sessions", query),
+      get: (key) => operate("session", { key }),
+      reset: (key) => operate("reset", { key }),
+      delete: (key) => operate("delete", { key }),
+    },
+    forget: (account) => act(async () => (await import("../actions/forget.ts")).forget(services, account)),
     notify: (text, target = {}) => started.then(() => notify(services, text, target)),
     cron(job) {
       automation.addCronJob(job);
@@ -85,7 +115,7 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
       if (!api) throw new HawserError("bad-input", "This gateway has no page, since it was created with api: false.");
       return api.pageLink();
     },
-    idle: () => started.then(() => services.lanes.idle()),
+    idle: () => started.then(() => services.schedule.settled).then(() => services.lanes.idle()),
     close: ({ drainMs = DRAIN_MS } = {}) =>
       (closed ??= Promise.allSettled([ready])
         .then(() => runtime.close(drainMs, () => Promise.all([automation.stopped(), upkeep])))
@@ -100,6 +130,7 @@ function checkOptions(options: GatewayOptions): void {
     const advice = `${didYouMean(unknown, OPTIONS)} Keys of the config file go under "config".`;
     throw new HawserError("bad-config", `createGateway has no option "${unknown}".${advice}`);
   }
+  checkSchemas(options.state);
   if (options.agent !== undefined && typeof options.agent !== "function")
     throw new HawserError("bad-config", "The agent must be a function.");
 }

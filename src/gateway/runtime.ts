@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { Directory } from "../identity/directory.ts";
 import { LinkOffers } from "../identity/link-offers.ts";
 import { PairingRequests } from "../identity/pairing-requests.ts";
+import { SCHEDULED } from "../actions/action.ts";
+import { Schedule } from "../actions/schedule.ts";
 import type { Agent } from "../agent/agent.ts";
 import { Models } from "../agent/models.ts";
 import { NO_TOOLS, type Tools } from "../agent/tools.ts";
@@ -18,6 +20,7 @@ import { Failures } from "../delivery/failures.ts";
 import { Outbox } from "../delivery/outbox.ts";
 import { Languages } from "../language/languages.ts";
 import { ReplyHooks } from "../replies/reply-hooks.ts";
+import type { StateSchemas } from "../state/schemas.ts";
 import { assertNoUnfinishedCopy } from "../store/copy.ts";
 import { Histories } from "../store/histories.ts";
 import { Lanes } from "../store/lanes.ts";
@@ -35,6 +38,7 @@ export interface RuntimeOptions {
   store: Store;
   agent?: Agent;
   tools?: Tools;
+  state?: StateSchemas;
   clock?: Clock;
   logger?: Logger;
   env?: NodeJS.ProcessEnv;
@@ -55,6 +59,7 @@ export class Runtime {
     store,
     agent,
     tools = NO_TOOLS,
+    state,
     clock = systemClock,
     logger = stderrLogger,
     env = process.env,
@@ -65,6 +70,9 @@ export class Runtime {
     for (const secret of secretsIn([config, ...models.providers.values()])) secrets.add(secret);
     setMaxListeners(0, this.#closing.signal);
     const directory = new Directory(config, store);
+    const lanes = new Lanes(store, clock, log);
+    const channels = new Channels();
+    const closing = this.#closing.signal;
     this.services = {
       config,
       stateDir,
@@ -73,20 +81,21 @@ export class Runtime {
       secrets,
       store,
       models,
-      lanes: new Lanes(store, clock, log),
+      lanes,
       histories: new Histories(store),
       directory,
       languages: new Languages(config, directory, store),
       pairingRequests: new PairingRequests(store, clock),
       linkOffers: new LinkOffers(store, clock),
-      channels: new Channels(),
+      channels,
       failures: new Failures({ store, clock, log, secrets }),
       replyHooks: new ReplyHooks({ store, clock }),
       workspace: new Workspace(config.agents.defaults.workspace ?? join(stateDir, "workspace")),
-      closing: this.#closing.signal,
+      schedule: new Schedule({ store, lanes, clock, log, directory, channels, closing }),
+      closing,
     };
     this.registry = new Registry(this.services);
-    this.pipeline = new Pipeline(this.services, this.registry, tools);
+    this.pipeline = new Pipeline(this.services, this.registry, tools, state);
     this.connections = new Connections(
       this.services,
       this.registry,
@@ -96,9 +105,10 @@ export class Runtime {
   }
 
   async open(): Promise<void> {
-    const { store, clock, log, lanes, directory } = this.services;
+    const { store, clock, log, lanes, directory, schedule } = this.services;
     const recordsChanged = (table: string): void => {
       directory.recordsChanged(table);
+      if (table === SCHEDULED) schedule.checkBy();
       // Keys may have changed, and with them the lanes that jobs belong in.
       if (table === directory.links.name || table === directory.movedChats.name) lanes.nudgeAll();
     };
@@ -124,6 +134,7 @@ export class Runtime {
     services.lanes.add(new Scheduler(services, this.pipeline));
     services.lanes.add(new Outbox(services));
     await services.lanes.wakeAll();
+    services.schedule.start();
   }
 
   /**

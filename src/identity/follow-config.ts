@@ -4,6 +4,7 @@ import { HawserError } from "../base/errors.ts";
 import { accountOf, foldAccount } from "../config/account.ts";
 import type { Config } from "../config/schema.ts";
 import type { Needs } from "../services.ts";
+import { movePersonStates } from "../state/person-states.ts";
 import type { RecordChange } from "../store/port.ts";
 import type { Directory } from "./directory.ts";
 import { type FormerPerson, type Successor, successorOf } from "./former-people.ts";
@@ -40,16 +41,32 @@ async function tryToFollow(services: MovingNeeds & Needs<"log">): Promise<boolea
   const records = [
     ...linkChanges(directory, links),
     ...dockChanges(directory, successors, people),
+    ...movePersonStates(store, people, newIdsOf(services, successors)),
     ...rememberPeople(services, configured, successors),
   ];
   const newKeys = await newKeysAfter(services, people, formers, successors);
   if (records.length + newKeys.size === 0) return true;
-  const change = { records, ...(await moveSessions(services, newKeys)), ...(await withholdReplies(store, leaving)) };
+  const moves = await moveSessions(services, newKeys);
+  const withheld = await withholdReplies(store, leaving);
+  const change = {
+    ...withheld,
+    sessions: moves.sessions,
+    transcripts: [...moves.transcripts, ...withheld.transcripts],
+    records: [...records, ...withheld.records],
+  };
   if ((await store.commit(change)) !== "committed") return false;
 
   for (const [from, to] of newKeys) log.info(`${from} now continues as ${to}.`);
   for (const { former, accounts } of departures) log.warn(describeDeparture(former, successors, accounts));
   return true;
+}
+
+/** Someone who was replaced gets an id that nobody has, so that their successor gets nothing of theirs. */
+function newIdsOf({ clock }: Needs<"clock">, successors: Successors): Map<string, string> {
+  const newIds = new Map<string, string>();
+  for (const [id, successor] of successors)
+    if (successor !== "absent") newIds.set(id, successor === "replaced" ? `${id} until ${clock.now()}` : successor.id);
+  return newIds;
 }
 
 function asFormer(config: Config, person: Person): FormerPerson {

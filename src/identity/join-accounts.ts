@@ -1,6 +1,7 @@
 // Making two accounts, and whatever each is linked with, one person.
 import { newId } from "../base/ids.ts";
 import { foldAccount } from "../config/account.ts";
+import { movePersonStates } from "../state/person-states.ts";
 import type { RecordChange } from "../store/port.ts";
 import { personKey } from "./keys.ts";
 import { type Link, linksBroughtBy, sameAccount } from "./links.ts";
@@ -59,5 +60,6 @@ export async function joinAccounts(
   const toKey = personKey(config, joined.named(personId)!);
   const newKeys = new Map([...(await findKeysOfPeople(services, joined))].filter(([, to]) => to === toKey));
   if (leaving && personKey(config, leaving) !== toKey) newKeys.set(personKey(config, leaving), toKey);
+  records.push(...movePersonStates(services.store, joined, new Map(leaving && [[leaving.id, personId]])));
   return { records, ...(await moveSessions(services, newKeys)) };
 }

@@ -1,18 +1,17 @@
 // Taking an account from its person, with all that it brought in.
 import { accountOf, foldAccount } from "../config/account.ts";
 import type { Needs } from "../services.ts";
-import type { RecordChange } from "../store/port.ts";
 import { type Link, linksBroughtBy, sameAccount } from "./links.ts";
 import { isMadeInChat } from "./people.ts";
 import { storedLinks } from "./stored-links.ts";
-import { type QueueChanges, withholdReplies } from "./unsent-replies.ts";
+import { type Withholding, withholdReplies } from "./unsent-replies.ts";
 
 export interface Unlinking {
   /** The accounts that lose their link. One that the config lists is never among them. */
   unlinked: string[];
   undocked: boolean;
   /** For one commit. It conflicts if one of these accounts makes a link first. */
-  change: QueueChanges & { records: RecordChange[] };
+  change: Withholding;
 }
 
 /** `askedBy` is the account that sent `/unlink`, if one did. */
@@ -39,7 +38,9 @@ export async function unlinkAccount(
   ];
   // An account that chooses to leave still gets the answers that it asked for.
   const putOut = unlinked.filter((each) => !(sameAccount(each, askedBy) && sameAccount(each, account)));
-  return { unlinked, undocked: undocking.length > 0, change: { records, ...(await withholdReplies(store, putOut)) } };
+  const withheld = await withholdReplies(store, putOut);
+  const change = { ...withheld, records: [...records, ...withheld.records] };
+  return { unlinked, undocked: undocking.length > 0, change };
 }
 
 /** A person made in chat keeps one account, or nobody could reach their history. */

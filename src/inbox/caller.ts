@@ -25,8 +25,9 @@ export function callerOf(
   const account = accountOf(origin);
   const inRoom = origin.chatType !== "direct";
   if (task || edit) {
-    const isScheduled = task?.kind === "cron" || task?.kind === "heartbeat";
-    const isPrivateToOwner = isScheduled && (task.to === undefined || directory.isOwner(task.to));
+    const isScheduled = task?.kind === "cron" || task?.kind === "heartbeat" || task?.kind === "ask";
+    const isOwners = task?.to === undefined || directory.isOwner(task.to);
+    const isPrivateToOwner = isScheduled && isOwners;
     return { account, key, inRoom, isTrusted: false, isOwner: false, isPrivateToOwner };
   }
   const policy = channels.get(origin)?.policy;

@@ -1,6 +1,7 @@
 import type { Directory } from "../identity/directory.ts";
 import type { BackgroundKind } from "../agent/agent.ts";
-import type { Envelope } from "../channel/envelope.ts";
+import type { Decision } from "../approvals/approval.ts";
+import type { Address, Envelope } from "../channel/envelope.ts";
 import type { QueueItem } from "../store/port.ts";
 import type { Shown } from "../delivery/delivery.ts";
 
@@ -16,6 +17,8 @@ export interface BackgroundTask {
   kind: BackgroundKind;
   /** A recipient such as `telegram:123`. Absent: the owner's first id. */
   to?: string;
+  /** Exactly where `to` is, if that is known. */
+  address?: Address;
   /** False: the answer is only recorded. */
   deliver: boolean;
   model?: string;
@@ -44,6 +47,8 @@ export interface Job {
   key?: string;
   task?: BackgroundTask;
   edit?: SessionEdit;
+  /** It carries a person's answer to an approval, back to the session that asked. */
+  decision?: Decision;
   /** The command that it runs. The text of a job without one is never read as a command. */
   command?: { name: string; args: string };
   /** In a room, its replies are for the sender alone. */

@@ -1,4 +1,5 @@
 // Resetting and deleting go through the session's lane, so that they never race with a turn.
+import { approvalsIn, keyOfApproval } from "../approvals/approval.ts";
 import { MINUTE, pause, systemClock } from "../base/clock.ts";
 import { HawserError } from "../base/errors.ts";
 import { type Entry, parseArchiveName } from "../sessions/transcript.ts";
@@ -34,8 +35,28 @@ export async function resetSession(services: EditNeeds, written: string): Promis
 
 /** It also works on a key whose row a cleanup removed, and of which only archives are left. */
 export async function deleteSession(services: EditNeeds, written: string): Promise<DeleteResult> {
-  const { config, store } = services;
-  const key = fullKey(config, written);
+  const key = fullKey(services.config, written);
+  const transcriptsErased = await eraseSessions(services, [key]);
+  if (transcriptsErased === 0) throw noSuchSession(key);
+  await services.store.purge?.();
+  return { key, transcriptsErased };
+}
+
+/** Returns how many transcripts it erased. The store may keep traces of them until it is purged. */
+export async function eraseSessions(services: EditNeeds, keys: readonly string[]): Promise<number> {
+  const { store } = services;
+  if (keys.length === 0) return 0;
+  let erased = 0;
+  for (const key of keys) erased += await eraseListed(services, key);
+  const unlisted = await unlistedArchivesOf(store, keys);
+  await inBatches(unlisted, (name) => store.commit({ transcripts: [erasure(name)] }));
+  const records = approvalsIn(store).removeWhere((approval) => keys.includes(keyOfApproval(services, approval)));
+  if (records.length > 0) await store.commit({ records });
+  return erased + unlisted.length;
+}
+
+async function eraseListed(services: EditNeeds, key: string): Promise<number> {
+  const { store } = services;
   const [row, listed] = await Promise.all([store.row(key), store.archives(key)]);
   if (row) await editInLane(services, key, "delete", row.sessionId);
   else if (listed.length > 0) {
@@ -46,13 +67,7 @@ export async function deleteSession(services: EditNeeds, written: string): Promi
     });
     if (outcome !== "committed") throw new HawserError("store-failed", `${key} has just come into use. Try again.`);
   }
-
-  const unlisted = await unlistedArchivesOf(store, key);
-  await inBatches(unlisted, (name) => store.commit({ transcripts: [erasure(name)] }));
-  const transcriptsErased = (row ? 1 : 0) + listed.length + unlisted.length;
-  if (transcriptsErased === 0) throw noSuchSession(key);
-  await store.purge?.();
-  return { key, transcriptsErased };
+  return (row ? 1 : 0) + listed.length;
 }
 
 async function editInLane(
@@ -76,14 +91,15 @@ async function editInLane(
 }
 
 /** Old cron runs, removed rows and sessions that left a full list. One in any key's list belongs to that key. */
-async function unlistedArchivesOf(store: Store, key: string): Promise<string[]> {
+async function unlistedArchivesOf(store: Store, keys: readonly string[]): Promise<string[]> {
   const listed = new Set<string>();
   await inBatches(await store.archivedKeys(), async (other) => {
     for (const { transcript } of await store.archives(other)) listed.add(transcript);
   });
   const owned: string[] = [];
   await inBatches(await store.transcripts(), async (name) => {
-    if (parseArchiveName(name) && !listed.has(name) && (await ownerOf(store, name)) === key) owned.push(name);
+    if (parseArchiveName(name) && !listed.has(name) && keys.includes((await ownerOf(store, name)) ?? ""))
+      owned.push(name);
   });
   return owned;
 }

@@ -1,4 +1,5 @@
 // Maintenance in a running gateway. It runs by the clock, so that no turn pays for it.
+import { expiredApprovals } from "../approvals/approval.ts";
 import { type Clock, DAY, HOUR, MINUTE, pause } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import { count, plural } from "../base/text.ts";
@@ -26,6 +27,8 @@ export function runUpkeep(services: CleanupNeeds & Needs<"log">): Promise<void> 
       filesCheckedAt = now;
       await removeOrphanFiles(services);
     }
+    const expired = expiredApprovals(services);
+    if (expired.length > 0) await services.store.commit({ records: expired });
     const mayWarn = Math.abs(now - warnedAt) >= DAY;
     if (!enforces && !mayWarn) return;
     const rowsOnly = !enforces || Math.abs(now - archivesCheckedAt) < HOUR;

@@ -38,6 +38,9 @@ const ENDS_WITH_THE_SESSION: RowPatch = {
   cliSessionBindings: null,
   systemEvents: null,
   unanswered: null,
+  approvals: null,
+  state: null,
+  stateId: null,
 };
 
 /** Turns a row into that of a session starting now. Without `settings` the present ones stay. */
@@ -60,6 +63,7 @@ export function archiveOf(row: Row, history: History, now: number): Archive {
     preview: previewOf(history),
     label: row.label,
     settings: Object.fromEntries(settings),
+    ...(row.state && { state: row.state }),
   };
 }
 
@@ -72,7 +76,7 @@ const MAX_NAMED = 500;
  */
 export function listArchives(archives: readonly Archive[]): Archive[] {
   return archives
-    .filter(({ preview, label }) => preview || label)
+    .filter(({ preview, label, state }) => preview || label || state)
     .filter(({ label }, index) => index < (label ? MAX_NAMED : MAX_LISTED));
 }
 

@@ -73,6 +73,11 @@ export interface Row extends Settings {
   systemEvents?: string[];
   /** Cron output that nobody has replied to. A timed reset carries it into the new session. */
   unanswered?: string[];
+  /** The ids of the approvals that this session has asked for and not withdrawn. */
+  approvals?: string[];
+  /** The host's `state.session`, and an id that changes whenever it does. */
+  state?: Record<string, unknown>;
+  stateId?: string;
 }
 
 /** Sets the fields it has, and removes those that are `null`. */
@@ -89,6 +94,7 @@ export interface Archive {
   preview?: string;
   label?: string;
   settings: Settings;
+  state?: Row["state"];
 }
 
 /** OpenClaw has more levels. Each counts as the nearest of ours. */

@@ -1,3 +1,4 @@
+import { filesOfScheduled } from "../actions/action.ts";
 import { DAY } from "../base/clock.ts";
 import { BUTTON_TEXTS_PREFIX } from "../replies/payloads.ts";
 import { filesOfUnsentReplies } from "../replies/reply-files.ts";
@@ -15,7 +16,8 @@ export async function removeOrphanFiles({ store, clock }: Needs<"store" | "clock
   const orphans = new Set(await store.files?.owners());
   if (orphans.size > 0) for (const name of await store.transcripts()) orphans.delete(liveName(name));
   for (const name of orphans) if (name.startsWith(BUTTON_TEXTS_PREFIX)) orphans.delete(name);
-  if (orphans.size > 0) for (const name of await filesOfUnsentReplies(store)) orphans.delete(name);
+  if (orphans.size > 0)
+    for (const name of [...filesOfScheduled(store), ...(await filesOfUnsentReplies(store))]) orphans.delete(name);
   const now = clock.now();
   const records = foundAt.removeWhere((_, name) => !orphans.has(name));
   for (const name of orphans) if (foundAt.get(name) === undefined) records.push(foundAt.set(name, now));

@@ -14,7 +14,7 @@ import { FakeChannel } from "./fake-channel.ts";
 import { FakeClock } from "./fake-clock.ts";
 import { ChatUser } from "./chat-user.ts";
 
-export interface ChatOptions extends Pick<GatewayOptions, "tools" | "stateDir" | "store"> {
+export interface ChatOptions extends Pick<GatewayOptions, "tools" | "state" | "stateDir" | "store"> {
   /** Default: answers `re: <text>`. `null` runs the built-in agent on the config's models. */
   agent?: Agent | null;
   /** Default: telegram, discord and slack. Their DMs are open unless the config gives a `dmPolicy`. */
@@ -75,12 +75,13 @@ export class Chat {
   async restart(config: ConfigInput = this.config): Promise<void> {
     await this.gateway?.close({ drainMs: 0 });
     this.config = config;
-    const { agent = ({ text }) => `re: ${text}`, tools, setUp } = this.options;
+    const { agent = ({ text }) => `re: ${text}`, tools, state, setUp } = this.options;
     const log = (line: string): void => void this.logs.push(line);
     this.gateway = createGateway({
       agent: agent ? (turn) => (this.turns.push(turn), agent(turn)) : undefined,
       config: { ...config, session: { timezone: "UTC", ...config.session } },
       tools,
+      state,
       stateDir: this.#stateDir,
       store: this.store,
       clock: this.clock,

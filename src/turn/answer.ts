@@ -51,6 +51,7 @@ async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
   run.cancellation.throwIfCancelled();
   const turn = new AgentTurn(chosen, system, isIsolated ? undefined : eventsText(run), isIsolated, files, steps);
   run.agentTurn = turn;
+  for (const change of steps.stateChanges) run.state?.redo(change);
   if (!job.task) turn.progress = new Progress(run, services, () => turn.textEndingWith(turn.unstoredText()));
   try {
     const attached =

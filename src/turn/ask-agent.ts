@@ -5,12 +5,14 @@ import type { ModelClient, StopReason } from "../agent/model-client.ts";
 import type { ModelMessage } from "../agent/model-messages.ts";
 import { readResult } from "../agent/read-result.ts";
 import { modelView, textView } from "../agent/views.ts";
+import type { AskingNeeds } from "../approvals/ask.ts";
 import { withForwards } from "../context/quotes.ts";
 import type { Needs } from "../services.ts";
 import { cliSessionId } from "../sessions/expiry.ts";
 import type { History, Line } from "../sessions/history.ts";
 import { thinkingOf } from "../sessions/row.ts";
 import { textOf, type TranscriptMessage } from "../sessions/transcript.ts";
+import { NO_STATE } from "../state/schemas.ts";
 import { type AgentCall, spawner, withAgent } from "./agent-call.ts";
 import type { AgentTurn, Outcome } from "./agent-turn.ts";
 import type { CompactionNeeds } from "./compaction.ts";
@@ -21,7 +23,7 @@ import { runModelLoop } from "./model-loop.ts";
 import type { Run } from "./run.ts";
 import { ToolRunner } from "./tool-runner.ts";
 
-export type AskNeeds = CompactionNeeds & Needs<"secrets">;
+export type AskNeeds = CompactionNeeds & AskingNeeds & Needs<"secrets">;
 
 const REMARKS: Record<StopReason, string | undefined> = {
   stop: undefined,
@@ -63,8 +65,10 @@ class Try implements LazyMembers {
     const { run, agentTurn, call } = this;
     const { model } = agentTurn;
     agentTurn.streamedText = "";
-    if (run.steps.calls.some(({ result }) => !result)) {
-      await this.#tools.settleCutOffCalls();
+    const { decision } = run.job;
+    const approved = decision?.isApproved && run.steps.calls.length === 0 ? decision.call : undefined;
+    if (approved || run.steps.calls.some(({ result }) => !result)) {
+      await (approved ? this.#tools.runApproved(approved) : this.#tools.settleCutOffCalls());
       this.history = await fitWindow(run, this.services, agentTurn);
       this.#text = this.#modelMessages = undefined;
     }
@@ -120,6 +124,7 @@ class Try implements LazyMembers {
       attachments: agentTurn.files.attachments(),
       origin: job.envelope.origin,
       session: { key: session.key, id: session.id },
+      state: run.state?.view ?? NO_STATE,
       attempt: job.attempts,
       streaming: agentTurn.progress?.streams ?? false,
       resumeId,

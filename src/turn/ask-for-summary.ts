@@ -3,6 +3,7 @@ import type { ModelMessage } from "../agent/model-messages.ts";
 import { readResult } from "../agent/read-result.ts";
 import { NO_TOOLS } from "../agent/tools.ts";
 import { textIn, textPart } from "../base/parts.ts";
+import { NO_STATE } from "../state/schemas.ts";
 import { type CallNeeds, spawner, withAgent } from "./agent-call.ts";
 import type { Run } from "./run.ts";
 
@@ -32,6 +33,7 @@ export function askForSummary(
         attachments: [],
         origin: job.envelope.origin,
         session: { key: session.key, id: session.id },
+        state: run.state?.view ?? NO_STATE,
         attempt: job.attempts,
         streaming: false,
         knownMessages: 0,

@@ -31,7 +31,7 @@ export function reportBack(run: Run, services: Needs<"clock" | "directory">, con
   const origin = originAt(homeRoute.to);
   if (kind === "cron") {
     draft.changes.enqueue.push(inboxItem(services, { origin, text, edit: { kind: "note" } }));
-  } else if (kind === "heartbeat" && services.directory.isOwner(accountOf(origin))) {
+  } else if (kind === "ask" || (kind === "heartbeat" && services.directory.isOwner(accountOf(origin)))) {
     session.update({ unanswered: withUnanswered(session.row.unanswered, text) });
   }
 }

@@ -23,10 +23,14 @@ export interface JobReport {
 const SHORT_REPLY = 8000;
 const NOT_SENT = "I did not send that long reply, because too many earlier ones are still waiting to reach you.";
 
+/** Adds a feature's own changes to a job's commit, once it is known how the job ended. */
+export type Conclusion = (run: Run, hasFailed: boolean) => void | Promise<void>;
+
 /** Runs the rest of the chain, and commits what came of it. A job that the scheduler cancelled stays in the inbox. */
 export function commitAtEnd(
   backlogs: Backlogs,
   observers: ReadonlySet<(report: JobReport) => void>,
+  conclusions: readonly Conclusion[],
 ): Handler<"clock" | "channels" | "directory" | "failures" | "secrets"> {
   return async (run, next, services) => {
     const { assignment, steps, job } = run;
@@ -42,6 +46,11 @@ export function commitAtEnd(
     } catch (error) {
       outcome = "failed";
       if (!assignment.cancellation.reason) await concludeFailure(run, services, error);
+    }
+
+    for (const conclude of assignment.cancellation.reason ? [] : conclusions) {
+      const concluding = conclude(run, outcome === "failed");
+      if (concluding) await concluding;
     }
 
     const { reason } = assignment.cancellation;

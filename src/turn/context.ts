@@ -4,10 +4,11 @@ import type { Tools } from "../agent/tools.ts";
 import type { Envelope, Origin } from "../channel/envelope.ts";
 import { checkReply, type Reply } from "../replies/reply.ts";
 import type { Row } from "../sessions/row.ts";
+import { type AnyState, NO_STATE, type State } from "../state/schemas.ts";
 import type { Run } from "./run.ts";
 
 /** One message on its way through the middleware chain. */
-export interface Context {
+export interface Context<S extends AnyState = State> {
   readonly envelope: Envelope;
   readonly origin: Origin;
   readonly kind: "chat" | BackgroundKind;
@@ -20,16 +21,22 @@ export interface Context {
   readonly signal: AbortSignal;
   /** This turn's tokens, and the model that was asked last, as `provider/id`. It is there after `next()`, if one was asked. */
   readonly usage: { readonly inputTokens: number; readonly outputTokens: number; readonly model: string } | undefined;
+  /** Change it in place. It is stored with this message's commit, unless the turn fails. */
+  readonly state: S;
+  /** Set if this turn goes on after a person's answer to an approval. `text` is then Hawser's note to the model. */
+  readonly approval?: { readonly tool: string; readonly isApproved: boolean };
   /** What the agent will be asked. Change it before `next()`. */
   text: string;
   /** The agent's answer, once `next()` has resolved. What it holds at the end is delivered. */
   answer: string | undefined;
   /** Sends a reply to where the message was written, when the chain ends. It does not enter the history. */
   reply(this: void, reply: Reply): void;
+  /** Keeps the message in the history although `next` is not called, and with it any `answer`. */
+  record(this: void): void;
   /** Adds to the system prompt of this turn, and to `/context`. */
   addPromptPart(this: void, name: string, text: string): void;
   /** Adds tools to this turn alone. */
-  addTools(this: void, tools: Tools): void;
+  addTools(this: void, tools: Tools<S>): void;
 }
 
 /** Not calling `next` ends the message here. */
@@ -50,16 +57,18 @@ class HostContext implements Context {
   readonly origin: Origin;
   readonly kind: Context["kind"];
   readonly command: Context["command"];
+  readonly approval: Context["approval"];
   readonly isOwner: boolean;
   readonly attempt: number;
 
   constructor(run: Run) {
-    const { envelope, task, command, attempts } = run.job;
+    const { envelope, task, command, attempts, decision } = run.job;
     this.#run = run;
     this.envelope = envelope;
     this.origin = envelope.origin;
     this.kind = task?.kind ?? "chat";
     this.command = command;
+    this.approval = decision && { tool: decision.call.part.name, isApproved: decision.isApproved };
     this.isOwner = run.caller.isOwner;
     this.attempt = attempts;
   }
@@ -68,6 +77,7 @@ class HostContext implements Context {
     const { replies } = this.#run;
     replies.sendHome(replies.take(checkReply(reply, "A reply")));
   };
+  readonly record = (): void => void (this.#run.isRecorded = true);
   readonly addPromptPart = (name: string, text: string): void =>
     void this.#run.promptParts.push(promptPart(name, text));
   readonly addTools = (tools: Tools): void => void (this.#run.tools = { ...this.#run.tools, ...tools });
@@ -75,6 +85,10 @@ class HostContext implements Context {
   get session(): Context["session"] {
     const { key, id, row } = this.#run.session;
     return { key, id, row };
+  }
+
+  get state(): State {
+    return this.#run.state?.view ?? NO_STATE;
   }
 
   get signal(): AbortSignal {

@@ -38,6 +38,8 @@ export async function runModelLoop({
   const { cancellation, deadline } = call;
   const { descriptions } = await prepareTools(run.tools);
   const onText = (text: string): void => checkLength((agentTurn.streamedText = text), model);
+  const ending = (stopReason: string): TranscriptMessage =>
+    said("assistant", "", { provider: model.provider, model: model.id, stopReason });
 
   for (let requests = 0; requests < MAX_REQUESTS; requests++) {
     const messages = await nextMessages();
@@ -65,8 +67,9 @@ export async function runModelLoop({
     const calls = run.steps.addAssistant(message);
     await run.steps.save();
     await Promise.all(calls.map((each) => tools.runForModel(each, messages)));
+    if (calls.some(({ result }) => result?.approval)) return ending("approval");
   }
-  return said("assistant", "", { provider: model.provider, model: model.id, stopReason: "toolUse" });
+  return ending("toolUse");
 }
 
 function assistantMessage({ content, stopReason, usage }: ModelReply, { model }: Turn): TranscriptMessage {

@@ -27,6 +27,8 @@ export function openSession(
     const isNeedless = session.isNew && command?.needsNoSession && middleware.length === 0;
 
     if (job.guest || isNeedless) session.detach();
+    // The answer to an approval belongs to the session that asked, so it begins no other.
+    else if (job.decision) return next();
     else if (job.task?.kind === "cron") await session.rollOver("cron");
     else if (isFromChat(job)) {
       const locale = services.languages.noteLocale(job.envelope);

@@ -3,6 +3,8 @@
 // Before: an adapter hands the message to `inbox/intake.ts`, which stores it, and `inbox/scheduler.ts` starts it here.
 // After: `delivery/outbox.ts` sends the replies that the commit holds.
 import type { Tools } from "../agent/tools.ts";
+import { askForApprovals } from "../approvals/ask.ts";
+import { settleApproval } from "../approvals/decide.ts";
 import { Listeners } from "../base/listeners.ts";
 import type { Registry } from "../commands/registry.ts";
 import { gatherContext } from "../context/gather.ts";
@@ -13,6 +15,8 @@ import type { Assignment } from "../inbox/scheduler.ts";
 import { Slots } from "../inbox/slots.ts";
 import type { Services } from "../services.ts";
 import type { Rollover } from "../sessions/rollover.ts";
+import { keepState, provideState, queueReruns } from "../state/keep-state.ts";
+import type { StateSchemas } from "../state/schemas.ts";
 import { answer } from "./answer.ts";
 import { commitAtEnd, type JobReport } from "./commit.ts";
 import type { Middleware } from "./context.ts";
@@ -45,6 +49,7 @@ export class Pipeline {
     private readonly services: Services,
     registry: Registry,
     private readonly tools: Tools,
+    state: StateSchemas | undefined,
   ) {
     this.slots = new Slots(services.config.agents.defaults.maxConcurrent);
     this.attempts = new Attempts(services, this.slots);
@@ -61,12 +66,14 @@ export class Pipeline {
       joinMessages,
       // The sender may have been linked, unlinked or revoked while the message waited.
       checkAccess,
+      // Turns that changed one person's state at once take turns.
+      ...(state?.person ? [queueReruns()] : []),
       // The session resolver: it finds or creates the session, and resets it if it has expired.
       openSession(registry, this.middleware),
       // The attempt is stored, so that a message which crashes the process is given up in the end.
       countAttempt(this.attempts),
       // When the rest has ended, one commit stores the history, the replies and the end of the job, or the failure.
-      commitAtEnd(this.backlogs, this.observers),
+      commitAtEnd(this.backlogs, this.observers, [keepState, (run) => askForApprovals(run, services)]),
       // Events, notes and the operator's resets need neither middleware nor agent.
       editSession,
       // Names, a thread's earlier messages and the room's prompt are added.
@@ -75,6 +82,10 @@ export class Pipeline {
       ...transcribeVoice(services),
       // A turn that ran before goes on from its stored tool calls and steps.
       recoverSteps,
+      // A job that carries the answer to an approval goes on only if that has not been withdrawn.
+      settleApproval,
+      // `ctx.state`, which is checked when the rest has ended.
+      ...(state ? [provideState(state)] : []),
       // What `gateway.use` added.
       hostMiddleware(this.middleware),
       // A command is answered here. /stop, /new and /reset first interrupt the turns before them.

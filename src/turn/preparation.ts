@@ -23,6 +23,7 @@ export function pauseAfterSetbacks(): Handler<"clock" | "log" | "failures" | "st
   return async (run, next, services) => {
     const { item, cancellation } = run.assignment;
     let cause: unknown;
+    if (setbacks.size > 0) run.setbacks = setbacks.get(item.id) ?? 0;
     try {
       await next();
       if (!run.draft.hasConflicted) return;
@@ -32,7 +33,7 @@ export function pauseAfterSetbacks(): Handler<"clock" | "log" | "failures" | "st
     }
     if (cancellation.reason) return;
 
-    const count = (setbacks.get(item.id) ?? 0) + 1;
+    const count = run.setbacks + 1;
     setbacks.set(item.id, count);
     if (count >= MAX_SETBACKS) {
       run.draft.discard();
@@ -98,7 +99,7 @@ export const recoverSteps: Handler<"store" | "directory"> = (run, next, services
   run.job.attempts === 1 ? next() : recover(run, services).then(next);
 
 async function recover(
-  { job, steps, spending, caller }: Run,
+  { job, steps, spending, caller, setbacks }: Run,
   { store, directory }: Needs<"store" | "directory">,
 ): Promise<void> {
   await steps.load(store);
@@ -108,7 +109,7 @@ async function recover(
     steps.forget();
     throw new HawserError("model-failed", "Your accounts changed after I had begun to act on it, so I stopped.");
   }
-  if (job.attempts > MAX_ATTEMPTS) {
+  if (job.attempts - setbacks > MAX_ATTEMPTS) {
     const cause = `It was cut short ${MAX_ATTEMPTS} times, so I have given it up. Please send it again.`;
     throw new HawserError("model-failed", cause);
   }

@@ -1,6 +1,6 @@
 import { accountOf } from "../config/account.ts";
 import { type Content, type Delivery, diverted, notice, outboxItem, outboxLane } from "../delivery/delivery.ts";
-import { addressOf, dockFault, followDock, originRoute, type Route } from "../delivery/routes.ts";
+import { dockFault, followDock, originRoute, type Route, taskAddress } from "../delivery/routes.ts";
 import type { Backlogs } from "../inbox/backlogs.ts";
 import type { CheckedReply } from "../replies/reply.ts";
 import { contentOf, storeFiles } from "../replies/reply-files.ts";
@@ -20,11 +20,8 @@ export class Replies {
   get homeRoute(): Route | undefined {
     const { task, edit, botId, envelope, isPrivate } = this.draft.job;
     if (!task) return edit ? undefined : originRoute(envelope, botId, isPrivate);
-    const { directory, channels } = this.services;
-    const recipient = task.deliver ? (task.to ?? directory.people.owner.accounts[0]) : undefined;
-    if (!recipient) return undefined;
-    const to = addressOf(directory, channels, recipient);
-    return { to, botId: channels.get(to)?.adapter.botId };
+    const to = taskAddress(this.services, task);
+    return to && { to, botId: this.services.channels.get(to)?.adapter.botId };
   }
 
   /** Where an answer goes at this moment: home, unless a dock redirects it. */

@@ -10,6 +10,7 @@ import type { Language } from "../language/language.ts";
 import type { Phrase } from "../language/phrase.ts";
 import type { Needs, Services } from "../services.ts";
 import type { Rollover } from "../sessions/rollover.ts";
+import type { RunState } from "../state/run-state.ts";
 import type { AgentTurn } from "./agent-turn.ts";
 import { Draft } from "./draft.ts";
 import { Replies } from "./replies.ts";
@@ -42,6 +43,12 @@ export class Run {
   text: string;
   readonly promptParts: PromptPart[] = [];
   answer: string | undefined;
+  /** The message enters the history even if the agent is not asked. */
+  isRecorded = false;
+  /** Set if the gateway has schemas for the host's state. */
+  state: RunState | undefined;
+  /** How many earlier runs of this job ended in a conflict, as far as this gateway knows. */
+  setbacks = 0;
   /** Set once the message has reached the agent. */
   agentTurn: AgentTurn | undefined;
   /** What an interrupting command cut short, in words, until a reply has said so. */

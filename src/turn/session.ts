@@ -21,6 +21,7 @@ export class Session {
   #archives: Archive[] | undefined;
   #rollovers: Rollover[] = [];
   #detached = false;
+  #expectedStateId: string | null | undefined;
 
   private constructor(
     private readonly services: SessionNeeds,
@@ -72,6 +73,12 @@ export class Session {
     }
   }
 
+  /** The commit conflicts unless the stored state still has the id `builtOn`. */
+  setState(state: Row["state"], builtOn: string | undefined): void {
+    if (!this.hasUnsavedStart) this.#expectedStateId = builtOn ?? null;
+    this.update({ state, stateId: newId() });
+  }
+
   async history(): Promise<History> {
     return (this.#history ??= await this.services.histories.of(this.#row));
   }
@@ -111,7 +118,7 @@ export class Session {
     await this.#replaceWith(archive.sessionId, "resume", archive.settings);
     this.#transcripts.push({ name: archive.transcript, renameTo: transcriptName(this.#row) });
     this.#history = history;
-    this.update({ label: archive.label ?? null, resumed: true });
+    this.update({ label: archive.label ?? null, resumed: true, state: archive.state });
     await this.append(movedMarker(this.key));
     return true;
   }
@@ -125,7 +132,7 @@ export class Session {
   changes(): Pick<Change, "sessions" | "transcripts"> {
     if (this.#detached || !this.#patch) return {};
     this.update({ updatedAt: this.services.clock.now() });
-    const expect = this.isNew ? null : { sessionId: this.#storedId };
+    const expect = this.isNew ? null : { sessionId: this.#storedId, stateId: this.#expectedStateId };
     const sessions = [{ key: this.key, expect, patch: this.#patch, archives: this.#archives }];
     this.#patch = this.#archives = undefined;
     return { sessions, transcripts: this.#transcripts };

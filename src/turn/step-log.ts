@@ -5,6 +5,7 @@ import type { Directory } from "../identity/directory.ts";
 import type { Caller } from "../inbox/caller.ts";
 import { type Line, lineOf } from "../sessions/history.ts";
 import { partsOf, said, type TranscriptMessage } from "../sessions/transcript.ts";
+import type { StateChange } from "../state/run-state.ts";
 import type { Lane } from "../store/lanes.ts";
 import { type QueueItem, STEPS_PREFIX, type Store } from "../store/port.ts";
 
@@ -14,6 +15,8 @@ export interface ToolResult {
   isJson?: boolean;
   /** The call was cut off, and this only says so. */
   isUnknown?: boolean;
+  /** The call has not run, and waits for this approval. */
+  approval?: string;
 }
 
 export interface Call {
@@ -36,7 +39,10 @@ type Step =
   | { said: TranscriptMessage; isParsed?: boolean }
   | { call: number; result: ToolResult }
   | { name: string; value?: Json }
+  | { stateChange: StateChange }
   | { stoppedText: string };
+
+const NO_CHANGES: readonly StateChange[] = [];
 
 /**
  * What an agent has done for one job. Steps are stored as they happen, in a lane named after the job, so they follow it
@@ -48,6 +54,8 @@ export class StepLog {
   /** The assistant's messages and the tools' results. */
   lines: Line[] = [];
   readonly calls: Call[] = [];
+  /** What the tools and steps did to the host's state. */
+  stateChanges: readonly StateChange[] = NO_CHANGES;
   stoppedText = "";
   #readers: Readers | undefined;
   #named: Map<string, Promise<unknown>> | undefined;
@@ -102,6 +110,10 @@ export class StepLog {
   /** A call keeps its first result, unless that only says that the outcome is unknown. */
   addResult(call: Call, result: ToolResult): void {
     if (!call.result || call.result.isUnknown) this.#add({ call: this.calls.indexOf(call), result });
+  }
+
+  addStateChanges(changes: readonly StateChange[]): void {
+    for (const stateChange of changes) this.#add({ stateChange });
   }
 
   markOpenCallsUnknown(): void {
@@ -190,6 +202,8 @@ export class StepLog {
       call.result = step.result;
     } else if ("name" in step) {
       (this.#named ??= new Map()).set(step.name, Promise.resolve(step.value));
+    } else if ("stateChange" in step) {
+      this.stateChanges = [...this.stateChanges, step.stateChange];
     } else {
       this.stoppedText = step.stoppedText;
     }

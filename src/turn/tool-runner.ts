@@ -1,7 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Turn } from "../agent/agent.ts";
 import type { StreamEvent } from "../agent/read-result.ts";
-import { NO_TOOLS, parseInput, type Tool, type ToolOptions, type TurnTools } from "../agent/tools.ts";
+import {
+  NO_TOOLS,
+  needsApproval,
+  parseInput,
+  restoreInput,
+  type Tool,
+  type ToolOptions,
+  type TurnTools,
+} from "../agent/tools.ts";
+import type { HeldCall } from "../approvals/approval.ts";
+import { type AskingNeeds, holdForApproval } from "../approvals/ask.ts";
 import type { Cancellation } from "../base/cancellation.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
@@ -31,7 +41,7 @@ export class ToolRunner {
 
   constructor(
     private readonly run: Run,
-    private readonly services: Needs<"secrets">,
+    private readonly services: AskingNeeds & Needs<"secrets">,
     private readonly agentTurn: AgentTurn,
     private readonly cancellation: Cancellation,
     private readonly turn: () => Turn,
@@ -46,11 +56,20 @@ export class ToolRunner {
     const repeatable = steps.calls.filter(
       ({ part, result }) => !result && this.#toolNamed(part.name)?.idempotent === true,
     );
-    await Promise.all(
-      repeatable.map(async (call) => (await this.#hasOriginalInput(call)) && this.#checkAndRun(call, [])),
-    );
+    await Promise.all(repeatable.map((call) => this.#checkAndRun(call, [])));
     steps.markOpenCallsUnknown();
     this.start.lines = steps.lines.length;
+  }
+
+  /** Runs the call that a person has approved. */
+  async runApproved({ part, isParsed }: HeldCall): Promise<void> {
+    const { steps } = this.run;
+    const call = await this.#storeCall(part, isParsed ?? false);
+    await this.#checkAndRun(call, []);
+    // A model that makes the call again, now that it may, gets this result.
+    this.#earlier.push(call);
+    this.start.lines = steps.lines.length;
+    this.start.calls = steps.calls.length;
   }
 
   /** Gives a stored call its result. A tool's error is a result too. */
@@ -87,7 +106,7 @@ export class ToolRunner {
       throw new HawserError("bad-input", "turn.step takes a name and a function.");
     this.cancellation.throwIfCancelled();
     const result = await this.run.steps.once(name, async () => {
-      const json = JSON.stringify(await work()) as string | undefined;
+      const json = JSON.stringify(await this.#keepingState(work)) as string | undefined;
       if (json === undefined || json.length <= MAX_OUTPUT_LENGTH) return json && (JSON.parse(json) as Json);
       throw new HawserError(
         "bad-input",
@@ -99,6 +118,7 @@ export class ToolRunner {
   }
 
   #wrap(name: string, tool: Tool): Tool {
+    const heldIds = new Set<string>();
     const execute = async (input: unknown, options?: Partial<ToolOptions>): Promise<unknown> => {
       const part: ToolCallPart = {
         type: "toolCall",
@@ -107,39 +127,40 @@ export class ToolRunner {
         arguments: asJson(input),
       };
       const repeated = this.#takeEarlier(part);
-      if (!repeated) return this.#execute(await this.#storeCall(part), tool, input, { messages: [], ...options });
+      if (!repeated) {
+        const given = { messages: [], ...options };
+        const isHeld = await needsApproval(tool, input, { toolCallId: part.id, messages: given.messages });
+        const call = await this.#storeCall(part);
+        if (!isHeld) return this.#execute(call, tool, input, given);
+        heldIds.add(part.id);
+        await this.#finish(call, holdForApproval(this.run, this.services, call));
+        return textOf(call.result!.message);
+      }
       const earlier = await this.#resultOf(repeated);
       this.repeatedIds.add(part.id);
       const text = textOf(earlier.message);
       if (earlier.message.isError) throw new Error(text);
       return earlier.isJson ? JSON.parse(text) : text;
     };
-    if (!tool.toModelOutput) return { ...tool, execute };
-    // An earlier try's result is in the model's form already.
+    // Hawser asks for approval itself, so the host's loop must not.
+    const wrapped = { ...tool, needsApproval: undefined, execute };
+    if (!tool.toModelOutput) return wrapped;
+    // An earlier try's result, or the note that a call waits, is in the model's form already.
     const toModelOutput = (given: { toolCallId: string; output: unknown }): unknown =>
-      this.repeatedIds.has(given.toolCallId)
+      this.repeatedIds.has(given.toolCallId) || heldIds.has(given.toolCallId)
         ? { type: typeof given.output === "string" ? "text" : "json", value: given.output }
         : tool.toModelOutput(given);
-    return { ...tool, execute, toModelOutput };
+    return { ...wrapped, toModelOutput };
   }
 
-  async #storeCall(part: ToolCallPart): Promise<Call> {
+  async #storeCall(part: ToolCallPart, isParsed = true): Promise<Call> {
     const { steps } = this.run;
     const { provider, id: model } = this.agentTurn.model;
     this.cancellation.throwIfCancelled();
     const message = { role: "assistant", content: [part], provider, model, stopReason: "toolUse" };
-    const [call] = steps.addAssistant(message, true);
+    const [call] = steps.addAssistant(message, isParsed);
     await steps.save();
     return call!;
-  }
-
-  /** A schema that turns dollars into cents must not do so a second time. */
-  async #hasOriginalInput({ part, isParsed }: Call): Promise<boolean> {
-    if (!isParsed) return true;
-    return parseInput(this.#toolNamed(part.name)!, asJson(part.arguments)).then(
-      (input) => isDeepStrictEqual(asJson(input), part.arguments),
-      () => false,
-    );
   }
 
   async #checkAndRun(call: Call, messages: unknown[]): Promise<void> {
@@ -151,10 +172,11 @@ export class ToolRunner {
     let input: unknown;
     try {
       // A copy, since the tool may change its input and the store may keep the call.
-      input = await parseInput(tool, asJson(call.part.arguments));
-      const { needsApproval } = tool;
-      if (typeof needsApproval === "function" ? await needsApproval(input, { toolCallId, messages }) : needsApproval)
-        return await refuse("This call needs a person's approval, and there is no way to ask for it here.");
+      input = await (call.isParsed ? restoreInput : parseInput)(tool, asJson(call.part.arguments));
+      // The approved call is the turn's first. A model cannot pass for it by choosing an id.
+      const isApproved = this.run.job.decision?.isApproved && call === this.run.steps.calls[0];
+      if (!isApproved && (await needsApproval(tool, input, { toolCallId, messages })))
+        return await this.#finish(call, holdForApproval(this.run, this.services, call));
     } catch (error) {
       return refuse(`The input is not valid: ${excerpt(messageOf(error), 2000)}`);
     }
@@ -187,7 +209,7 @@ export class ToolRunner {
     };
     let output: unknown;
     try {
-      output = await lastValueOf(tool.execute!(input, options));
+      output = await this.#keepingState(() => lastValueOf(tool.execute!(input, options)));
     } catch (error) {
       // A tool that was aborted has not finished, and nobody knows how far it got.
       if (!cancellation.reason && !given.abortSignal?.aborted) await this.#finish(call, this.#errorResult(call, error));
@@ -198,6 +220,12 @@ export class ToolRunner {
       tool.toModelOutput ? await this.#shaped(call, tool, input, output) : valueResult(call.part, output),
     );
     return output;
+  }
+
+  /** What `work` does to the host's state is stored with its result, since it will not be done again. */
+  #keepingState<Result>(work: () => Result | PromiseLike<Result>): Result | PromiseLike<Result> {
+    const { state, steps } = this.run;
+    return state ? state.during(work, (changes) => steps.addStateChanges(changes)) : work();
   }
 
   async #shaped(call: Call, tool: Tool, input: unknown, output: unknown): Promise<ToolResult> {

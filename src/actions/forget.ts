@@ -1,0 +1,106 @@
+// `gateway.forget`: erases what Hawser keeps of one person.
+import { approvalsIn } from "../approvals/approval.ts";
+import { HawserError } from "../base/errors.ts";
+import { accountOf, foldAccount, splitAccount } from "../config/account.ts";
+import { DEFAULT_ACCOUNT } from "../config/bots.ts";
+import { account as accountField } from "../config/fields.ts";
+import { parseWith } from "../config/parse.ts";
+import { accountsOf } from "../identity/join-accounts.ts";
+import { lastSender, parsePeerKey } from "../identity/key-parts.ts";
+import { takeBackReplies } from "../identity/unsent-replies.ts";
+import { botsOf } from "../operator/bots.ts";
+import { eraseSessions } from "../operator/session-changes.ts";
+import { buttonTextsOf } from "../replies/payloads.ts";
+import type { Needs } from "../services.ts";
+import { holderOf, personStatesIn } from "../state/person-states.ts";
+import type { RecordChange } from "../store/port.ts";
+import { removalOf, scheduledFor } from "./action.ts";
+
+export type ForgetNeeds = Needs<
+  "config" | "store" | "lanes" | "clock" | "directory" | "channels" | "languages" | "linkOffers" | "failures"
+>;
+
+export interface Forgotten {
+  /** The account, and all that were linked with it. */
+  accounts: string[];
+  /** Sessions and their archives. */
+  transcriptsErased: number;
+}
+
+/** Under `dmScope: "main"` everyone shares the owner's conversation, so nobody else can have theirs erased. */
+export function canBeForgotten({ config, directory }: Needs<"config" | "directory">, account: string): boolean {
+  return config.session.dmScope !== "main" || directory.isOwner(account);
+}
+
+/**
+ * It stops the person's running turn and waits for their session's lane, so a job in that lane must not wait for it.
+ * The links go last: if it is cut short, calling it again still finds all of their accounts.
+ */
+export async function forget(services: ForgetNeeds, written: string): Promise<Forgotten> {
+  const { store, lanes, directory } = services;
+  const account = parseWith(accountField, written, "The account");
+  if (!canBeForgotten(services, account))
+    throw new HawserError(
+      "bad-input",
+      `Under dmScope "main", ${account} shares one conversation with everybody, so it was not erased.`,
+    );
+  const accounts = accountsOf(directory.people, account);
+  const keys = await keysOf(services, accounts);
+
+  // The schedule goes first, or something could fire into a session that has just been erased.
+  await lanes.commit(removalOf(store, scheduledFor(store, accounts)));
+  let transcriptsErased = await eraseSessions(services, keys);
+  const { enqueue, dequeue, transcripts, records } = await takeBackReplies(store, accounts);
+  const buttons = accounts.map((each) => buttonTextsOf({ ...splitAccount(each), chatType: "direct" }));
+  await lanes.commit({
+    enqueue,
+    dequeue,
+    transcripts: [...transcripts, ...buttons.map((name) => ({ name, erase: true as const }))],
+    records: [...records, ...recordsOf(services, account, accounts, keys)],
+  });
+  // A message that came meanwhile began a session, which nobody could reach now that the links are gone.
+  const rows = await Promise.all(keys.map((key) => store.row(key)));
+  transcriptsErased += await eraseSessions(
+    services,
+    keys.filter((_, index) => rows[index]),
+  );
+  await store.purge?.();
+  return { accounts, transcriptsErased };
+}
+
+/** The keys that these accounts' DMs have now, and any that they had under another `dmScope`. */
+async function keysOf(services: ForgetNeeds, accounts: string[]): Promise<string[]> {
+  const { store, directory } = services;
+  const accountIds = new Set([DEFAULT_ACCOUNT, ...botsOf(services).map(({ policy }) => policy.accountId)]);
+  const keys = new Set<string>();
+  for (const { channel, peerId } of accounts.map(splitAccount))
+    for (const accountId of accountIds)
+      keys.add(directory.keyOf({ channel, accountId, chatType: "direct", peerId, chatId: peerId }));
+
+  const theirs = new Set(accounts.map(foldAccount));
+  for await (const batch of store.rows()) {
+    for (const [key, row] of batch) {
+      if (!theirs.has(foldAccount(row.origin?.from ?? ""))) continue;
+      // They may also have been the last to write under a person whom they have left, and that key is not theirs.
+      const parts = parsePeerKey(key);
+      if (parts && lastSender(parts, row)?.peerId === parts.peer) keys.add(key);
+    }
+  }
+  return [...keys];
+}
+
+function recordsOf(services: ForgetNeeds, account: string, accounts: string[], keys: string[]): RecordChange[] {
+  const { store, directory, languages, linkOffers, failures } = services;
+  const folded = accounts.map(foldAccount);
+  const isTheirs = (other: string): boolean => folded.includes(foldAccount(other));
+  const person = directory.people.of(account);
+  return [
+    ...directory.links.removeWhere((link) => isTheirs(link.account) || link.personId === person?.id),
+    ...(person ? [directory.docks.set(person.id, null)] : []),
+    ...linkOffers.cancelFor(folded),
+    ...[holderOf(directory.people, account), ...folded].map((holder) => personStatesIn(store).set(holder, null)),
+    ...folded.flatMap((each) => [languages.choices.set(each, null), languages.locales.set(each, null)]),
+    ...approvalsIn(store).removeWhere(({ cause }) => isTheirs(accountOf(cause.envelope.origin))),
+    ...failures.removeAbout([...keys, ...accounts]),
+  ];
+}

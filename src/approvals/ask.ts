@@ -1,0 +1,133 @@
+// A call that needs approval gets a result that says so. The question is stored and sent with the turn's commit.
+import { isDeepStrictEqual } from "node:util";
+import { newCode } from "../base/ids.ts";
+import { count } from "../base/text.ts";
+import type { Address } from "../channel/envelope.ts";
+import { accountOf } from "../config/account.ts";
+import { notice, outboxItem } from "../delivery/delivery.ts";
+import { followDock } from "../delivery/routes.ts";
+import type { Language } from "../language/language.ts";
+import { lines, verbatim } from "../language/phrase.ts";
+import type { Content } from "../delivery/delivery.ts";
+import type { Needs } from "../services.ts";
+import { insideLabel } from "../sessions/labels.ts";
+import type { Run } from "../turn/run.ts";
+import type { ToolResult } from "../turn/step-log.ts";
+import { valueResult } from "../turn/tool-results.ts";
+import { type Approval, approvalsIn, type HeldCall, isOpen, openApprovalsOf } from "./approval.ts";
+import { words } from "./messages/index.ts";
+import { askedAt, causersOf, namedApprover, type RightsNeeds } from "./rights.ts";
+
+export type AskingNeeds = RightsNeeds & Needs<"store" | "clock" | "languages">;
+
+const MAX_OPEN = 20;
+// A person must be able to read all that they agree to.
+const MAX_INPUT_LENGTH = 12_000;
+
+const WAITING =
+  "This call needs a person's approval, and they are being asked. It has not run. Do not call it again: a system " +
+  "message will tell you their answer. Unless one says that it was approved, it never runs.";
+
+/** The result that a call gets in place of running. */
+export function holdForApproval(run: Run, services: AskingNeeds, call: HeldCall): ToolResult {
+  const deny = (reason: string): ToolResult =>
+    valueResult(call.part, `This call needs a person's approval, and ${reason}. It was denied and did not run.`, true);
+  const question = questionOf(run, services, call);
+  const address = askedAt(services, question);
+  const isReachable = address && (services.store.isShared || services.channels.on(address.channel).length > 0);
+  if (!isReachable) return deny("there is nobody to ask");
+  if (showInput(call).length > MAX_INPUT_LENGTH)
+    return deny(`its input passes the ${count(MAX_INPUT_LENGTH)} characters that can be shown to them`);
+
+  // A model that repeats a waiting call must not cause a second question, or the tool could be approved twice.
+  const { row } = run.session;
+  const stored = (row.approvals ?? []).flatMap((id) => approvalsIn(services.store).get(id) ?? []);
+  const waiting = [
+    ...stored.filter((each) =>
+      each.isAnswered ? each.id !== run.job.decision?.id : isOpen(each, row, services.clock.now()),
+    ),
+    ...heldIn(run, services),
+  ];
+  const twin = waiting.find((each) => isSameQuestion(each, question));
+  if (!twin && new Set(waiting.map(({ id }) => id)).size >= MAX_OPEN)
+    return deny(`${MAX_OPEN} others are waiting already`);
+  return { ...valueResult(call.part, WAITING), approval: twin?.id ?? newCode() };
+}
+
+/** Puts the turn's questions into its commit, after its answer. */
+export function askForApprovals(run: Run, services: AskingNeeds): Promise<void> | undefined {
+  if (!run.steps.question || !run.steps.calls.some(({ result }) => result?.approval)) return undefined;
+  return ask(run, services);
+}
+
+async function ask(run: Run, services: AskingNeeds): Promise<void> {
+  const { session, draft, replies } = run;
+  const { store, directory, channels, languages } = services;
+  const approvals = approvalsIn(store);
+  const ids = (session.row.approvals ?? []).filter((id) => approvals.get(id));
+  for (const approval of new Map(heldIn(run, services).map((each) => [each.id, each])).values()) {
+    const { id, call } = approval;
+    const isNew = !session.row.approvals?.includes(id);
+    if (isNew) {
+      ids.push(id);
+      draft.changes.records.push(approvals.set(id, approval));
+    }
+    const approver = namedApprover(services, call.part.name);
+    if (!approver) {
+      // An earlier question may have scrolled out of sight, so it is shown again.
+      const isStillOpen = isNew || openApprovalsOf(services, session.row).some((open) => open.id === id);
+      if (isStillOpen) replies.sendAnswer(await questionText(approval, run.language));
+      continue;
+    }
+    if (isNew) {
+      const route = followDock(directory, channels, { to: approver, botId: channels.get(approver)?.adapter.botId });
+      draft.changes.enqueue.push(outboxItem(route, await questionText(approval, languages.at(approver), approver)));
+    }
+    if (!run.job.task)
+      replies.sendAnswer(notice(await run.language.say(words("askedOthers", { tool: call.part.name }))));
+  }
+  session.update({ approvals: ids });
+}
+
+function heldIn(run: Run, services: AskingNeeds): Approval[] {
+  return run.steps.calls.flatMap(({ part, isParsed, result }) => {
+    if (!result?.approval) return [];
+    return { id: result.approval, askedAt: services.clock.now(), ...questionOf(run, services, { part, isParsed }) };
+  });
+}
+
+function questionOf(
+  { job }: Run,
+  services: AskingNeeds,
+  call: HeldCall,
+): Pick<Approval, "call" | "cause" | "causedBy"> {
+  const { id, origin, senderName, senderKind, chatName, parentChatId, locale } = job.envelope;
+  const envelope = { id, origin, text: "", senderName, senderKind, chatName, parentChatId, locale };
+  const cause = { envelope, botId: job.botId, key: job.key, task: job.task };
+  return { call, cause, causedBy: causersOf(services, cause) };
+}
+
+function isSameQuestion(one: Pick<Approval, "call" | "causedBy">, other: Pick<Approval, "call" | "causedBy">): boolean {
+  const [first, second] = [one.call.part, other.call.part];
+  const isSameCall = first.name === second.name && isDeepStrictEqual(first.arguments, second.arguments);
+  return isSameCall && one.causedBy.some((account) => other.causedBy.includes(account));
+}
+
+async function questionText({ id, call, cause }: Approval, language: Language, approver?: Address): Promise<Content> {
+  const { origin, senderName } = cause.envelope;
+  const tool = call.part.name;
+  const who = senderName ? `${insideLabel(senderName)} (${accountOf(origin)})` : accountOf(origin);
+  const heading = approver ? words("questionForOthers", { tool, who }) : words("question", { tool });
+  return notice(await language.say(lines(heading, verbatim(showInput(call)), words("lasts"))), [
+    { label: await language.say(words("approve")), send: `/approve ${id}` },
+    { label: await language.say(words("deny")), send: `/deny ${id}` },
+  ]);
+}
+
+/** Characters that hide or reorder text are written as escapes, so that what is shown is what will run. */
+export function showInput({ part }: HeldCall): string {
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(part.arguments, null, 2).replace(/[\p{Cf}\u0085\u2028\u2029]/gu, (hidden) =>
+    hidden.split("").map(escaped).join(""),
+  );
+}

@@ -1,0 +1,20 @@
+export default {
+  question: "May I run {tool} with this input?",
+  questionForOthers: "May I run {tool} for {who}, with this input?",
+  lasts: "This question is open for 24 hours.",
+  approve: "Approve",
+  deny: "Deny",
+  askedOthers: "I have asked for approval to run {tool}. I will write when I have the answer.",
+  approved: "Approved: {tool}.",
+  denied: "Denied: {tool}.",
+  withdrawn: "The question about {tool} was withdrawn, so it did not run.",
+  closed:
+    "That question is no longer open: it was answered or withdrawn, or it is more than 24 hours old. Nothing has changed.",
+  notYours: "That question is for someone else to answer.",
+  noneOpen: "Nothing is waiting for your approval here.",
+  several: "{count, number} questions are open. Say which one you mean:",
+  open: "Waiting for approval: {calls}",
+  allWithdrawn: "{count, plural, one {I withdrew the open question.} other {I withdrew # open questions.}}",
+  approveDescription: "Let a waiting action run",
+  denyDescription: "Refuse a waiting action",
+} as const;
