@@ -1,4 +1,5 @@
 // A bicycle shop's support bot. Customers write on Telegram, and the staff work in one Slack channel.
+//   TELEGRAM_BOT_TOKEN=… SLACK_BOT_TOKEN=… SLACK_APP_TOKEN=… STAFF_CHANNEL=C0123 ANTHROPIC_API_KEY=… npx tsx examples/support-bot.ts
 import { type Gateway, type State, type Tools, createGateway } from "hawser";
 import { slack } from "hawser/slack";
 import { telegram } from "hawser/telegram";
@@ -118,11 +119,13 @@ export function supportBot(gateway: Gateway<Shop>, staffChannel: string, now = (
   });
 }
 
-// Run it with the three tokens, a model provider's key, and the id of the staff's channel in STAFF_CHANNEL.
+// A test imports the bot without the tokens.
 const { TELEGRAM_BOT_TOKEN, SLACK_BOT_TOKEN, SLACK_APP_TOKEN, STAFF_CHANNEL } = process.env;
 if (TELEGRAM_BOT_TOKEN && SLACK_BOT_TOKEN && SLACK_APP_TOKEN && STAFF_CHANNEL) {
   const gateway = createGateway({ state, config: { approvals: { refund: `slack:channel:${STAFF_CHANNEL}` } } });
   supportBot(gateway, STAFF_CHANNEL);
   void gateway.connect(telegram({ botToken: TELEGRAM_BOT_TOKEN, dmPolicy: "open" }));
-  void gateway.connect(slack({ botToken: SLACK_BOT_TOKEN, appToken: SLACK_APP_TOKEN, groups: { [STAFF_CHANNEL]: {} } }));
+  void gateway.connect(
+    slack({ botToken: SLACK_BOT_TOKEN, appToken: SLACK_APP_TOKEN, groups: { [STAFF_CHANNEL]: {} } }),
+  );
 }

@@ -5,6 +5,7 @@ import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json as readJson } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
+import { z } from "zod";
 import { createGateway, type Turn } from "../../src/index.ts";
 import { findGateway } from "../../src/server/client.ts";
 import { memoryStore } from "../../src/store/memory.ts";
@@ -82,8 +83,16 @@ export async function startWorld(dmScope: any, stateDir: string, modelUrl?: stri
     }
   }
 
-  async function* agent({ text, system, messages, kind, origin, spawn }: Turn) {
-    const prompt = JSON.stringify([system, messages]);
+  async function* agent({ text, system, messages, kind, origin, spawn, state, tools }: Turn<any>) {
+    // A room is shown its own state, and never its member's.
+    const kept = origin.chatType === "direct" ? [state.session, state.person] : [state.session];
+    const prompt = JSON.stringify([system, messages, kept]);
+    const marker = markersIn(text).at(-1);
+    if (kind === "chat" && marker) for (const { notes } of kept) notes.push(marker);
+    if (kind === "chat" && text.endsWith(" pay"))
+      await tools.pay.execute({ marker }, { toolCallId: "1", messages: [] });
+    // The turn after an approval answers no message of its own.
+    if (text.startsWith("The waiting call")) return yield `after a decision, saw ${markersIn(prompt).join(" ")}`;
     if (kind === "chat") note(origin, prompt);
     if (kind === "chat" && text.endsWith("spawn")) await spawn(`look into ${markersIn(text).at(-1)}`);
     if (kind === "chat" && text.endsWith("unpaid")) throw new Error(`The account ${BILLING_ACCOUNT} has no credit.`);
@@ -92,7 +101,17 @@ export async function startWorld(dmScope: any, stateDir: string, modelUrl?: stri
     if (kind === "chat") yield ` answered:${markersIn(text).at(-1)}`;
   }
 
+  const notes = z.object({ notes: z.array(z.string()).default([]) });
+  const pay = {
+    inputSchema: z.object({ marker: z.string() }),
+    needsApproval: true,
+    execute: ({ marker }) => world.paid.push(marker),
+  };
+  const options = { config, stateDir, store, clock, tools: { pay }, state: { session: notes, person: notes } };
+
   const world = {
+    /** The markers of the calls that ran. */
+    paid: [] as string[],
     clock,
     store,
     channels,
@@ -110,7 +129,7 @@ export async function startWorld(dmScope: any, stateDir: string, modelUrl?: stri
     async restart() {
       await world.gateway?.close({ drainMs: 0 });
       const logger = { info() {}, warn() {}, error() {} };
-      const gateway = createGateway({ agent: modelUrl ? undefined : agent, config, stateDir, store, clock, logger });
+      const gateway = createGateway({ agent: modelUrl ? undefined : agent, ...options, logger });
       world.gateway = gateway;
       await Promise.all([gateway.ready, ...Object.values(channels).map((channel) => gateway.connect(channel))]);
     },

@@ -23,7 +23,7 @@ const COMMANDS = [
 
 const person = fc.constantFrom(...PEOPLE);
 const channel = fc.constantFrom(...CHANNELS);
-const manner = fc.constantFrom("", " slow", " slow", " spawn", " unpaid");
+const manner = fc.constantFrom("", " slow", " slow", " spawn", " unpaid", " pay", " pay");
 const action = (weight: number, act: string, fields = {}) => ({
   weight,
   arbitrary: fc.record({ act: fc.constant(act), ...fields }),
@@ -40,11 +40,16 @@ const step = fc.oneof(
   action(2, "heartbeat"),
   action(2, "jump", { hours: fc.constantFrom(-30, 0, 1, 30) }),
   action(1, "restart"),
+  action(3, "decide", { person, channel, command: fc.constantFrom("/approve", "/approve", "/deny") }),
+  action(2, "schedule", { person, channel, how: fc.constantFrom("send", "ask") }),
+  action(1, "forget", { channel }),
 );
 
 /** What each step does. `pause` lets the gateway do what it can without the clock. */
 function actionsIn(world: World, pause: () => Promise<unknown>) {
   const { clock } = world;
+  const deciders = new Set<string>();
+  const forgotten: { channel: string; shownBefore: number }[] = [];
   const actions = {
     say: ({ person, channel, manner }, index) => world.user(person, channel).sends(`<${person}${index}>${manner}`),
     sayInRoom: ({ person, manner }, index) => world.user(person, "telegram").in(ROOM).sends(`<g${index}>${manner}`),
@@ -56,6 +61,22 @@ function actionsIn(world: World, pause: () => Promise<unknown>) {
     },
     notify: ({ person, channel }, index) =>
       world.gateway.notify(`<${person}${index}>`, { to: `${channel}:${world.idOf(person, channel)}` }),
+    /** Tries the id of every open approval, whoever it was put to. */
+    async decide({ person, channel, command }) {
+      for (const id of world.store.records("approvals").keys())
+        await world.user(person, channel).sends(`${command} ${id}`);
+      if (command === "/approve") deciders.add(person);
+    },
+    schedule: ({ person, channel, how }, index) =>
+      world.gateway[how](`${channel}:${world.idOf(person, channel)}`, `<${person}${index}>`, {
+        at: new Date(clock.now() + 60_000),
+      }),
+    /** Nothing that `r` wrote from that account may be shown afterwards. */
+    async forget({ channel }) {
+      const { accounts } = await world.gateway.forget(`${channel}:${world.idOf("r", channel)}`);
+      for (const account of accounts)
+        forgotten.push({ channel: account.split(":")[0], shownBefore: world.shown.length });
+    },
     async jump({ hours }) {
       clock.set(clock.now() + hours * 3_600_000);
       await clock.advance(1500);
@@ -88,7 +109,7 @@ function actionsIn(world: World, pause: () => Promise<unknown>) {
       world.isStrangerOwner = false;
     },
   };
-  return actions;
+  return { actions, deciders, forgotten };
 }
 
 /** Room markers are public. The owner's history holds what `s` wrote as the owner, and what came along with them. */
@@ -103,8 +124,9 @@ function leaksIn({ shown }: World, wasStrangerOwner: boolean) {
 async function play(world: World, steps: any[], isModelReal: boolean) {
   // A request to the model takes real time, which a jump of the clock must not cut short.
   const pause = () => (isModelReal ? world.gateway.idle() : world.clock.advance(0));
-  const actions = actionsIn(world, pause);
-  const sent: { person: string; channel: string; marker: string; earlier: Set<string> }[] = [];
+  const { actions, deciders, forgotten } = actionsIn(world, pause);
+  const gone: { marker: string; shownBefore: number }[] = [];
+  let sent: { person: string; channel: string; marker: string; earlier: Set<string> }[] = [];
   let wasStrangerOwner = false;
   for (const [index, { act, ...fields }] of steps.entries()) {
     const { person, channel } = fields;
@@ -112,13 +134,28 @@ async function play(world: World, steps: any[], isModelReal: boolean) {
       const earlier = new Set(world.channels[channel].messages.map(({ id }) => id));
       sent.push({ person, channel, marker: `<${person}${index}>`, earlier });
     }
+    const forgottenBefore = forgotten.length;
     await actions[act](fields, index);
+    for (const { channel: erased, shownBefore } of forgotten.slice(forgottenBefore)) {
+      const isErased = (each) => each.person === "r" && each.channel === erased;
+      // What an account wrote before it left a person stays in that person's history.
+      if (!steps.slice(0, index).some(({ text, person }) => text === "/unlink" && person === "r"))
+        gone.push(...sent.filter(isErased).map(({ marker }) => ({ marker, shownBefore })));
+      sent = sent.filter((each) => !isErased(each));
+    }
     if (isModelReal) await pause();
     wasStrangerOwner ||= world.isStrangerOwner;
   }
   for (let beats = 0; beats < 2; beats++) await actions.heartbeat();
   await world.gateway.idle();
   expect(leaksIn(world, wasStrangerOwner)).toEqual([]);
+
+  for (const { marker, shownBefore } of gone)
+    expect(world.shown.slice(shownBefore).filter(({ text }) => text.includes(marker))).toEqual([]);
+  expect(new Set(world.paid).size).toBe(world.paid.length);
+  const hasOwnerDecided = deciders.has("p") || (wasStrangerOwner && deciders.has("s"));
+  for (const marker of hasOwnerDecided ? [] : world.paid)
+    expect(deciders).toContain(steps[Number(marker.slice(2, -1))].person);
 
   const messages = CHANNELS.flatMap((name) => world.channels[name].messages);
   for (const { person, channel, marker, earlier } of sent) {
@@ -162,5 +199,6 @@ test.each([
     expect(saw("p", BILLING_ACCOUNT) && saw("q", "could not answer") && saw("room", "could not answer")).toBe(true);
     expect(saw("s", "<p999>")).toBe(true);
     if (!modelUrl) expect(saw("room", "heartbeat saw") && saw("p", "subagent saw")).toBe(true);
+    if (!modelUrl) expect(saw("q", "after a decision") && saw("q", "ask saw")).toBe(true);
   },
 );

@@ -33,7 +33,10 @@ it("sells, follows up, refunds with the staff's approval, hands off and limits s
   await chat.restart();
   await clock.advance("1d");
   await chat.gateway.idle();
-  expect([alice.lastReply, chat.turns.at(-1).text]).toEqual(["How is it going?", "Ask whether order alice-1 has arrived."]);
+  expect([alice.lastReply, chat.turns.at(-1).text]).toEqual([
+    "How is it going?",
+    "Ask whether order alice-1 has arrived.",
+  ]);
 
   expect(await alice.presses("Ask for a refund")).toContain("I have asked for approval");
   await staff.presses("Approve");
