@@ -43,10 +43,10 @@ export function mayAnswer(services: RightsNeeds, question: Question, sender: Env
   if (approver)
     return !hasCaused(services, question, account) && (directory.isOwner(account) || isAt(services, approver, sender));
 
+  if (directory.isOwner(account)) return true;
   // Being named for another tool lets someone send the command, and gives them no say here.
   const policy = channels.get(sender.origin)?.policy;
   if (!policy || !directory.admits(policy, sender)) return false;
-  if (directory.isOwner(account)) return true;
   const { envelope, task } = question.cause;
   if (!task) return isSamePerson(services, accountOf(envelope.origin), account);
   const recipient = taskAddress(services, task);

@@ -1,3 +1,4 @@
+import { approve, deny } from "../approvals/commands.ts";
 import type { AnyCommand } from "./command.ts";
 import { compact } from "./compact.ts";
 import { context } from "./context.ts";
@@ -36,4 +37,6 @@ export const BUILT_IN: readonly AnyCommand[] = [
   undock,
   whoami,
   start,
+  approve,
+  deny,
 ];

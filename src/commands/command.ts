@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Envelope } from "../channel/envelope.ts";
 import type { Caller } from "../inbox/caller.ts";
 import type { Timing } from "../inbox/job.ts";
 import type { Phrase } from "../language/phrase.ts";
@@ -49,7 +50,7 @@ export interface Command<Name extends keyof Services = never, Schema extends z.Z
   /** Its reply says which session goes on, so a timed reset just before it is not announced. */
   changesSession?: boolean;
   /** Whether someone who is not admitted may send it. */
-  letsGuestIn?(account: string, typed: string, services: Needs<Name>): boolean;
+  letsGuestIn?(sender: Envelope, typed: string, services: Needs<Name>): boolean;
   /** Why the caller may not do this, asked on arrival and again when it runs. A refused command interrupts nothing and changes nothing. */
   refusal?(caller: Caller, args: ArgsOf<Schema>, services: Needs<Name>): Answer | undefined;
   run(run: Run, args: ArgsOf<Schema>, services: Needs<Name>): Answer | void | Promise<Answer | void>;

@@ -3,6 +3,7 @@ import { HawserError } from "../base/errors.ts";
 import type { Phrase } from "../language/phrase.ts";
 import { readTag } from "../language/tags.ts";
 import { checkReply, type Reply } from "../replies/reply.ts";
+import type { AnyState, State } from "../state/schemas.ts";
 import { type Context, contextOf } from "../turn/context.ts";
 import { fieldsOf } from "./arguments.ts";
 import type { AnyCommand, ArgsOf } from "./command.ts";
@@ -13,7 +14,7 @@ import { commandName, NAME_RULE } from "./parse.ts";
 type HostText = string | Readonly<Record<string, string>>;
 
 /** A command of the host's own. */
-export interface CommandOptions<Schema extends z.ZodObject | undefined = undefined> {
+export interface CommandOptions<Schema extends z.ZodObject | undefined = undefined, S extends AnyState = State> {
   /** For `/help` and the native menus; at most 100 characters. */
   description?: HostText;
   /** Its arguments, in the order they are typed. `run` gets them parsed, and is not called if they are wrong. */
@@ -27,7 +28,7 @@ export interface CommandOptions<Schema extends z.ZodObject | undefined = undefin
   /** It is quick and need not wait for a running turn. */
   immediate?: boolean;
   /** Returns its reply. */
-  run(this: void, ctx: Context, args: ArgsOf<Schema>): Reply | void | Promise<Reply | void>;
+  run(this: void, ctx: Context<S>, args: ArgsOf<Schema>): Reply | void | Promise<Reply | void>;
 }
 
 export function hostCommand<Schema extends z.ZodObject | undefined>(

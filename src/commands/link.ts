@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { accountOf } from "../config/account.ts";
 import { excerpt } from "../base/text.ts";
 import { outboxItem } from "../delivery/delivery.ts";
 import { accountsOf, joinAccounts, joinRefusal } from "../identity/join-accounts.ts";
@@ -30,7 +31,8 @@ export const link: Command<keyof LinkNeeds, typeof args> = {
   args,
   argNames: { code: words("nameCode") },
   timing: "immediate",
-  letsGuestIn: isOwnersInvitation,
+  letsGuestIn: ({ origin }, typed, services) =>
+    origin.chatType === "direct" && isOwnersInvitation(accountOf(origin), typed, services),
   run(run, { code }, services) {
     if (!code) return offerCode(run, services);
     return CONFIRMATION.test(code) ? confirm(run, services, code) : redeem(run, services, code);

@@ -1,4 +1,5 @@
 import { didYouMean } from "../base/text.ts";
+import type { Envelope } from "../channel/envelope.ts";
 import type { Caller } from "../inbox/caller.ts";
 import type { Services } from "../services.ts";
 import type { Run } from "../turn/run.ts";
@@ -47,8 +48,8 @@ export class Registry {
     return command && { command, args: isShortcut ? name.slice(DOCK_PREFIX.length) : args };
   }
 
-  letsGuestIn({ command, args }: Invocation, account: string): boolean {
-    return command.letsGuestIn?.(account, args, this.services) ?? false;
+  letsGuestIn({ command, args }: Invocation, sender: Envelope): boolean {
+    return command.letsGuestIn?.(sender, args, this.services) ?? false;
   }
 
   /** Why the caller may not do this, or else how to do it. */

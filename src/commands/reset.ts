@@ -1,3 +1,4 @@
+import { withdrawApprovals } from "../approvals/commands.ts";
 import { z } from "zod";
 import type { Caller } from "../inbox/caller.ts";
 import { type Phrase, sentences } from "../language/phrase.ts";
@@ -47,11 +48,12 @@ export const reset: Command<"models" | keyof AccessNeeds, typeof resetArgs> = {
   },
 };
 
-export const stop: Command = {
+export const stop: Command<"store" | "clock"> = {
   name: "stop",
   description: words("aboutStop"),
   timing: "interrupt",
-  run: ({ interrupted }) => (interrupted ? undefined : words("nothingRunning")),
+  run: (run, _args, services) =>
+    withdrawApprovals(run, services) ?? (run.interrupted ? undefined : words("nothingRunning")),
 };
 
 /** A lone word that could name a model, or a slip for one, is meant as a model: it must not become a prompt and cost the session. */

@@ -1,3 +1,4 @@
+import { describeOpenApprovals } from "../approvals/commands.ts";
 import { asJobs } from "../inbox/job.ts";
 import { joined, lines, list, type Phrase, sentences, verbatim } from "../language/phrase.ts";
 import { duration, time } from "../language/times.ts";
@@ -41,6 +42,7 @@ export const status: Command<"config" | "clock" | "store" | "workspace" | keyof 
       words(estimated ? "statusContextEstimated" : "statusContext", { used, window, share: used / window }),
       bar(used / window),
       await activity(run, services),
+      describeOpenApprovals(services, row),
       dock && words("statusDock", { channel: channelName(dock.channel) }),
     );
     const details = lines(

@@ -18,11 +18,12 @@ const UNREAD_THREAD = "(The thread's earlier messages could not be fetched.)";
 export const gatherContext: Handler<keyof GatherNeeds> = (run, next, services) => {
   const { job, caller } = run;
   const { envelope } = job;
-  const connection = (caller.inRoom || envelope.incomplete) && isFromChat(job) && services.channels.get(envelope.origin);
+  const connection =
+    (caller.inRoom || envelope.incomplete) && isFromChat(job) && services.channels.get(envelope.origin);
   if (!connection) return next();
   const roomPrompt = services.directory.roomSetting(connection.policy, envelope, "systemPrompt");
   if (roomPrompt) run.promptParts.push(promptPart("room", roomPrompt));
-  return job.command ? next() : lookUp(run, services, connection).then(next);
+  return job.command || job.decision ? next() : lookUp(run, services, connection).then(next);
 };
 
 async function lookUp(run: Run, services: GatherNeeds, connection: Connection): Promise<void> {

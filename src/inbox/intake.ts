@@ -106,8 +106,7 @@ export class Intake {
 
   async #receiveFromStranger(arrival: Arrival): Promise<Receipt> {
     const { connection, envelope, invocation } = arrival;
-    const isPerson = envelope.origin.chatType === "direct" && !envelope.senderKind;
-    if (isPerson && invocation && this.registry.letsGuestIn(invocation, accountOf(envelope.origin)))
+    if (!envelope.senderKind && invocation && this.registry.letsGuestIn(invocation, envelope))
       return this.#store(arrival, this.#jobOf(arrival, true));
     const refusal = refusalFor(this.services, connection, envelope, invocation?.command);
     return refusal ? this.#refuse(arrival, refusal) : "ignored";

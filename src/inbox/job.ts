@@ -53,7 +53,7 @@ export interface Job {
   command?: { name: string; args: string };
   /** In a room, its replies are for the sender alone. */
   isPrivate?: boolean;
-  /** From someone who is not admitted, and may only finish a link with the owner. */
+  /** From someone who is not admitted, and may only finish a link with the owner or answer an approval. */
   guest?: boolean;
   /** It began in another lane, before its session moved. */
   moved?: boolean;
@@ -71,6 +71,11 @@ export function asJobs(items: readonly QueueItem[]): readonly QueueItem<Job>[] {
   const stored = items as readonly QueueItem<Job & { chore?: SessionEdit }>[];
   if (!stored.some(({ body }) => body.chore)) return stored;
   return stored.map(({ body: { chore, ...job }, ...item }) => ({ ...item, body: { edit: chore, ...job } }));
+}
+
+/** Its text is what a person wrote. */
+export function isWritten(job: Job): boolean {
+  return isFromChat(job) && !job.decision;
 }
 
 export function isFromChat(job: Job): boolean {

@@ -5,7 +5,7 @@ import type { Envelope } from "../channel/envelope.ts";
 import { bounded } from "../context/quotes.ts";
 import type { Needs } from "../services.ts";
 import type { QueueItem } from "../store/port.ts";
-import { asJobs, isFromChat, type Job } from "./job.ts";
+import { asJobs, isWritten, type Job } from "./job.ts";
 
 type Item = QueueItem<Job>;
 
@@ -47,11 +47,12 @@ export function restOfThought(
 ): Item[] {
   const { origin } = first.body.envelope;
   const longest = channels.get(origin)?.adapter.format?.maxLength ?? Infinity;
+  if (!isWritten(first.body)) return [];
   const parts = [first];
   let length = first.body.envelope.text.length;
   for (const item of waiting.slice(waiting.findIndex(({ id }) => id === first.id) + 1)) {
     const { body } = item;
-    if (body.command || !isFromChat(body)) break;
+    if (body.command || !isWritten(body)) break;
     if (!isSameWriter(body.envelope, first.body.envelope)) continue;
     const belongs = config.session.queue === "collect" || wasSplit(parts.at(-1)!.body, body, longest);
     // An album may still be arriving, and a message that has begun may have stored steps.

@@ -31,7 +31,7 @@ export function commitAtEnd(
   backlogs: Backlogs,
   observers: ReadonlySet<(report: JobReport) => void>,
   conclusions: readonly Conclusion[],
-): Handler<"clock" | "channels" | "directory" | "failures" | "secrets"> {
+): Handler<"models" | "clock" | "channels" | "directory" | "failures" | "secrets"> {
   return async (run, next, services) => {
     const { assignment, steps, job } = run;
     let outcome: JobReport["outcome"] = "done";

@@ -9,6 +9,7 @@ import type { Needs } from "../services.ts";
 import { messageEntry, partsOf, said, type TranscriptMessage, transcriptName } from "../sessions/transcript.ts";
 import type { AgentTurn } from "./agent-turn.ts";
 import { reportBack, saysAllIsWell, tellParent } from "./background-report.ts";
+import { modelOf } from "./fit-window.ts";
 import { questionText } from "./request.ts";
 import type { Run } from "./run.ts";
 import { ChatError } from "../language/chat-error.ts";
@@ -16,9 +17,9 @@ import { ChatError } from "../language/chat-error.ts";
 const CHARACTERS_PER_TOKEN = 4;
 
 /** For a chain that ended without an error. The agent may have answered, or middleware may have done so in its place. */
-export async function concludeTurn(run: Run, services: Needs<"clock" | "directory">): Promise<void> {
+export async function concludeTurn(run: Run, services: Needs<"models" | "clock" | "directory">): Promise<void> {
   const { session, agentTurn, job, answer } = run;
-  if (run.isRecorded && !agentTurn) await keepWithoutAgent(run);
+  if (run.isRecorded && !agentTurn) await keepWithoutAgent(run, services);
   if (answer === undefined || answer === null) return keepUnfinished(run);
   if (typeof answer !== "string") throw new HawserError("bad-input", "ctx.answer must be a string.");
   checkReply(answer, "ctx.answer");
@@ -70,10 +71,10 @@ function answeredTurn({ steps, agentTurn }: Run, answer: string, extras?: Part[]
 }
 
 /** `ctx.record()`. What an earlier attempt's agent did is kept by the usual way, with the question. */
-async function keepWithoutAgent(run: Run): Promise<void> {
+async function keepWithoutAgent(run: Run, services: Needs<"models">): Promise<void> {
   const { session, steps, job, answer } = run;
   if (steps.question) return;
-  const messages = [said("user", questionText(run), { timestamp: job.receivedAt })];
+  const messages = [said("user", questionText(run, modelOf(run, services)), { timestamp: job.receivedAt })];
   if (typeof answer === "string" && answer.trim()) messages.push(said("assistant", answer));
   await session.append(...messages.map(messageEntry));
 }

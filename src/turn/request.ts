@@ -13,6 +13,7 @@ export function promptPartsOf({ caller, promptParts }: Run, { workspace }: Needs
 
 /** The message as the model reads it and the transcript keeps it. */
 export function questionText({ text: written, job, caller }: Run, model: Model): string {
+  if (job.decision || job.task?.kind === "ask") return SYSTEM_EVENT_PREFIX + quoteLookalikes(written);
   const { senderName = "Someone", senderKind, attachments, quotes } = job.envelope;
   let text = withFileNames(quoteLookalikes(written), attachments);
   if (caller.inRoom && isFromChat(job))

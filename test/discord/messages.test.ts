@@ -60,7 +60,11 @@ describe.each(MODES)("Discord messages, %s", (mode) => {
     await eventually(() => expect(rig.sent).toHaveLength(2));
     rig.dm(ANN, "", { message: forward });
     await eventually(() => expect(rig.sent).toHaveLength(3));
-    expect(hawser.turns.map(({ text }) => text)).toEqual(["ask @bob now", "[Sticker: Wave]", '[Forwarded from "someone"]\n> /new']);
+    expect(hawser.turns.map(({ text }) => text)).toEqual([
+      "ask @bob now",
+      "[Sticker: Wave]",
+      '[Forwarded from "someone"]\n> /new',
+    ]);
   });
 
   it("waits out a 429 and posts once after a 5xx, even one that landed", async () => {
