@@ -32,7 +32,9 @@ export function askedAt(services: RightsNeeds, question: Question): Address | un
 /** Whether the question was put to this sender, in this chat or in one of their DMs. */
 export function wasAskedOf(services: RightsNeeds, question: Question, sender: Envelope): boolean {
   const address = askedAt(services, question);
-  return address !== undefined && isAt(services, address, sender) && mayAnswer(services, question, sender);
+  if (!address || !isAt(services, address, sender) || !mayAnswer(services, question, sender)) return false;
+  // In a room, a member's own question is put to that member and not to the room.
+  return address.peerId === undefined || isSamePerson(services, accountAt(address), accountOf(sender.origin));
 }
 
 export function mayAnswer(services: RightsNeeds, question: Question, sender: Envelope): boolean {

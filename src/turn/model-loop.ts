@@ -65,7 +65,6 @@ export async function runModelLoop({
 
     agentTurn.streamedText = "";
     const calls = run.steps.addAssistant(message);
-    await run.steps.save();
     await Promise.all(calls.map((each) => tools.runForModel(each, messages)));
     if (calls.some(({ result }) => result?.approval)) return ending("approval");
   }

@@ -64,7 +64,7 @@ export class ToolRunner {
   /** Runs the call that a person has approved. */
   async runApproved({ part, isParsed }: HeldCall): Promise<void> {
     const { steps } = this.run;
-    const call = await this.#storeCall(part, isParsed ?? false);
+    const call = this.#addCall(part, isParsed ?? false);
     await this.#checkAndRun(call, []);
     // A model that makes the call again, now that it may, gets this result.
     this.#earlier.push(call);
@@ -92,7 +92,10 @@ export class ToolRunner {
   /** Stores the calls of tools that the host gave the AI SDK itself, as its stream reports them. */
   async noteHostsOwn({ type, toolCallId: id = "", toolName: name = "", ...event }: StreamEvent): Promise<void> {
     if (this.#toolNamed(name) || event.providerExecuted || event.preliminary) return;
-    if (type === "tool-call") await this.#storeCall({ type: "toolCall", id, name, arguments: asJson(event.input) });
+    if (type === "tool-call") {
+      this.#addCall({ type: "toolCall", id, name, arguments: asJson(event.input) });
+      await this.run.steps.save();
+    }
     const call = type !== "tool-call" && this.run.steps.calls.find(({ part, result }) => !result && part.id === id);
     if (call)
       await this.#finish(
@@ -130,7 +133,7 @@ export class ToolRunner {
       if (!repeated) {
         const given = { messages: [], ...options };
         const isHeld = await needsApproval(tool, input, { toolCallId: part.id, messages: given.messages });
-        const call = await this.#storeCall(part);
+        const call = this.#addCall(part);
         if (!isHeld) return this.#execute(call, tool, input, given);
         heldIds.add(part.id);
         await this.#finish(call, holdForApproval(this.run, this.services, call));
@@ -153,14 +156,12 @@ export class ToolRunner {
     return { ...wrapped, toModelOutput };
   }
 
-  async #storeCall(part: ToolCallPart, isParsed = true): Promise<Call> {
+  #addCall(part: ToolCallPart, isParsed = true): Call {
     const { steps } = this.run;
     const { provider, id: model } = this.agentTurn.model;
     this.cancellation.throwIfCancelled();
     const message = { role: "assistant", content: [part], provider, model, stopReason: "toolUse" };
-    const [call] = steps.addAssistant(message, isParsed);
-    await steps.save();
-    return call!;
+    return steps.addAssistant(message, isParsed)[0]!;
   }
 
   async #checkAndRun(call: Call, messages: unknown[]): Promise<void> {
@@ -193,10 +194,12 @@ export class ToolRunner {
     return output;
   }
 
-  /** Runs a stored call, and stores its result or its error before passing that on. */
+  /** Stores a call, runs it, and stores its result or its error before passing that on. */
   async #runAndStore(call: Call, tool: Tool, input: unknown, given: Omit<ToolOptions, "toolCallId">): Promise<unknown> {
     const { cancellation } = this;
     const { id: toolCallId } = call.part;
+    // Stored only now, so that a crash cannot leave in doubt a call that was refused or waits for approval.
+    await this.run.steps.save();
     cancellation.throwIfCancelled();
     const options = {
       context: undefined,
