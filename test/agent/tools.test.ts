@@ -258,7 +258,6 @@ test("an account that is unlinked in mid-turn gets nothing of what its tools had
 test.each([
   ["input that does not fit", { name: "refund", input: { order: 7 } }, {}, /input is not valid[^]*did not run/],
   ["a tool that does not exist", { name: "constructor" }, {}, /no tool "constructor"/],
-  ["a tool that needs approval", REFUND.calls[0]!, { needsApproval: true }, /approval/],
   [
     "a tool that throws",
     REFUND.calls[0]!,

@@ -45,6 +45,17 @@ const step = fc.oneof(
   action(1, "forget", { channel }),
 );
 
+const say = (person: string, manner = "") => ({ act: "say", person, channel: "telegram", manner });
+/** One run that surely reaches the rarer cases. */
+const TOUR = [
+  ...[say("p", " unpaid"), say("q", " unpaid"), say("p", " spawn"), say("q", " pay")],
+  { act: "sayInRoom", person: "q", manner: " unpaid" },
+  { act: "schedule", person: "q", channel: "slack", how: "ask" },
+  { act: "heartbeat" },
+  ...["r", "q"].map((person) => ({ act: "decide", person, channel: "slack", command: "/approve" })),
+  say("p"),
+];
+
 /** What each step does. `pause` lets the gateway do what it can without the clock. */
 function actionsIn(world: World, pause: () => Promise<unknown>) {
   const { clock } = world;
@@ -191,14 +202,15 @@ test.each([
       await play(world, steps, modelUrl !== undefined).finally(() => world.gateway.close({ drainMs: 0 }));
       shown.push(...world.shown);
     });
-    await fc.assert(property, { seed: 20_270_102, numRuns: Number(process.env.HAWSER_PROPERTY_RUNS ?? 40) });
+    const numRuns = Number(process.env.HAWSER_PROPERTY_RUNS ?? 40);
+    await fc.assert(property, { seed: 20_270_102, numRuns, examples: [[TOUR]] });
 
     // The runs must have reached the cases that they are here for.
     const saw = (reader: string, text: string) =>
       shown.some((each) => each.reader === reader && each.text.includes(text));
     expect(saw("p", BILLING_ACCOUNT) && saw("q", "could not answer") && saw("room", "could not answer")).toBe(true);
     expect(saw("s", "<p999>")).toBe(true);
-    if (!modelUrl) expect(saw("room", "heartbeat saw") && saw("p", "subagent saw")).toBe(true);
+    if (!modelUrl) expect([saw("room", "heartbeat saw"), saw("p", "subagent saw")]).toEqual([true, true]);
     if (!modelUrl) expect(saw("q", "after a decision") && saw("q", "ask saw")).toBe(true);
   },
 );
