@@ -12,7 +12,7 @@ function shopModel() {
   return scriptedModel(({ messages }) => {
     expect(faultsIn(messages)).toEqual([]);
     const [last] = messages.at(-1).content;
-    if (last.type === "tool-result") return `Result: ${last.output.value}`;
+    if (last.type === "tool-result") return `Result: ${last.output.value as string}`;
     const amounts = [...last.text.matchAll(/refund (\d+)/g)].map(([, amount]) => Number(amount));
     return amounts.length > 0
       ? { calls: amounts.map((amount) => ({ name: "refund", input: { amount } })) }

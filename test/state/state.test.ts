@@ -150,7 +150,7 @@ describe("state from an older schema", () => {
 
   it("keeps the fields that the new one lacks", async () => {
     const chat = await upgraded({ person: profile.omit({ likes: true }) });
-    chat.gateway.command("visit", ({ state }) => void state.person.visits++);
+    chat.gateway.command("visit", ({ state }) => void (state.person.visits += 1));
     await chat.alice.on("telegram").says("/visit");
     chat.schemas.person = profile;
     await chat.restart();
@@ -177,6 +177,6 @@ describe("state from an older schema", () => {
 
 it("refuses a schema that cannot begin empty, and says how to get a state that has none", async () => {
   await expect(startChat({}, { state: { session: z.object({ n: z.number() }) } })).rejects.toThrow(/must accept \{\}/);
-  const chat = await startChat({}, { agent: ({ state }) => String(state.person) });
+  const chat = await startChat({}, { agent: ({ state }) => JSON.stringify(state.person) });
   expect(await chat.alice.on("telegram").says("hi")).toContain("Give createGateway a schema");
 });
