@@ -1,4 +1,3 @@
-import { approve, deny } from "../approvals/commands.ts";
 import type { AnyCommand } from "./command.ts";
 import { compact } from "./compact.ts";
 import { context } from "./context.ts";
@@ -37,6 +36,4 @@ export const BUILT_IN: readonly AnyCommand[] = [
   undock,
   whoami,
   start,
-  approve,
-  deny,
 ];

@@ -1,5 +1,4 @@
 // Loaded only to check the config's `messages`, and by the tests and the docs.
-import { words as approvals } from "../approvals/messages/index.ts";
 import { words as adapters } from "../channel/messages/index.ts";
 import { words as commands } from "../commands/messages/index.ts";
 import { words as files } from "../context/messages/index.ts";
@@ -16,5 +15,4 @@ export const ALL_CATALOGUES: readonly Catalogue[] = [
   inbox,
   files,
   replies,
-  approvals,
 ];
