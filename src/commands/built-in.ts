@@ -1,3 +1,4 @@
+import { search } from "../search/command.ts";
 import type { AnyCommand } from "./command.ts";
 import { compact } from "./compact.ts";
 import { context } from "./context.ts";
@@ -20,6 +21,7 @@ export const BUILT_IN: readonly AnyCommand[] = [
   status,
   sessions,
   resume,
+  search,
   name,
   reset,
   exportTranscript,

@@ -31,6 +31,8 @@ export function asSchemaExpects(schema: z.core.$ZodType, value: unknown): unknow
     case "record":
       return mapValues(value, (item) => asSchemaExpects(def.valueType, item));
     case "union":
+      // A choice such as "owner" must not become a list of one.
+      for (const { _zod } of def.options) if (_zod.def.type === "enum" && _zod.values?.has(word)) return word;
       // An id in quotes must not become a number, which would lose digits.
       return def.options
         .filter((option) => option._zod.def.type !== "number")

@@ -4,6 +4,7 @@ import { words as commands } from "../commands/messages/index.ts";
 import { words as files } from "../context/messages/index.ts";
 import { words as inbox } from "../inbox/messages/index.ts";
 import { words as replies } from "../replies/messages/index.ts";
+import { words as search } from "../search/messages/index.ts";
 import { words as turn } from "../turn/messages/index.ts";
 import type { Catalogue } from "./catalogue.ts";
 
@@ -11,6 +12,7 @@ export const ALL_CATALOGUES: readonly Catalogue[] = [
   // One line each, so that two changes seldom touch the same line.
   commands,
   adapters,
+  search,
   turn,
   inbox,
   files,

@@ -67,8 +67,8 @@ export function archiveOf(row: Row, history: History, now: number): Archive {
   };
 }
 
-const MAX_LISTED = 100;
-const MAX_NAMED = 500;
+const MAX_LISTED = 500;
+const MAX_NAMED = 1000;
 
 /**
  * Takes archives newest first and keeps that order, since their times come from a clock that may have stepped back.

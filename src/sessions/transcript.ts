@@ -21,6 +21,9 @@ export interface Entry {
   summary?: string;
   firstKeptEntryId?: string;
   tokensBefore?: number;
+
+  /** Where what `/undo` took back begins. */
+  firstUndoneEntryId?: string;
 }
 
 export interface TranscriptMessage {

@@ -1,5 +1,6 @@
 import type { Clock } from "../base/clock.ts";
 import type { Logger } from "../base/log.ts";
+import type { Spelling } from "../search/spellings.ts";
 import type { Archive, Row, RowPatch } from "../sessions/row.ts";
 import { type Entry, parseArchiveName } from "../sessions/transcript.ts";
 
@@ -135,6 +136,8 @@ export interface Store {
   archivedKeys(): Promise<string[]>;
   /** Read lazily, so that stopping early costs little. Nothing for a missing transcript; damaged lines are skipped. */
   entries(transcript: string, order: "oldest-first" | "newest-first"): AsyncIterable<Entry>;
+  /** Speeds up `/search`: it leaves out transcripts that cannot hold all the words, and keeps the order of the rest. */
+  sift?(transcripts: readonly string[], words: readonly Spelling[]): Promise<string[]>;
   /** The names of all transcripts, archives included. */
   transcripts(): Promise<string[]>;
   /** A snapshot. By the time it resolves, `records` shows every commit made before those items. */

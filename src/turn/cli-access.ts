@@ -21,10 +21,17 @@ export function isOpenToAnyone({ config }: Needs<"config">, model: Model): boole
 
 /** Only the owner asked, and nobody else writes to the session or reads its answers. */
 export function isOwnersOwnTurn(
-  { config, directory, channels }: CliAccessNeeds,
+  services: CliAccessNeeds,
   { key, isPrivateToOwner }: Pick<Caller, "key" | "isPrivateToOwner">,
 ): boolean {
-  if (!isPrivateToOwner) return false;
-  if (config.session.dmScope !== "main" || key !== directory.mainKey) return true;
-  return !directory.admitsOthers(channels.all.filter(({ adapter }) => !adapter.local).map(({ policy }) => policy));
+  return isPrivateToOwner && !isSharedByAllDms(services, key);
+}
+
+/** Under `dmScope: "main"`, everyone who is admitted writes in the one session. */
+export function isSharedByAllDms(
+  { config, directory, channels }: Needs<"config" | "directory" | "channels">,
+  key: string,
+): boolean {
+  if (config.session.dmScope !== "main" || key !== directory.mainKey) return false;
+  return directory.admitsOthers(channels.all.filter(({ adapter }) => !adapter.local).map(({ policy }) => policy));
 }

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { HawserError } from "../../base/errors.ts";
+import type { Spelling } from "../../search/spellings.ts";
 import type { Entry } from "../../sessions/transcript.ts";
 import { LocalStore } from "../local-store.ts";
 import type { Change, Claim, Outcome, Store, StoredFiles, StoreHost } from "../port.ts";
@@ -87,6 +88,11 @@ class FileStore extends LocalStore {
 
   entries(transcript: string, order: Order): AsyncIterable<Entry> {
     return this.#contents.transcripts.entries(transcript, order);
+  }
+
+  async sift(transcripts: readonly string[], words: readonly Spelling[]): Promise<string[]> {
+    const { sift } = await import("./sift.ts");
+    return sift(transcripts, words, (name) => this.#contents.transcripts.chunks(name));
   }
 
   transcripts(): Promise<string[]> {

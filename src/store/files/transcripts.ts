@@ -8,6 +8,7 @@ import { bufferLines, fileLines, type Order } from "./lines.ts";
 import { inSlices } from "./slices.ts";
 
 const BYTES_READ_PER_TURN = 256 * 1024;
+const OVERLAP_BYTES = 2048;
 const FILES_WRITTEN_PER_TURN = 32;
 // Node's thread pool has four threads, and the journal must always find one free.
 const SYNCS_AT_ONCE = 2;
@@ -65,6 +66,19 @@ export class Transcripts {
     } finally {
       if (file) file.close();
     }
+  }
+
+  /** The transcript's bytes, in pieces that overlap so that no word is lost between two. */
+  *chunks(name: string): Iterable<Buffer> {
+    const { path, size, rest } = this.#contents(name, this.drafts);
+    const file = path && this.#folder.disk.open(path, "read");
+    try {
+      for (let at = 0; file && at < size; at += BYTES_READ_PER_TURN)
+        yield file.read(at, Math.min(BYTES_READ_PER_TURN + OVERLAP_BYTES, size - at));
+    } finally {
+      if (file) file.close();
+    }
+    for (const slice of inSlices(rest)) yield Buffer.from(slice.join(""));
   }
 
   wholeText(name: string, drafts: Drafts): string {

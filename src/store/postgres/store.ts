@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { SECOND } from "../../base/clock.ts";
 import { HawserError } from "../../base/errors.ts";
+import { patternOf, type Spelling } from "../../search/spellings.ts";
 import type { Archive, Row } from "../../sessions/row.ts";
 import type { Entry } from "../../sessions/transcript.ts";
 import { announceTables } from "../announce.ts";
@@ -15,9 +16,9 @@ import {
   type StoreHost,
 } from "../port.ts";
 import { publicAddress } from "./address.ts";
+import { CallQueue, type Request } from "./call-queue.ts";
 import { Claims } from "./claims.ts";
 import { filesInParts } from "./files.ts";
-import { CallQueue, type Request } from "./call-queue.ts";
 import { RecordMirror } from "./record-mirror.ts";
 import { Upkeep } from "./upkeep.ts";
 import { wireChange } from "./wire.ts";
@@ -123,6 +124,10 @@ export class PostgresStore implements Store {
 
   async *entries(name: string, order: "oldest-first" | "newest-first"): AsyncIterable<Entry> {
     for await (const page of this.#pages<Entry>({ do: "entries", name, order })) yield* page;
+  }
+
+  sift(names: readonly string[], words: readonly Spelling[]): Promise<string[]> {
+    return this.#call({ do: "sift", names, patterns: words.map(patternOf) });
   }
 
   transcripts(): Promise<string[]> {
