@@ -24,9 +24,9 @@ async function open(stateDir, url, state) {
   channel.send = async () => {};
   await gateway.connect(channel);
   const say = (peerId, text) => channel.deliver({ origin: { chatType: "direct", peerId, chatId: peerId }, text });
-  async function times(count, work) {
-    for (let done = 0; done < count; done += IN_FLIGHT) {
-      await Promise.all(Array.from({ length: IN_FLIGHT }, (_, index) => work(done + index)));
+  async function times(count, work, atOnce = IN_FLIGHT) {
+    for (let done = 0; done < count; done += atOnce) {
+      await Promise.all(Array.from({ length: atOnce }, (_, index) => work(done + index)));
       await gateway.idle();
     }
   }
@@ -37,11 +37,11 @@ const STEPS = {
   /** Both stores get the same sessions, so that only the approvals and the schedule differ. */
   async fill(stateDir, url, isFull) {
     const { gateway, say, times } = await open(stateDir, url);
-    await times(APPROVALS, (n) => say(`customer${n}`, isFull ? "refund" : "hello"));
+    await times(APPROVALS, (n) => say(`customer${n}`, isFull ? "refund" : "hello"), 200);
     const text = (n) => `Your order ${n} should have arrived by now. Is everything as you expected?`;
     const at = (n) => new Date(Date.now() + DAY + n * 1000);
     if (isFull)
-      await times(SCHEDULED, (n) => gateway.send(`telegram:customer${n % APPROVALS}`, text(n), { at: at(n) }));
+      await times(SCHEDULED, (n) => gateway.send(`telegram:customer${n % APPROVALS}`, text(n), { at: at(n) }), 2000);
     await gateway.close();
     return {};
   },

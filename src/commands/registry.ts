@@ -1,3 +1,4 @@
+import { approve, deny } from "../approvals/commands.ts";
 import { didYouMean } from "../base/text.ts";
 import type { Envelope } from "../channel/envelope.ts";
 import type { Caller } from "../inbox/caller.ts";
@@ -17,7 +18,8 @@ export class Registry {
   readonly #commands = new Map<string, AnyCommand>();
 
   constructor(private readonly services: Services) {
-    for (const command of [...BUILT_IN, helpCommand((toOwner) => this.listed(toOwner))]) this.add(command);
+    for (const command of [...BUILT_IN, approve, deny, helpCommand((toOwner) => this.listed(toOwner))])
+      this.add(command);
   }
 
   /** A host's command may take the place of a built-in one. */

@@ -7,7 +7,7 @@ import { type Entry, parseArchiveName } from "../sessions/transcript.ts";
 export interface SessionChange {
   key: string;
   /** `null`: there must be no row. Otherwise the row must exist, with these values (`null`: without that field). */
-  expect?: Pick<RowPatch, "sessionId" | "updatedAt" | "lastEntryId"> | null;
+  expect?: Pick<RowPatch, "sessionId" | "updatedAt" | "lastEntryId" | "stateId"> | null;
   /** Removes the row, before any `patch`. */
   remove?: boolean;
   /** Creates the row if there is none. */
