@@ -1,6 +1,6 @@
 // Hawser's bridge against Chat SDK's own `Chat` class, on the same real WhatsApp adapter. Users send signed webhooks and
 // each waits for the answer before writing again. The bridge syncs every message and answer to disk, and `Chat` keeps
-// its state in memory. `fetch` is a stub, so neither pays for HTTP.
+// its state in memory. `fetch` is a stub, so neither pays for HTTP. The floor is the adapter alone, which keeps nothing.
 //
 //   npm run build && node bench/chat-sdk.mjs [--rounds 3] [--users 200] [--turns 50]
 import { execFileSync } from "node:child_process";
@@ -45,6 +45,12 @@ const SUBJECTS = {
     }
     return { webhook, close: () => chat.shutdown() };
   },
+  async floor(adapter) {
+    const state = { get: async () => null, set: async () => {} };
+    const processMessage = (_, threadId, { text }) => void adapter.postMessage(threadId, answer(text));
+    await adapter.initialize({ getState: () => state, processMessage });
+    return { webhook: (request) => adapter.handleWebhook(request), close() {} };
+  },
 };
 
 let count = 0;
@@ -85,7 +91,7 @@ async function measure(name) {
 }
 
 function compare() {
-  const runs = { bridge: [], chat: [] };
+  const runs = { bridge: [], chat: [], floor: [] };
   for (let round = 0; round < rounds; round++) {
     for (const name in runs) {
       const args = [...process.argv.slice(1), "--subject", name];
@@ -93,10 +99,10 @@ function compare() {
     }
   }
   const median = (name, figure) => Math.round(runs[name].map((run) => run[figure]).sort((a, b) => a - b)[rounds >> 1]);
-  const both = (figure) => ({ bridge: median("bridge", figure), chat: median("chat", figure) });
-  const messagesPerSecond = both("messagesPerSecond");
+  const each = (figure) => Object.fromEntries(Object.keys(runs).map((name) => [name, median(name, figure)]));
+  const messagesPerSecond = each("messagesPerSecond");
   const ratio = Number((messagesPerSecond.bridge / messagesPerSecond.chat).toFixed(2));
-  return { users, turns, rounds, messagesPerSecond, cpuMicrosPerMessage: both("cpuMicrosPerMessage"), ratio };
+  return { users, turns, rounds, messagesPerSecond, cpuMicrosPerMessage: each("cpuMicrosPerMessage"), ratio };
 }
 
 console.log(JSON.stringify(values.subject ? await measure(values.subject) : compare()));

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { eventually } from "../docking/running.ts";
+import { eventually, gate } from "../docking/running.ts";
 import { serve } from "./support.ts";
 
 it("gives a thread a short key, and follows it without a mention if it began with one", async () => {
@@ -31,6 +31,35 @@ it("gives the model a thread's earlier messages when it is called into one", asy
     "Sum up",
     "The deploy failed",
   ]);
+});
+
+it("answers a mention in a group chat, with a link as a button", async () => {
+  const buttons = [{ label: "Open", url: "https://example.com/a" }];
+  const { rig, ann, turns } = await serve("teams", { agent: () => ({ text: "Here", buttons }) });
+  const conversation = { id: "19:abc@thread.v2", conversationType: "groupChat", isGroup: true };
+  const entities = [{ type: "mention", text: "<at>Bot</at>", mentioned: { id: rig.botId } }];
+  await rig.dm(ann, "not for the bot", { fields: { conversation } });
+  await rig.dm(ann, "<at>Bot</at> where?", { fields: { conversation, entities } });
+  expect(await rig.next()).toMatchObject({ to: conversation.id, text: "Here", buttons });
+  expect(turns.map(({ text, session }) => [text, session.key])).toEqual([
+    ["where?", "agent:main:teams:group:19%3aabc@thread.v2"],
+  ]);
+});
+
+it("streams a slow answer into one message", async () => {
+  const finish = gate();
+  async function* agent() {
+    yield "First this,";
+    await finish.opened;
+    yield " then that.";
+  }
+  const { rig, ann, clock, turns, texts } = await serve("teams", { agent });
+  await rig.dm(ann, "slow");
+  await eventually(() => expect(turns).toHaveLength(1));
+  await clock.advance("3s");
+  expect((await rig.next()).text).toContain("First this,");
+  finish.open();
+  await eventually(() => expect(texts()).toEqual(["First this, then that."]));
 });
 
 it("reaches someone who wrote months ago, and says why it cannot reach others", async () => {

@@ -44,6 +44,16 @@ it("lists the choices under a text that a message with buttons would cut", async
   expect(await rig.next()).toMatchObject({ text: expect.stringMatching(/end\s.*\/yes/s), buttons: undefined });
 });
 
+it("sends a link as a button, and a picture as a picture", async () => {
+  const data = Uint8Array.of(0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a);
+  const buttons = [{ label: "Open", url: "https://example.com/a" }];
+  const agent = () => ({ text: "Here", buttons, files: [{ name: "chart.png", mimeType: "image/png", data }] });
+  const { rig, ann } = await serve("whatsapp", { agent });
+  await rig.dm(ann, "chart");
+  expect(await rig.next()).toMatchObject({ text: "Here", link: { display_text: "Open", url: buttons[0]!.url } });
+  expect(await rig.next()).toMatchObject({ type: "image", file: data });
+});
+
 it("waits out a rate limit that has the status 400", async () => {
   const { rig, ann, channel } = await serve("whatsapp");
   rig.fail("pair-limit");

@@ -42,7 +42,15 @@ export function startWhatsApp() {
       const isInvalid = text?.length > 4096 || buttons?.length > 3 || buttons?.some(({ id }) => id.length > 256);
       const failure = nextFailure() ?? (isInvalid && "invalid");
       if (failure) return refuse(c, failure);
-      const { id } = show({ id: `wamid.out${++count}`, to, type, text, buttons, file: uploads.get(body[type]?.id) });
+      const { id } = show({
+        id: `wamid.out${++count}`,
+        to,
+        type,
+        text,
+        buttons,
+        link: interactive?.action.parameters,
+        file: uploads.get(body[type]?.id),
+      });
       return c.json({ messaging_product: "whatsapp", messages: [{ id }] });
     });
 
