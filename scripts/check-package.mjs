@@ -9,6 +9,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { startTelegram } from "../test/rig/telegram.mjs";
+import { checkBundlesWithoutPeers, checkBundlesWithPeers } from "./check-bundles.mjs";
 
 const FOR_THE_EXAMPLES = ["@types/node", "@chat-adapter/whatsapp", "@xmpp/client", "@types/xmpp__client"];
 const AI_SDK_MAJORS = [
@@ -63,6 +64,9 @@ try {
     run(project, ["npx", "hawser", "chat", "--config", "hawser.json5"], "hello\n/status\n"),
     /You said: hello[^]*offline\/echo/,
   );
+  await checkBundlesWithoutPeers(project);
+  const addOns = readdirSync(project, { recursive: true }).filter((path) => path.endsWith(".node"));
+  assert.deepEqual(addOns, [], "A native add-on was installed");
 
   install(
     ...Object.entries(peerDependencies).map((peer) => peer.join("@")),
@@ -77,6 +81,7 @@ try {
   }
 
   assert.match(await answerOnTelegram(), /You said: hello/);
+  await checkBundlesWithPeers(project);
 
   cpSync("examples", join(project, "examples"), { recursive: true });
   for (const page of ["README.md", "docs/library.md"]) {
@@ -101,7 +106,7 @@ try {
     for (const name of readdirSync("test/package"))
       run(project, ["node", `compiled/hosts/${name.replace(/ts$/, "js")}`]);
   }
-  console.log("The package installs, runs and type-checks outside the checkout.");
+  console.log("The package installs, runs, bundles and type-checks outside the checkout.");
 } catch (error) {
   console.error(error.stdout || error.message);
   process.exitCode = 1;
