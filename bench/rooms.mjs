@@ -33,11 +33,12 @@ const say = (room, length, addressed) =>
 const files = () =>
   readdirSync(stateDir, { recursive: true }).map((name) => {
     const { size, mtimeMs } = statSync(join(stateDir, name));
-    return `${name} ${size} ${mtimeMs}`;
+    return `${String(name)} ${size} ${mtimeMs}`;
   });
 const heapMiB = () => (globalThis.gc(), Math.round(process.memoryUsage().heapUsed / 2 ** 20));
 
-await sleep(1000);
+// The store writes its first snapshot a second after it opens.
+await sleep(3000);
 const before = new Set(files());
 const cpu = process.cpuUsage();
 const start = performance.now();

@@ -71,12 +71,12 @@ export class Previews {
   }
 
   /** Shows more of the answer. `update` writes the whole piece over the message. */
-  async extend(message: Message, piece: Piece, update: () => Promise<unknown>): Promise<void> {
+  async extend(message: Message, piece: Piece, update: () => Promise<unknown>): Promise<unknown> {
     const key = message.channel + message.ts;
     const shown = this.#streams.get(key);
     if (shown === undefined) {
       Budget.spend(this.#updates);
-      return void (await update());
+      return update();
     }
     const text = settled(piece.markdown);
     if (!text.startsWith(shown) || text === shown) return;

@@ -75,12 +75,13 @@ it("a PDF goes to a model that takes it, and is only named to one that does not"
 describe("a voice note", () => {
   async function listening(status: number, answer: object, options = {}) {
     const requests = [];
-    const server = createServer(async (request, response) => {
+    async function transcribe(request, response) {
       const form = await new Response(await buffer(request), { headers: request.headers }).formData();
       const { url, headers } = request;
       requests.push({ url, key: headers.authorization, model: form.get("model"), name: form.get("file").name });
       response.writeHead(status).end(JSON.stringify(answer));
-    }).listen(0, "127.0.0.1");
+    }
+    const server = createServer((request, response) => void transcribe(request, response)).listen(0, "127.0.0.1");
     await once(server, "listening");
     onTestFinished(() => server.close().closeAllConnections());
     const ears = { baseUrl: `http://127.0.0.1:${server.address().port}/v1/`, apiKey: "a-key-for-tests" };

@@ -2,6 +2,7 @@
 // the adapter and the stand-in share, so hours pass in seconds.
 import { tmpdir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Client, GatewayIntentBits, Partials } from "discord.js";
 import { createGateway, memoryStore } from "hawser";
 import { discord } from "hawser/discord";
 import { slack } from "hawser/slack";
@@ -12,11 +13,10 @@ const HOUR = 3_600_000;
 const PLATFORMS = {
   discord: {
     start: startDiscord,
-    adapter: discord,
     user: (n) => `1${String(n).padStart(17, "0")}`,
     opened: "recipient_id",
   },
-  slack: { start: startSlack, adapter: slack, user: (n) => `U0${n}`, opened: "users" },
+  slack: { start: startSlack, user: (n) => `U0${n}`, opened: "users" },
 };
 
 /** Every tenth person wrote while the bot was away. */
@@ -25,7 +25,7 @@ export async function catchUpOver(channel, count) {
   let skipped = 0;
   const clock = {
     now: () => Date.now() + skipped,
-    after: (ms, action) => ((skipped += ms), setImmediate(action), () => {}),
+    after: (ms, action) => ((skipped += ms), setImmediate(() => action()), () => {}),
   };
   const rig = await platform.start({ limitsBy: clock });
   const users = Array.from({ length: count }, (_, n) => platform.user(n));
@@ -50,7 +50,8 @@ export async function catchUpOver(channel, count) {
     records: [{ table: "heardUntil", id: `${channel}:${rig.botUserId}`, value: Date.now() - HOUR }],
   });
 
-  const adapter = platform.adapter({ ...rig.config, dmPolicy: "open" });
+  const client = channel === "discord" ? await unpacedClient(rig) : undefined;
+  const adapter = client ? discord(client, { dmPolicy: "open" }) : slack({ ...rig.config, dmPolicy: "open" });
   const listen = adapter.listen.bind(adapter);
   adapter.listen = (host) => listen({ ...host, clock });
   const startedAt = clock.now();
@@ -58,6 +59,7 @@ export async function catchUpOver(channel, count) {
   while (rig.sent.length < wrote.length) await sleep(10);
   const platformMinutes = Math.round((clock.now() - startedAt) / 60_000);
   await gateway.close();
+  await client?.destroy();
   await rig.close();
 
   const order = [...new Set(rig.calls.flatMap(({ params }) => params[platform.opened] ?? []))];
@@ -69,4 +71,12 @@ export async function catchUpOver(channel, count) {
     isLatestFirst: order.join() === users.join(),
     platformMinutes,
   };
+}
+
+/** discord.js would keep to 50 requests a second by the real clock. */
+async function unpacedClient({ config }) {
+  const rest = { api: config.apiRoot, globalRequestsPerSecond: Infinity };
+  const client = new Client({ intents: [GatewayIntentBits.DirectMessages], partials: [Partials.Channel], rest });
+  await client.login(config.token);
+  return client;
 }
