@@ -6,11 +6,14 @@ import { connect, createServer, type Socket } from "node:net";
 import { pipeline } from "node:stream";
 import { client, xml } from "@xmpp/client";
 import { createGateway } from "hawser";
-import { adapterContract } from "hawser/testing";
+import { telegram } from "hawser/telegram";
+import { adapterContract, scriptedModel } from "hawser/testing";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { z } from "zod";
 import { xmpp } from "../../examples/new-adapter.ts";
 import { eventually, scratchDir } from "../docking/running.ts";
 import { mailbox } from "../rig/mailbox.mjs";
+import { startTelegram } from "../rig/telegram.mjs";
 
 const { HAWSER_TEST_XMPP: service, HAWSER_TEST_XMPP_PASSWORD: password } = process.env;
 const accountOf = (username) => ({ service, domain: "localhost", username, password });
@@ -55,6 +58,7 @@ async function gatewayWith(settings, ...adapters) {
 }
 
 const openBot = () => xmpp(accountOf("bot"), { dmPolicy: "open" });
+const saying = (on, pattern) => on.next(({ text }) => pattern.test(text), 30_000);
 
 describe.skipIf(!service)("the XMPP adapter, on a real server,", () => {
   const checks = adapterContract(async () => {
@@ -105,6 +109,48 @@ describe.skipIf(!service)("the XMPP adapter, on a real server,", () => {
     await gatewayWith({ agent: () => "" }, adapter);
     const id = await ann.write("lost");
     await eventually(() => expect(ann.bounced).toEqual([id]));
+  });
+
+  it("is linked with Telegram and docked to, and takes an approval in text", async () => {
+    const [ann, bob, rig] = [await person("ann"), await person("bob"), await startTelegram()];
+    onTestFinished(() => rig.close());
+    const refunds: unknown[] = [];
+    const refund = {
+      inputSchema: z.object({ order: z.number() }),
+      needsApproval: true,
+      execute: (input) => (refunds.push(input), "done"),
+    };
+    const agent = scriptedModel([
+      { calls: [{ name: "refund", input: { order: 7 } }] },
+      "Refunded.",
+      "You are welcome.",
+    ]);
+    await gatewayWith({ agent, tools: { refund } }, openBot(), telegram({ ...rig.config, dmPolicy: "open" }));
+
+    rig.dm(1, "/link");
+    await ann.write(/\/link [A-Z\d]{6,}/.exec((await rig.next()).text)![0]);
+    await Promise.all([saying(ann, /Link this account/), saying(rig, /Link this account/)]);
+    rig.dm(1, "/link confirm");
+    await ann.write("/link confirm");
+    await Promise.all([saying(ann, /Linked with/), saying(rig, /Linked with/)]);
+    rig.dm(1, "/dock_xmpp");
+    await saying(ann, /continues here/);
+
+    rig.dm(1, "Refund order 7");
+    const [approve] = /\/approve \w+/.exec((await saying(ann, /refund[^]*\/approve/)).text)!;
+    await bob.write(approve);
+    await bob.next();
+    expect(refunds).toEqual([]);
+    await ann.write(approve);
+    await saying(ann, /^Refunded\.$/);
+    expect(refunds).toEqual([{ order: 7 }]);
+
+    await ann.write("/dock-telegram");
+    await saying(rig, /continues here/);
+    await ann.write("Thanks");
+    await saying(rig, /^You are welcome\.$/);
+    expect(rig.sent.filter(({ text }) => /approve|Refunded/.test(text))).toEqual([]);
+    expect(bob.shown).toHaveLength(1);
   });
 });
 
