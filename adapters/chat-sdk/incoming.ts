@@ -18,7 +18,7 @@ export async function fromMessage(bot: Bot, threadId: string, message: SdkMessag
   const unaddressed = origin.chatType === "direct" ? message.text : withoutMention(sdk, message.text);
   const incoming: Incoming = {
     // Teams numbers messages by the clock, so two chats can share an id.
-    id: `${origin.chatType === "direct" ? origin.peerId : origin.chatId} ${id}`,
+    id: digest(origin.chatType === "direct" ? origin.peerId : origin.chatId, id),
     messageId: id,
     origin,
     text: unaddressed,
@@ -79,7 +79,12 @@ function senderOf({ fullName, isBot }: SdkAuthor): Pick<Incoming, "senderName" |
 /** Chat SDK gives a press or a command no id. A redelivery has the same payload, and a second press has not. */
 function eventId(user: SdkAuthor, raw: unknown): string {
   const { id } = (raw ?? {}) as { id?: unknown };
-  return `${user.userId} ${typeof id === "string" ? id : createHash("sha256").update(JSON.stringify(raw)).digest("hex")}`;
+  return digest(user.userId, typeof id === "string" ? id : raw);
+}
+
+/** An id is remembered for two days, even of someone who is forgotten, so it must not show a phone number. */
+function digest(...parts: unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
 }
 
 function withoutMention({ userName, botUserId }: ChatSdkAdapter, text: string): string {

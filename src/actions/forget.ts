@@ -1,6 +1,7 @@
 // `gateway.forget`: erases what Hawser keeps of one person.
 import { approvalsIn } from "../approvals/approval.ts";
 import { HawserError } from "../base/errors.ts";
+import { forgetNotes } from "../channel/notes.ts";
 import { accountOf, foldAccount, splitAccount } from "../config/account.ts";
 import { DEFAULT_ACCOUNT } from "../config/bots.ts";
 import { account as accountField } from "../config/fields.ts";
@@ -101,6 +102,7 @@ function recordsOf(services: ForgetNeeds, account: string, accounts: string[], k
     ...[holderOf(directory.people, account), ...folded].map((holder) => personStatesIn(store).set(holder, null)),
     ...folded.flatMap((each) => [languages.choices.set(each, null), languages.locales.set(each, null)]),
     ...approvalsIn(store).removeWhere(({ cause }) => isTheirs(accountOf(cause.envelope.origin))),
+    ...accounts.flatMap((each) => forgetNotes(store, splitAccount(each))),
     ...failures.removeAbout([...keys, ...accounts]),
   ];
 }

@@ -82,6 +82,14 @@ describe.each(PLATFORMS)("Chat SDK's %s adapter, with a gateway,", (platform) =>
     expect(turns).toEqual([]);
   });
 
+  it("keeps no note of a person who is forgotten", async () => {
+    const { rig, ann, bob, gateway, store } = await serve(platform);
+    for (const user of [ann, bob]) await rig.dm(user, "hello").then(() => rig.next());
+    await gateway.forget(`${platform}:${ann}`);
+    const kept = JSON.stringify([store.recordTables().map((name) => [...store.records(name)]), await store.seen()]);
+    expect([kept.includes(ann), kept.includes(bob)]).toEqual([false, true]);
+  });
+
   it("leaves brackets alone, and keeps its secrets out of replies", async () => {
     const { rig, ann } = await serve(platform, { agent: ({ text }) => text });
     const secret = rig.config.accessToken ?? rig.config.authToken;
