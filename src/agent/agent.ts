@@ -1,4 +1,5 @@
 import type { Origin } from "../channel/envelope.ts";
+import type { Phrase } from "../language/phrase.ts";
 import type { Reply, RichReply } from "../replies/reply.ts";
 import type { ThinkingLevel } from "../sessions/row.ts";
 import type { AnyState, State } from "../state/schemas.ts";
@@ -103,10 +104,12 @@ export type AgentResult = string | Answer | GeneratedAnswer | StreamedAnswer | A
 export type Agent<S extends AnyState = State> = (turn: Turn<S>) => AgentResult | Promise<AgentResult>;
 
 export const RUN_MODEL_LOOP = Symbol("runModelLoop");
+export const SAY = Symbol("say");
 
-/** A turn with the one member that hosts do not see. */
+/** A turn with the members that hosts do not see. */
 export interface GatewayTurn extends Turn {
   [RUN_MODEL_LOOP](client: ModelClient): Promise<Answer>;
+  [SAY](phrase: Phrase): Promise<string>;
 }
 
 /** The built-in agent: the gateway's own model loop, on `client`. */

@@ -1,9 +1,10 @@
 // Reads whatever an agent returned: a string, an object, a stream, or the AI SDK's own result.
 import type { Cancellation } from "../base/cancellation.ts";
-import { HawserError } from "../base/errors.ts";
 import { MAX_OUTPUT_LENGTH } from "../base/limits.ts";
 import { count } from "../base/text.ts";
+import { ChatError } from "../language/chat-error.ts";
 import { type CheckedReply, checkReply } from "../replies/reply.ts";
+import { words } from "../turn/messages/index.ts";
 import type { AgentResult, Answer, Model, Usage } from "./agent.ts";
 import type { StopReason } from "./model-client.ts";
 import { withoutReasoning } from "./think-tags.ts";
@@ -65,8 +66,8 @@ export async function readResult(result: AgentResult | undefined, reader: Reader
   return read;
 }
 
-export function noTextError({ ref }: Model): HawserError {
-  return new HawserError("model-failed", `${ref} returned no text.`);
+export function noTextError({ ref }: Model): ChatError {
+  return new ChatError(words("noText", { model: ref }), `${ref} returned no text.`);
 }
 
 function isSdkResult(result: AgentResult | undefined): boolean {
@@ -75,7 +76,10 @@ function isSdkResult(result: AgentResult | undefined): boolean {
 
 export function checkLength(text: string, { ref }: Model): void {
   if (text.length > MAX_OUTPUT_LENGTH)
-    throw new HawserError("model-failed", `${ref} wrote more than ${count(MAX_OUTPUT_LENGTH)} characters.`);
+    throw new ChatError(
+      words("tooMuchText", { model: ref, limit: MAX_OUTPUT_LENGTH }),
+      `${ref} wrote more than ${count(MAX_OUTPUT_LENGTH)} characters.`,
+    );
 }
 
 async function readAnyKind(result: AgentResult, reader: Reader): Promise<ReadResult> {

@@ -1,7 +1,8 @@
 import { newId } from "../base/ids.ts";
 import { type Button, type Part, textPart } from "../base/parts.ts";
+import type { Said } from "../language/phrase.ts";
 import type { QueueItem } from "../store/port.ts";
-import type { Route } from "./routes.ts";
+import type { DockFault, Route } from "./routes.ts";
 
 /** What a chat is sent. */
 export interface Content {
@@ -19,6 +20,8 @@ export interface Shown extends Route {
   messageId: string;
 }
 
+export type DivertCause = DockFault | { platformSaid: string };
+
 /** A reply in the outbox. */
 export interface Delivery extends Content, Route {
   /** How many of its chunks the platform had taken when storage format 1 last stored it. */
@@ -27,6 +30,8 @@ export interface Delivery extends Content, Route {
   replaces?: string;
   /** The host's `onReply` hooks have seen it, so a retry does not call them again. */
   hasPassedHooks?: boolean;
+  /** It could not go to a dock. The note that says so is worded when it is sent. */
+  divertedFrom?: { channel: string; cause: DivertCause };
 }
 
 export const OUTBOX_PREFIX = "out:";
@@ -43,7 +48,7 @@ export function botOfLane(lane: string): { channel: string; accountId: string; b
 }
 
 /** Words of the gateway's own, which are not read as Markdown. */
-export function notice(text: string, buttons: Button[] = []): Content {
+export function notice(text: Said, buttons: Button[] = []): Content {
   return {
     parts: buttons.length > 0 ? [textPart(text), { type: "buttons", buttons }] : [textPart(text)],
     literal: true,
@@ -60,10 +65,10 @@ export function removal({ to, botId, messageId }: Shown): QueueItem<Delivery> {
 }
 
 /** Sends a docked reply to where it would have gone, with a note. */
-export function diverted(delivery: Route & Content & Partial<Delivery>, reason: string): QueueItem<Delivery> {
+export function diverted(delivery: Route & Content & Partial<Delivery>, cause: DivertCause): QueueItem<Delivery> {
   const { to, fallback, botId: _bot, replaces: _preview, sent: _sent, ...content } = delivery;
-  const note = `Could not deliver to your dock on ${to.channel}: ${reason.replace(/\.$/, "")}. /undock keeps replies here.`;
-  return outboxItem(fallback!, { ...content, parts: [textPart(`${note}\n`), ...content.parts] });
+  const rest: Omit<Delivery, "to"> = { ...content, divertedFrom: { channel: to.channel, cause } };
+  return outboxItem(fallback!, rest);
 }
 
 /** A lane's items as deliveries. Storage format 1 held one `text` in place of parts. */

@@ -8,10 +8,19 @@ import type { Needs } from "../services.ts";
 import type { Lane, LaneWorker } from "../store/lanes.ts";
 import type { Change, QueueItem } from "../store/port.ts";
 import { Table } from "../store/table.ts";
-import { asDeliveries, botOfLane, type Delivery, diverted, notice, OUTBOX_PREFIX, removal } from "./delivery.ts";
+import {
+  asDeliveries,
+  botOfLane,
+  type Delivery,
+  type DivertCause,
+  diverted,
+  notice,
+  OUTBOX_PREFIX,
+  removal,
+} from "./delivery.ts";
 import { PreparedReplies } from "./prepared-replies.ts";
-import { isPassing } from "./show.ts";
 import { describeAddress, dockFault } from "./routes.ts";
+import { isPassing } from "./show.ts";
 
 type OutboxNeeds = Needs<
   "store" | "channels" | "directory" | "failures" | "clock" | "log" | "secrets" | "closing" | "languages" | "replyHooks"
@@ -70,12 +79,12 @@ export class Outbox implements LaneWorker {
     const { directory, channels, failures, secrets } = this.services;
     const delivery = item.body;
     const done: Change = { dequeue: [{ lane: item.lane, id: item.id }] };
-    let fault = dockFault(directory, channels, delivery);
+    let fault: DivertCause | undefined = dockFault(directory, channels, delivery);
     try {
       if (!fault && !(await this.#send(lane, adapter, item, done))) return false;
     } catch (error) {
       if (isPassing(error) && !isLastTry) throw error;
-      fault = secrets.redact(messageOf(error));
+      fault = { platformSaid: secrets.redact(messageOf(error)) };
       done.records = failures.record("send", describeAddress(delivery.to), error);
     }
     if (this.#sentChunks.get(item.id)) (done.records ??= []).push(this.#sentChunks.set(item.id, null));
@@ -132,7 +141,7 @@ export class Outbox implements LaneWorker {
     const docked = this.#hasFailed(lane.name) ? items.filter(({ body }) => body.fallback) : [];
     if (docked.length === 0) return;
     await lane.commit({
-      enqueue: docked.map(({ body }) => diverted(body, "it is not connected")),
+      enqueue: docked.map(({ body }) => diverted(body, "notConnected")),
       dequeue: docked.map(({ id }) => ({ lane: lane.name, id })),
       records: docked.map(({ id }) => this.#sentChunks.set(id, null)),
     });

@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Cancellation } from "../base/cancellation.ts";
-import { textIn } from "../base/parts.ts";
+import { textIn, textPart } from "../base/parts.ts";
 import type { Adapter } from "../channel/adapter.ts";
+import { channelName } from "../commands/channel-name.ts";
 import { askerOf } from "../inbox/backlogs.ts";
 import { Slots } from "../inbox/slots.ts";
 import type { Needs } from "../services.ts";
 import type { QueueItem } from "../store/port.ts";
 import type { Delivery } from "./delivery.ts";
+import { words } from "./messages/index.ts";
 import { type Piece, Pieces } from "./pieces.ts";
 
 const LONG_REPLY = 8000;
@@ -32,7 +34,8 @@ export class PreparedReplies {
     if (known?.id === id && known.adapter === adapter) return known;
 
     const reply: PreparedReply = { id, adapter, pieces: [], refusals: [] };
-    const pieces = new Pieces(this.services, adapter, body, (cause) => reply.refusals.push(cause));
+    const delivery = body.divertedFrom ? await this.#withNote(body) : body;
+    const pieces = new Pieces(this.services, adapter, delivery, (cause) => reply.refusals.push(cause));
     if (textIn(body.parts).length <= LONG_REPLY) reply.pieces = pieces.list();
     else await this.#inTurn(askerOf(body), () => (reply.pieces = pieces.list()));
     this.#byLane.set(lane, reply);
@@ -41,6 +44,16 @@ export class PreparedReplies {
 
   forget(lane: string): void {
     this.#byLane.delete(lane);
+  }
+
+  async #withNote(delivery: Delivery): Promise<Delivery> {
+    const { channel, cause } = delivery.divertedFrom!;
+    const note = words("diverted", {
+      channel: channelName(channel),
+      cause: typeof cause === "string" ? words(cause) : cause.platformSaid.replace(/\.$/, ""),
+    });
+    const text = await this.services.languages.at(delivery.to).say(note);
+    return { ...delivery, parts: [textPart(`${text}\n`), ...delivery.parts] };
   }
 
   /** Leaves other work as much time as the last `work` took. The host's clock cannot measure that. */

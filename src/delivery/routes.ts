@@ -31,14 +31,16 @@ export function followDock(directory: Directory, channels: Channels, route: Rout
   return { to: dock, botId: channels.get(dock)?.adapter.botId, fallback: route };
 }
 
+export type DockFault = "notConnected" | "notLinked" | "notAdmitted";
+
 /** Why a docked reply may not go to its dock now, if there is a reason. */
-export function dockFault(directory: Directory, channels: Channels, { to, fallback }: Route): string | undefined {
+export function dockFault(directory: Directory, channels: Channels, { to, fallback }: Route): DockFault | undefined {
   if (!fallback) return undefined;
   const personAt = ({ channel, peerId = "" }: Address): unknown => directory.people.of(accountOf({ channel, peerId }));
   const connection = channels.get(to);
-  if (!connection || connection.state === "failed") return "it is not connected";
-  if (!personAt(to) || personAt(to) !== personAt(fallback.to)) return "that account is no longer linked";
-  return directory.admitsDirect(connection.policy, to.peerId!) ? undefined : "that account is no longer admitted";
+  if (!connection || connection.state === "failed") return "notConnected";
+  if (!personAt(to) || personAt(to) !== personAt(fallback.to)) return "notLinked";
+  return directory.admitsDirect(connection.policy, to.peerId!) ? undefined : "notAdmitted";
 }
 
 const ROOM = /^(group|channel):(.+?)(?::(thread|topic):(.+))?$/;

@@ -19,13 +19,13 @@ import { withholdReplies } from "./unsent-replies.ts";
 /** By the former person's id. */
 type Successors = ReadonlyMap<string, Successor>;
 
-export async function followConfig(services: MovingNeeds & Needs<"log">): Promise<void> {
+export async function followConfig(services: MovingNeeds & Needs<"log" | "languages">): Promise<void> {
   // A conflict means that a gateway on the same database wrote meanwhile.
   for (let tries = 0; tries < MAX_TRIES; tries++) if (await tryToFollow(services)) return;
   throw new HawserError("store-failed", "The sessions that the config's links move are too busy to move. Start again.");
 }
 
-async function tryToFollow(services: MovingNeeds & Needs<"log">): Promise<boolean> {
+async function tryToFollow(services: MovingNeeds & Needs<"log" | "languages">): Promise<boolean> {
   const { config, directory, store, log } = services;
   const configured = new People(config);
   const stored = storedLinks(directory);
@@ -47,7 +47,7 @@ async function tryToFollow(services: MovingNeeds & Needs<"log">): Promise<boolea
   const newKeys = await newKeysAfter(services, people, formers, successors);
   if (records.length + newKeys.size === 0) return true;
   const moves = await moveSessions(services, newKeys);
-  const withheld = await withholdReplies(store, leaving);
+  const withheld = await withholdReplies(services, leaving);
   const change = {
     ...withheld,
     sessions: moves.sessions,

@@ -3,6 +3,7 @@ import { newCode } from "../base/ids.ts";
 import { excerpt } from "../base/text.ts";
 import type { Envelope } from "../channel/envelope.ts";
 import { accountOf } from "../config/account.ts";
+import { readTag } from "../language/tags.ts";
 import type { RecordChange, Store } from "../store/port.ts";
 import { Table } from "../store/table.ts";
 import { pairingId } from "./directory.ts";
@@ -13,6 +14,7 @@ export interface PairingRequest {
   account: string;
   accountId: string;
   name?: string;
+  locale?: string;
   expiresAt: number;
 }
 
@@ -33,7 +35,7 @@ export class PairingRequests {
   }
 
   /** Undefined while the sender's last code is still good. */
-  open({ origin, senderName }: Envelope): { code: string; records: RecordChange[] } | undefined {
+  open({ origin, senderName, locale }: Envelope): { code: string; records: RecordChange[] } | undefined {
     const account = accountOf(origin);
     const id = pairingId(origin.accountId, account);
     const now = this.clock.now();
@@ -44,6 +46,7 @@ export class PairingRequests {
       account,
       accountId: origin.accountId,
       name: senderName && excerpt(senderName),
+      locale: readTag(locale),
       expiresAt: now + HOUR,
     };
     const evictions = this.#table.keepLatest(MAX_REQUESTS - 1, ({ expiresAt }) => expiresAt);

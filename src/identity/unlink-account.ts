@@ -16,7 +16,7 @@ export interface Unlinking {
 
 /** `askedBy` is the account that sent `/unlink`, if one did. */
 export async function unlinkAccount(
-  { directory, linkOffers, store }: Needs<"directory" | "linkOffers" | "store">,
+  { directory, linkOffers, store, languages }: Needs<"directory" | "linkOffers" | "store" | "languages">,
   account: string,
   askedBy = "",
 ): Promise<Unlinking> {
@@ -38,7 +38,7 @@ export async function unlinkAccount(
   ];
   // An account that chooses to leave still gets the answers that it asked for.
   const putOut = unlinked.filter((each) => !(sameAccount(each, askedBy) && sameAccount(each, account)));
-  const withheld = await withholdReplies(store, putOut);
+  const withheld = await withholdReplies({ store, languages }, putOut);
   const change = { ...withheld, records: [...records, ...withheld.records] };
   return { unlinked, undocked: undocking.length > 0, change };
 }

@@ -5,6 +5,8 @@ import { words as files } from "../context/messages/index.ts";
 import { words as inbox } from "../inbox/messages/index.ts";
 import { words as replies } from "../replies/messages/index.ts";
 import { words as search } from "../search/messages/index.ts";
+import { words as delivery } from "../delivery/messages/index.ts";
+import { words as identity } from "../identity/messages/index.ts";
 import { words as turn } from "../turn/messages/index.ts";
 import type { Catalogue } from "./catalogue.ts";
 
@@ -13,6 +15,8 @@ export const ALL_CATALOGUES: readonly Catalogue[] = [
   commands,
   adapters,
   search,
+  identity,
+  delivery,
   turn,
   inbox,
   files,

@@ -1,4 +1,5 @@
 import { type Pairing, pairingId } from "../identity/directory.ts";
+import { words } from "../identity/messages/index.ts";
 import type { PairingRequest } from "../identity/pairing-requests.ts";
 import { HawserError } from "../base/errors.ts";
 import { splitAccount } from "../config/account.ts";
@@ -10,8 +11,8 @@ import type { MovingNeeds } from "../identity/move-sessions.ts";
 import { storedLinks } from "../identity/stored-links.ts";
 import { unlinkAccount } from "../identity/unlink-account.ts";
 import type { Needs } from "../services.ts";
-import type { Input } from "./inputs.ts";
 import { botsOf } from "./bots.ts";
+import type { Input } from "./inputs.ts";
 
 export interface Pairings {
   /** `accounts` is the sender's, and any linked with it. */
@@ -33,7 +34,7 @@ export interface Revocation {
   inConfig: boolean;
 }
 
-type RevokingNeeds = Needs<"config" | "channels" | "directory" | "lanes" | "linkOffers" | "store">;
+type RevokingNeeds = Needs<"config" | "channels" | "directory" | "lanes" | "linkOffers" | "store" | "languages">;
 
 const MAX_TRIES = 20;
 
@@ -58,7 +59,7 @@ export function findRequest<Request extends PairingRequest>(pending: Request[], 
 }
 
 export async function approvePairing(
-  services: MovingNeeds & Needs<"pairingRequests" | "channels" | "lanes">,
+  services: MovingNeeds & Needs<"pairingRequests" | "channels" | "lanes" | "languages">,
   { code, owner }: Input<"approve">,
 ): Promise<Pairing> {
   const { pairingRequests, directory, channels, lanes, clock } = services;
@@ -77,7 +78,9 @@ export async function approvePairing(
     const madeOwner = joins ? accountsOf(directory.people, account) : undefined;
     const joining = joins ? await joinOwner(services, account) : {};
     const approval: Pairing = { account, accountId, name, approvedAt: clock.now(), madeOwner };
-    const text = `You are approved${owner ? ", as the owner" : ""}. I kept nothing that you wrote before, so please send it again.`;
+    const text = await services.languages
+      .ofAccount(account, request.locale)
+      .say(words(owner ? "approvedAsOwner" : "approved"));
     const outcome: Outcome = await lanes.commit({
       ...joining,
       records: [

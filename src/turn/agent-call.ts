@@ -6,7 +6,9 @@ import { SECOND } from "../base/clock.ts";
 import { HawserError } from "../base/errors.ts";
 import { asModelError } from "../agent/provider/errors.ts";
 import { backgroundOrigin, submit } from "../inbox/submit.ts";
+import { ChatError } from "../language/chat-error.ts";
 import type { Needs } from "../services.ts";
+import { words } from "./messages/index.ts";
 import type { Run } from "./run.ts";
 
 export type CallNeeds = Needs<"clock" | "config" | "models" | "directory" | "lanes">;
@@ -30,7 +32,10 @@ export async function withAgent<Result>(
   const cancellation = new Cancellation(run.cancellation);
   const cancelTimer = clock.after(timeoutSeconds * SECOND, () =>
     cancellation.cancel(
-      new HawserError("model-failed", `${model.ref} did not finish within ${timeoutSeconds} seconds.`),
+      new ChatError(
+        words("modelTookTooLong", { model: model.ref, seconds: timeoutSeconds }),
+        `${model.ref} did not finish within ${timeoutSeconds} seconds.`,
+      ),
     ),
   );
   run.spending.model = model.ref;

@@ -1,5 +1,6 @@
 import type { Model } from "../agent/agent.ts";
 import { withoutReasoning } from "../agent/think-tags.ts";
+import type { Said } from "../language/phrase.ts";
 import type { CheckedReply } from "../replies/reply.ts";
 import type { History } from "../sessions/history.ts";
 import { textOf, type TranscriptMessage } from "../sessions/transcript.ts";
@@ -15,7 +16,7 @@ export interface Outcome {
   /** What ends the turn in the history, after its steps. */
   lastMessage: TranscriptMessage;
   /** The gateway's own words, to go under the answer. */
-  remarks: string[];
+  remarks: Said[];
 }
 
 /** The state of a message that has reached the agent. It lasts through retries and fallbacks. */

@@ -4,8 +4,10 @@ import { ModelError } from "../agent/model-error.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import { textPart } from "../base/parts.ts";
+import { words as commandWords } from "../commands/messages/index.ts";
 import { attachmentsOf } from "../context/quotes.ts";
 import { Slots } from "../inbox/slots.ts";
+import { ChatError } from "../language/chat-error.ts";
 import type { Needs } from "../services.ts";
 import { hasFailed, turnsOf } from "../sessions/history.ts";
 import { FAILED_TURNS_LEFT_OUT } from "../sessions/transcript.ts";
@@ -13,12 +15,11 @@ import { AgentTurn, type Outcome } from "./agent-turn.ts";
 import { askAgent, type AskNeeds, bindProvider } from "./ask-agent.ts";
 import { isOpenToAnyone, mayRunOn } from "./cli-access.ts";
 import { learnFromOverflow, modelOf, TooLongError } from "./fit-window.ts";
+import { words } from "./messages/index.ts";
 import { Progress } from "./progress.ts";
 import { eventsText, promptPartsOf, questionText, reportsToOthers } from "./request.ts";
 import type { Handler, Run } from "./run.ts";
 import { TurnFiles } from "./turn-files.ts";
-import { words as commandWords } from "../commands/messages/index.ts";
-import { chatError } from "../language/chat-error.ts";
 
 type AnswerNeeds = AskNeeds & Needs<"workspace" | "replyHooks" | "channels" | "store" | "languages">;
 
@@ -43,7 +44,10 @@ async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
   const { models, directory } = services;
   const chosen = modelOf(run, services);
   if (!mayRunOn(services, caller, chosen))
-    throw await chatError("model-failed", commandWords("cliOwnerOnly", { model: chosen.ref }));
+    throw new ChatError(
+      commandWords("cliOwnerOnly", { model: chosen.ref }),
+      `${chosen.ref} can act on this machine, so it answers only the owner.`,
+    );
 
   const files = new TurnFiles(run, services);
   const isIsolated = reportsToOthers(run, services);
@@ -87,7 +91,7 @@ async function askUnwedged(run: Run, services: AnswerNeeds, turn: AgentTurn): Pr
     turn.leavesOutFailedTurns = true;
     const outcome = await askEachModel(run, services, turn);
     await run.session.append(FAILED_TURNS_LEFT_OUT);
-    outcome.remarks.push("The earlier messages that failed kept the model from answering, so I have left them out.");
+    outcome.remarks.push(await run.language.say(words("failedTurnsLeftOut")));
     return outcome;
   }
 }
@@ -124,14 +128,14 @@ async function askOneModel(run: Run, services: AnswerNeeds, turn: AgentTurn): Pr
       return await askAgent(run, services, turn);
     } catch (error) {
       if (run.cancellation.reason || tries > MAX_OVERFLOWS) throw error;
-      if (error instanceof ResumeExpiredError && tries === 1) restartOnProvider(run, turn.model);
+      if (error instanceof ResumeExpiredError && tries === 1) await restartOnProvider(run, turn.model);
       else if (error instanceof ModelError && error.fault === "too-long") learnFromOverflow(run, services, turn, error);
       else throw error;
     }
   }
 }
 
-function restartOnProvider(run: Run, model: Model): void {
+async function restartOnProvider(run: Run, model: Model): Promise<void> {
   bindProvider(run, model, undefined);
-  run.replies.sendNotice(`${model.provider} no longer has this conversation, so it starts again from the transcript.`);
+  run.replies.sendNotice(await run.language.say(words("startsFromTranscript", { program: model.provider })));
 }

@@ -1,5 +1,13 @@
 // One try at the turn, on one model: it builds the `Turn`, calls the agent and reads what comes back.
-import { type Answer, type GatewayTurn, type Message, type Model, RUN_MODEL_LOOP, type Turn } from "../agent/agent.ts";
+import {
+  type Answer,
+  type GatewayTurn,
+  type Message,
+  type Model,
+  RUN_MODEL_LOOP,
+  SAY,
+  type Turn,
+} from "../agent/agent.ts";
 import { type LazyMembers, withLazyMembers } from "../agent/lazy-members.ts";
 import type { ModelClient, StopReason } from "../agent/model-client.ts";
 import type { ModelMessage } from "../agent/model-messages.ts";
@@ -7,6 +15,7 @@ import { readResult } from "../agent/read-result.ts";
 import { modelView, textView } from "../agent/views.ts";
 import type { AskingNeeds } from "../approvals/ask.ts";
 import { withForwards } from "../context/quotes.ts";
+import type { Phrase, Said } from "../language/phrase.ts";
 import type { Needs } from "../services.ts";
 import { cliSessionId } from "../sessions/expiry.ts";
 import type { History, Line } from "../sessions/history.ts";
@@ -19,18 +28,19 @@ import type { CompactionNeeds } from "./compaction.ts";
 import { EarlyReplies } from "./early-replies.ts";
 import { fitWindow } from "./fit-window.ts";
 import { keepHostMessages } from "./host-messages.ts";
+import { words } from "./messages/index.ts";
 import { runModelLoop } from "./model-loop.ts";
 import type { Run } from "./run.ts";
 import { ToolRunner } from "./tool-runner.ts";
 
 export type AskNeeds = CompactionNeeds & AskingNeeds & Needs<"secrets">;
 
-const REMARKS: Record<StopReason, string | undefined> = {
+const REMARKS: Record<StopReason, Phrase | undefined> = {
   stop: undefined,
-  toolUse: "The model stopped after using tools, before it had finished.",
-  length: "The answer was cut off at the model's token limit.",
-  refusal: "The model declined to go on.",
-  incomplete: "The answer ended early, and may not be complete.",
+  toolUse: words("stoppedAfterTools"),
+  length: words("cutOff"),
+  refusal: words("declined"),
+  incomplete: words("endedEarly"),
 };
 
 export async function askAgent(run: Run, services: AskNeeds, agentTurn: AgentTurn): Promise<Outcome> {
@@ -91,9 +101,9 @@ class Try implements LazyMembers {
     const isMeant = result.stopReason === "toolUse" && !this.#lastMessage && result.text.trim();
     const remark = isMeant ? undefined : REMARKS[lastMessage.stopReason as StopReason];
     const sawFiles = this.#modelMessages !== undefined || this.#lastMessage !== undefined;
-    const remarks: string[] = [];
+    const remarks: Said[] = [];
     for (const line of agentTurn.files.unread(sawFiles ? model : undefined)) remarks.push(await run.language.say(line));
-    if (remark) remarks.unshift(remark);
+    if (remark) remarks.unshift(await run.language.say(remark));
     return { text: result.text, extras: result.extras, lastMessage, remarks };
   }
 
@@ -133,6 +143,7 @@ class Try implements LazyMembers {
       step: (name, work) => this.#tools.step(name, work),
       reply: (reply) => (this.#replies ??= new EarlyReplies(run, this.call.cancellation)).send(reply),
       spawn: spawner(run, services),
+      [SAY]: (phrase) => run.language.say(phrase),
       [RUN_MODEL_LOOP]: (client) => this.#runModelLoop(client),
     };
     return withLazyMembers(members, this);

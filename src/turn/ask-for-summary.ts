@@ -42,6 +42,7 @@ export function askForSummary(
         step: async (_name, work) => work(),
         reply: async () => {},
         spawn: spawner(run, services),
+        [SAY]: (phrase) => run.language.say(phrase),
         async [RUN_MODEL_LOOP](client) {
           const request = { system, messages: modelMessages, tools: [], thinking: "off", streaming: false } as const;
           const { content, usage } = await client.ask({ ...request, cancellation, deadline, onText() {} });

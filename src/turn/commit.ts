@@ -6,6 +6,7 @@ import { Interrupted } from "../inbox/scheduler.ts";
 import type { Needs } from "../services.ts";
 import type { QueueItem } from "../store/port.ts";
 import { concludeFailure, concludeTurn } from "./conclude.ts";
+import { words } from "./messages/index.ts";
 import type { Handler, Run } from "./run.ts";
 
 export interface JobReport {
@@ -21,7 +22,6 @@ export interface JobReport {
 
 // A reply up to this long is always queued, so that commands and refusals still work for a sender who is past the limit.
 const SHORT_REPLY = 8000;
-const NOT_SENT = "I did not send that long reply, because too many earlier ones are still waiting to reach you.";
 
 /** Adds a feature's own changes to a job's commit, once it is known how the job ended. */
 export type Conclusion = (run: Run, hasFailed: boolean) => void | Promise<void>;
@@ -81,7 +81,8 @@ async function finish(run: Run, backlogs: Backlogs): Promise<void> {
   const { job, draft, replies, session, spending, assignment } = run;
   if (run.interrupted) replies.sendHome(notice(await run.language.say(run.interrupted)));
   // The platform shows a native command as pending until something answers it.
-  if (job.envelope.native && draft.changes.enqueue.length === 0) replies.sendHome(notice("Done."));
+  if (job.envelope.native && draft.changes.enqueue.length === 0)
+    replies.sendHome(notice(await run.language.say(words("done"))));
   // Without this, the turn's commit would undo the later time that the overtaking command stored.
   if (assignment.overtakenAt) session.update({ lastInteractionAt: assignment.overtakenAt });
   const spent = spending.inputTokens + spending.outputTokens;
@@ -94,7 +95,7 @@ async function finish(run: Run, backlogs: Backlogs): Promise<void> {
     if (!item.lane.startsWith(OUTBOX_PREFIX)) continue;
     const reply = item as QueueItem<Delivery>;
     if (backlogs.sizeOf(sender) > MAX_BACKLOG && replySize(reply.body) > SHORT_REPLY)
-      reply.body = { ...reply.body, fileName: undefined, ...notice(NOT_SENT) };
+      reply.body = { ...reply.body, fileName: undefined, ...notice(await run.language.say(words("replyNotSent"))) };
     backlogs.add(sender, reply);
   }
   await draft.finish();

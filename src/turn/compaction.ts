@@ -1,13 +1,14 @@
 import type { Model } from "../agent/agent.ts";
 import { estimateTokens, historyTokens, trimmed } from "../agent/window.ts";
-import { HawserError } from "../base/errors.ts";
 import type { Part } from "../base/parts.ts";
 import { cut } from "../base/text.ts";
+import { ChatError } from "../language/chat-error.ts";
 import type { Needs } from "../services.ts";
 import type { Line } from "../sessions/history.ts";
 import { attachmentLabel } from "../sessions/labels.ts";
 import { partsOf } from "../sessions/transcript.ts";
 import { askForSummary, type SummaryNeeds } from "./ask-for-summary.ts";
+import { words } from "./messages/index.ts";
 import type { Run } from "./run.ts";
 
 export type CompactionNeeds = SummaryNeeds & Needs<"log" | "histories">;
@@ -43,7 +44,8 @@ export async function compact(
   for (const pass of passes(texts, budget / 2)) {
     const content = `${summary && `Summary of what came before:\n${summary}\n\n`}${pass}\n\n${INSTRUCTION}`;
     const text = (await askForSummary(run, services, model, INSTRUCTION, content)).trim();
-    if (!text) throw new HawserError("model-failed", `${model.ref} returned an empty summary.`);
+    if (!text)
+      throw new ChatError(words("emptySummary", { model: model.ref }), `${model.ref} returned an empty summary.`);
     summary = cut(text, Math.floor((text.length * budget) / 4 / Math.max(1, estimateTokens(text))));
   }
   await session.append({ type: "compaction", summary, firstKeptEntryId: kept[0]?.id, tokensBefore });

@@ -4,6 +4,8 @@ import { HawserError, messageOf } from "../base/errors.ts";
 import { type Part, textPart } from "../base/parts.ts";
 import { type Content, notice } from "../delivery/delivery.ts";
 import { borrowsSession } from "../inbox/job.ts";
+import { ChatError } from "../language/chat-error.ts";
+import { type Phrase, sentences, verbatim } from "../language/phrase.ts";
 import { checkReply } from "../replies/reply.ts";
 import type { Needs } from "../services.ts";
 import { messageEntry, partsOf, said, type TranscriptMessage, transcriptName } from "../sessions/transcript.ts";
@@ -11,8 +13,8 @@ import type { AgentTurn } from "./agent-turn.ts";
 import { reportBack, saysAllIsWell, tellParent } from "./background-report.ts";
 import { modelOf } from "./fit-window.ts";
 import { questionText } from "./request.ts";
+import { words } from "./messages/index.ts";
 import type { Run } from "./run.ts";
-import { ChatError } from "../language/chat-error.ts";
 
 const CHARACTERS_PER_TOKEN = 4;
 
@@ -38,7 +40,9 @@ export async function concludeTurn(run: Run, services: Needs<"models" | "clock" 
   if (agentTurn?.outcome && !borrowsSession(job.task)) keepFigures(run, agentTurn);
   if (isSilent) return;
 
-  const remarks = isWithheld ? [] : [...(agentTurn?.outcome?.remarks ?? []), ...usageLine(run, answer)];
+  const remarks = isWithheld ? [] : [...(agentTurn?.outcome?.remarks ?? [])];
+  const usage = !isWithheld && usageLine(run, answer);
+  if (usage) remarks.push(await run.language.say(usage));
   const text = [answer, ...remarks.map((remark) => `(${remark})`)].filter((piece) => piece.trim()).join("\n\n");
   const content = extras ? { ...extras, parts: [textPart(text), ...extras.parts] } : { parts: [textPart(text)] };
   if (job.task) reportBack(run, services, content);
@@ -101,12 +105,12 @@ function keepFigures({ session, spending }: Run, { model, request }: AgentTurn):
   });
 }
 
-function usageLine({ job, session, agentTurn, spending }: Run, answer: string): string[] {
-  if (job.task || !agentTurn?.outcome || !answer.trim() || (session.row.responseUsage ?? "off") === "off") return [];
-  const { inputTokens, outputTokens } = spending;
-  return [
-    `${agentTurn.model.ref}: ${inputTokens ? `${inputTokens} tokens in, ${outputTokens} out` : "usage not reported"}`,
-  ];
+function usageLine({ job, session, agentTurn, spending }: Run, answer: string): Phrase | undefined {
+  if (job.task || !agentTurn?.outcome || !answer.trim() || (session.row.responseUsage ?? "off") === "off")
+    return undefined;
+  const { inputTokens: input, outputTokens: output } = spending;
+  const model = agentTurn.model.ref;
+  return input ? words("usage", { model, input, output }) : words("usageUnknown", { model });
 }
 
 export async function concludeFailure(
@@ -121,14 +125,25 @@ export async function concludeFailure(
     run.interrupted = undefined;
   }
   draft.changes.records.push(...services.failures.record(job.command ? "command" : "turn", caller.key, error));
-  const isShown = caller.isPrivateToOwner || isForAnyone(error);
-  const cause = isShown
-    ? services.secrets.redact(error instanceof ChatError ? await run.language.say(error.phrase) : messageOf(error))
-    : "The bot's log has the cause.";
-  if (job.command) return replies.sendHome(notice(`/${job.command.name} failed. ${cause}`));
+  const cause = causeFor(run, error, services);
+  const heading = job.command ? words("commandFailed", { name: job.command.name }) : words("sorry");
+  const apology = notice(await run.language.say(sentences(heading, cause)));
+  if (job.command) return replies.sendHome(apology);
   await keepUnfinished(run);
-  if (job.task) tellParent(run, services, `failed. ${cause}`);
-  else replies.sendAnswer(notice(`Sorry, I could not answer that. ${cause}`));
+  if (!job.task) return replies.sendAnswer(apology);
+  const isShown = caller.isPrivateToOwner || isForAnyone(error);
+  tellParent(
+    run,
+    services,
+    `failed. ${isShown ? services.secrets.redact(messageOf(error)) : "The bot's log has the cause."}`,
+  );
+}
+
+/** An error's own message is in English, so apart from the owner, only readers of English are shown it. */
+function causeFor({ caller, language }: Run, error: unknown, { secrets }: Needs<"secrets">): Phrase {
+  if (error instanceof ChatError) return error.phrase;
+  const isShown = caller.isPrivateToOwner || (isForAnyone(error) && language.tag === "en");
+  return isShown ? verbatim(secrets.redact(messageOf(error))) : words("causeInLog");
 }
 
 /** A provider's, a store's or a host's own error may name an account, a balance or a path, so only the owner sees it. */

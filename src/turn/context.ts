@@ -16,6 +16,8 @@ export interface Context<S extends AnyState = State> {
   /** Set if the message is a command. */
   readonly command?: { readonly name: string; readonly args: string };
   readonly isOwner: boolean;
+  /** The language that the sender is spoken to in, as a tag such as `pt` or `zh-Hant`. */
+  readonly language: string;
   /** Above 1, this message has been through the chain before and was cut short. */
   readonly attempt: number;
   readonly signal: AbortSignal;
@@ -89,6 +91,10 @@ class HostContext implements Context {
 
   get state(): State {
     return this.#run.state?.view ?? NO_STATE;
+  }
+
+  get language(): string {
+    return this.#run.language.tag;
   }
 
   get signal(): AbortSignal {

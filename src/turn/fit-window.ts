@@ -12,9 +12,10 @@ import {
   tokensIn,
   trimmed,
 } from "../agent/window.ts";
-import { HawserError, messageOf } from "../base/errors.ts";
+import { messageOf } from "../base/errors.ts";
 import { count } from "../base/text.ts";
 import { borrowsSession } from "../inbox/job.ts";
+import { ChatError } from "../language/chat-error.ts";
 import type { Needs } from "../services.ts";
 import {
   followedBy,
@@ -30,13 +31,16 @@ import { SYSTEM_EVENT_PREFIX } from "../sessions/labels.ts";
 import { said, textOf } from "../sessions/transcript.ts";
 import type { AgentTurn } from "./agent-turn.ts";
 import { compact, type CompactionNeeds, KEPT_WHOLE } from "./compaction.ts";
+import { words } from "./messages/index.ts";
 import type { Run } from "./run.ts";
 
 /** The message does not fit even with no history beside it. */
-export class TooLongError extends HawserError {
+export class TooLongError extends ChatError {
   constructor({ ref, contextWindow }: Model, isWindowKnown = true) {
     super(
-      "model-failed",
+      isWindowKnown
+        ? words("tooLongForWindow", { model: ref, window: contextWindow })
+        : words("tooLongForModel", { model: ref }),
       `That is too long for ${ref}${isWindowKnown ? `, whose window is ${count(contextWindow)} tokens` : ""}.`,
     );
   }

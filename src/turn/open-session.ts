@@ -1,17 +1,18 @@
 // The session resolver.
+import { isEnabled } from "../commands/access.ts";
 import type { Registry } from "../commands/registry.ts";
 import { describeAddress } from "../delivery/routes.ts";
 import { SYSTEM_CHANNEL } from "../identity/keys.ts";
 import { isFromChat } from "../inbox/job.ts";
+import { sentences } from "../language/phrase.ts";
 import type { Needs } from "../services.ts";
 import { type ExpiryReason, expiryReason } from "../sessions/expiry.ts";
 import { messageEntry, said } from "../sessions/transcript.ts";
 import type { Middleware } from "./context.ts";
 import { LongHistories } from "./long-histories.ts";
+import { words } from "./messages/index.ts";
 import type { Handler, Run } from "./run.ts";
 import { Session } from "./session.ts";
-
-const WHY = { daily: "daily reset", idle: "the last one was idle too long" };
 
 /** Opens the job's session and settles its expiry, before anything else looks at it. */
 export function openSession(
@@ -36,7 +37,7 @@ export function openSession(
       const reason = expiryOf(run, services);
       // The reset waits for the running turn, and a command that overtakes it must not call the reset off.
       if (reason && run.assignment.overtakes) return next();
-      if (reason) await expire(run, reason, command?.changesSession !== true);
+      if (reason) await expire(run, services, reason, command?.changesSession !== true);
       noteInteraction(run);
     } else if (job.edit && session.isNew && !job.key && job.envelope.origin.channel !== SYSTEM_CHANNEL) {
       // A row names its sender from the start, or a link of the same name could adopt it.
@@ -70,7 +71,13 @@ function expiryOf({ session, job }: Run, { config }: Needs<"config">): ExpiryRea
   return expiryReason(config, session.row, job.envelope.origin, job.receivedAt);
 }
 
-async function expire({ session, replies }: Run, reason: ExpiryReason, isAnnounced: boolean): Promise<void> {
+async function expire(
+  run: Run,
+  { config }: Needs<"config">,
+  reason: ExpiryReason,
+  isAnnounced: boolean,
+): Promise<void> {
+  const { session, replies } = run;
   const { unanswered = [] } = session.row;
   await session.rollOver(reason);
   if (unanswered.length > 0) {
@@ -78,8 +85,10 @@ async function expire({ session, replies }: Run, reason: ExpiryReason, isAnnounc
     session.update({ unanswered });
   }
   if (!isAnnounced) return;
-  const wayBack = (await session.archives()).length > 0 ? " /resume goes back to the last one." : "";
-  replies.sendNotice(`A new session has begun (${WHY[reason]}).${wayBack}`);
+  const hasWayBack = (await session.archives()).length > 0 && isEnabled(config, { name: "resume" });
+  replies.sendNotice(
+    await run.language.say(sentences(words("sessionBegan", { reason }), hasWayBack && words("wayBack"))),
+  );
 }
 
 function noteInteraction(run: Run): void {

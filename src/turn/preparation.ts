@@ -1,15 +1,18 @@
 // The handlers that decide whether a job may begin, and make it ready to.
 import { LRUCache } from "lru-cache";
 import { backoffMs, pause } from "../base/clock.ts";
-import { HawserError, messageOf } from "../base/errors.ts";
+import { messageOf } from "../base/errors.ts";
 import { MAX_ATTEMPTS } from "../base/limits.ts";
 import { notice } from "../delivery/delivery.ts";
 import type { Attempts } from "../inbox/attempts.ts";
 import { isFromChat, type Job, laneOf } from "../inbox/job.ts";
 import { joined, restOfAlbum, restOfThought } from "../inbox/joining.ts";
 import type { Slots } from "../inbox/slots.ts";
+import { ChatError } from "../language/chat-error.ts";
+import { type Phrase, sentences } from "../language/phrase.ts";
 import type { Needs } from "../services.ts";
 import type { QueueItem } from "../store/port.ts";
+import { words } from "./messages/index.ts";
 import type { Handler, Run } from "./run.ts";
 
 // A link conflicts with each turn that ends in the other session meanwhile, so the first few tries need no pause.
@@ -38,7 +41,7 @@ export function pauseAfterSetbacks(): Handler<"clock" | "log" | "failures" | "st
     if (count >= MAX_SETBACKS) {
       run.draft.discard();
       run.draft.changes.records.push(...services.failures.record("turn", run.caller.key, cause));
-      return endWithNotice(run, services, "Sorry, I could not answer that. The bot's log has the cause.");
+      return endWithNotice(run, services, sentences(words("sorry"), words("causeInLog")));
     }
     if (count <= SETBACKS_WITHOUT_PAUSE) return;
     services.log.warn(`A job in ${run.caller.key} will be tried again: ${messageOf(cause)}`);
@@ -80,7 +83,7 @@ export const checkAccess: Handler<"channels" | "directory" | "store"> = (run, ne
   if (assignment.cancellation.reason || laneOf(directory, job) !== assignment.lane.name) return Promise.resolve();
   const policy = isFromChat(job) && !job.guest && channels.get(job.envelope.origin)?.policy;
   if (!policy || directory.admits(policy, job.envelope)) return next();
-  return endWithNotice(run, services, "You are no longer admitted, so I did not answer that.");
+  return endWithNotice(run, services, words("noLongerAdmitted"));
 };
 
 export function countAttempt(attempts: Attempts): Handler {
@@ -107,20 +110,19 @@ async function recover(
     if (message.usage) spending.add({ inputTokens: message.usage.input, outputTokens: message.usage.output });
   if (!steps.mayBeReadBy(directory, caller)) {
     steps.forget();
-    throw new HawserError("model-failed", "Your accounts changed after I had begun to act on it, so I stopped.");
+    throw new ChatError(words("accountsChanged"), "The sender's accounts changed after the turn had begun to act.");
   }
   if (job.attempts - setbacks > MAX_ATTEMPTS) {
-    const cause = `It was cut short ${MAX_ATTEMPTS} times, so I have given it up. Please send it again.`;
-    throw new HawserError("model-failed", cause);
+    throw new ChatError(words("givenUp", { count: MAX_ATTEMPTS }), `It was cut short ${MAX_ATTEMPTS} times.`);
   }
 }
 
 async function endWithNotice(
-  { job, draft, replies, steps }: Run,
+  { job, draft, replies, steps, language }: Run,
   { store }: Needs<"store">,
-  text: string,
+  phrase: Phrase,
 ): Promise<void> {
-  if (!job.task) replies.sendHome(notice(text));
+  if (!job.task) replies.sendHome(notice(await language.say(phrase)));
   await steps.load(store);
   draft.changes.dequeue.push(...steps.storedItems());
   await draft.finish();

@@ -1,9 +1,10 @@
 import { accountOf } from "../config/account.ts";
 import { type Content, type Delivery, diverted, notice, outboxItem, outboxLane } from "../delivery/delivery.ts";
-import { dockFault, followDock, originRoute, type Route, taskAddress } from "../delivery/routes.ts";
+import { type DockFault, dockFault, followDock, originRoute, type Route, taskAddress } from "../delivery/routes.ts";
 import type { Backlogs } from "../inbox/backlogs.ts";
-import type { CheckedReply } from "../replies/reply.ts";
+import type { Said } from "../language/phrase.ts";
 import { contentOf, storeFiles } from "../replies/reply-files.ts";
+import type { CheckedReply } from "../replies/reply.ts";
 import type { Needs } from "../services.ts";
 import type { QueueItem } from "../store/port.ts";
 import type { Draft } from "./draft.ts";
@@ -66,7 +67,7 @@ export class Replies {
   }
 
   /** A line from the gateway that belongs with the answer. */
-  sendNotice(text: string): void {
+  sendNotice(text: Said): void {
     const route = this.answerRoute;
     const isDockUsable = route && !this.draft.job.command && !this.#dockFault(route);
     if (isDockUsable) this.draft.changes.enqueue.push(outboxItem(route, notice(text)));
@@ -80,7 +81,7 @@ export class Replies {
     return fault ? diverted({ ...route, ...content }, fault) : outboxItem(route, content);
   }
 
-  #dockFault(route: Route): string | undefined {
+  #dockFault(route: Route): DockFault | undefined {
     return dockFault(this.services.directory, this.services.channels, route);
   }
 }

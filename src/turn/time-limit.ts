@@ -1,8 +1,9 @@
 import type { Cancellation } from "../base/cancellation.ts";
 import { SECOND } from "../base/clock.ts";
-import { HawserError } from "../base/errors.ts";
 import type { Timing } from "../inbox/job.ts";
+import { ChatError } from "../language/chat-error.ts";
 import type { Needs } from "../services.ts";
+import { words } from "./messages/index.ts";
 
 // Nothing can interrupt a quick command, so one that hangs would block its session.
 const QUICK_JOB_SECONDS = 60;
@@ -22,9 +23,10 @@ export class TimeLimit {
     if (this.#cancelTimer || this.#hasEnded) return;
     const { clock, config } = this.services;
     const seconds = this.timing === "turn" ? config.agents.defaults.timeoutSeconds : QUICK_JOB_SECONDS;
-    const span = seconds === 60 ? "a minute" : `${seconds} seconds`;
     this.#cancelTimer = clock.after(seconds * SECOND, () =>
-      this.cancellation.cancel(new HawserError("model-failed", `It did not finish within ${span}.`)),
+      this.cancellation.cancel(
+        new ChatError(words("tookTooLong", { seconds }), `It did not finish within ${seconds} seconds.`),
+      ),
     );
   }
 

@@ -1,0 +1,6 @@
+export default {
+  diverted: "Could not deliver to your dock on {channel}: {cause}. /undock keeps replies here.",
+  notConnected: "it is not connected",
+  notLinked: "that account is no longer linked",
+  notAdmitted: "that account is no longer admitted",
+} as const;

@@ -1,0 +1,6 @@
+export default {
+  diverted: "Não consegui entregar a resposta em outro lugar ({channel}): {cause}. /undock mantém as respostas aqui.",
+  notConnected: "não há conexão",
+  notLinked: "essa conta não está mais vinculada",
+  notAdmitted: "essa conta não tem mais acesso",
+};
