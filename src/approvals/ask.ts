@@ -11,6 +11,7 @@ import { lines, verbatim } from "../language/phrase.ts";
 import type { Content } from "../delivery/delivery.ts";
 import type { Needs } from "../services.ts";
 import { insideLabel } from "../sessions/labels.ts";
+import { textOf, type TranscriptMessage } from "../sessions/transcript.ts";
 import type { Run } from "../turn/run.ts";
 import type { ToolResult } from "../turn/step-log.ts";
 import { valueResult } from "../turn/tool-results.ts";
@@ -27,6 +28,10 @@ const MAX_INPUT_LENGTH = 12_000;
 const WAITING =
   "This call needs a person's approval, and they are being asked. It has not run. Do not call it again: a system " +
   "message will tell you their answer. Unless one says that it was approved, it never runs.";
+
+export function isHeldForApproval(result: TranscriptMessage): boolean {
+  return textOf(result) === WAITING;
+}
 
 /** The result that a call gets in place of running. */
 export function holdForApproval(run: Run, services: AskingNeeds, call: HeldCall): ToolResult {

@@ -80,3 +80,17 @@ export function withdrawApprovals({ session, draft }: Run, services: Needs<"stor
   if (session.row.approvals) session.update({ approvals: null });
   return count > 0 ? words("allWithdrawn", { count }) : undefined;
 }
+
+/** For `/undo`: the questions that these calls asked. */
+export function withdrawApprovalsOf(
+  { session, draft }: Run,
+  { store }: Needs<"store">,
+  callIds: readonly string[],
+): void {
+  const approvals = approvalsIn(store);
+  const { approvals: ids = [] } = session.row;
+  const withdrawn = ids.filter((id) => callIds.includes(approvals.get(id)?.call.part.id ?? ""));
+  if (withdrawn.length === 0) return;
+  draft.changes.records.push(...withdrawn.map((id) => approvals.set(id, null)));
+  session.update({ approvals: ids.filter((id) => !withdrawn.includes(id)) });
+}

@@ -4,6 +4,7 @@ import { compact } from "./compact.ts";
 import { context } from "./context.ts";
 import { dock, undock } from "./dock.ts";
 import { exportTranscript } from "./export.ts";
+import { forget } from "./forget.ts";
 import { start } from "./help.ts";
 import { language } from "./language.ts";
 import { link } from "./link.ts";
@@ -12,12 +13,15 @@ import { newSession, reset, stop } from "./reset.ts";
 import { name, resume, sessions } from "./sessions.ts";
 import { status, whoami } from "./status.ts";
 import { activation, think, usage } from "./toggles.ts";
+import { retry, undo } from "./undo.ts";
 import { unlink } from "./unlink.ts";
 
 /** In the order of the menus. */
 export const BUILT_IN: readonly AnyCommand[] = [
   newSession,
   stop,
+  undo,
+  retry,
   status,
   sessions,
   resume,
@@ -37,5 +41,6 @@ export const BUILT_IN: readonly AnyCommand[] = [
   dock,
   undock,
   whoami,
+  forget,
   start,
 ];

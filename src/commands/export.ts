@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { textPart } from "../base/parts.ts";
 import type { Language } from "../language/language.ts";
+import { onBranch } from "../sessions/branch.ts";
 import { entryMarkdown } from "../sessions/markdown.ts";
 import { transcriptName } from "../sessions/transcript.ts";
 import type { Store } from "../store/port.ts";
@@ -36,7 +37,7 @@ async function latestAsMarkdown(store: Store, transcript: string, limit: number,
   };
   const sections: string[] = [];
   let room = limit;
-  for await (const entry of store.entries(transcript, "newest-first")) {
+  for await (const entry of onBranch(store.entries(transcript, "newest-first"))) {
     const section = entryMarkdown(entry, headings);
     if (section && room < 0) {
       sections.push(`${await language.say(words("exportCut"))}\n\n`);

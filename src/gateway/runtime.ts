@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { Directory } from "../identity/directory.ts";
+import { followConfig } from "../identity/follow-config.ts";
 import { LinkOffers } from "../identity/link-offers.ts";
 import { PairingRequests } from "../identity/pairing-requests.ts";
 import { SCHEDULED } from "../actions/action.ts";
@@ -12,12 +13,15 @@ import { Workspace } from "../agent/prompt.ts";
 import { type Clock, SECOND, systemClock } from "../base/clock.ts";
 import { within } from "../base/deadline.ts";
 import { type Logger, Secrets, stderrLogger } from "../base/log.ts";
+import { forgetWorker } from "../commands/forget.ts";
 import { Registry } from "../commands/registry.ts";
 import { secretsIn } from "../config/bots.ts";
 import type { Config } from "../config/schema.ts";
 import { Channels } from "../delivery/channels.ts";
 import { Failures } from "../delivery/failures.ts";
 import { Outbox } from "../delivery/outbox.ts";
+import { Intake } from "../inbox/intake.ts";
+import { Scheduler } from "../inbox/scheduler.ts";
 import { Languages } from "../language/languages.ts";
 import { ReplyHooks } from "../replies/reply-hooks.ts";
 import type { StateSchemas } from "../state/schemas.ts";
@@ -25,12 +29,9 @@ import { assertNoUnfinishedCopy } from "../store/copy.ts";
 import { Histories } from "../store/histories.ts";
 import { Lanes } from "../store/lanes.ts";
 import type { Store } from "../store/port.ts";
-import { followConfig } from "../identity/follow-config.ts";
 import type { Services } from "../services.ts";
-import { Connections } from "./connections.ts";
-import { Scheduler } from "../inbox/scheduler.ts";
-import { Intake } from "../inbox/intake.ts";
 import { Pipeline } from "../turn/pipeline.ts";
+import { Connections } from "./connections.ts";
 
 export interface RuntimeOptions {
   config: Config;
@@ -133,6 +134,7 @@ export class Runtime {
     if (Object.keys(mcp.servers).length > 0) services.toolSource = (await import("../mcp/index.ts")).startMcp(services);
     services.lanes.add(new Scheduler(services, this.pipeline));
     services.lanes.add(new Outbox(services));
+    services.lanes.add(forgetWorker(services));
     await services.lanes.wakeAll();
     services.schedule.start();
   }

@@ -3,8 +3,8 @@ import { accountOf, foldAccount } from "../config/account.ts";
 import { type Delivery, notice, OUTBOX_PREFIX, outboxItem, removal } from "../delivery/delivery.ts";
 import type { Route } from "../delivery/routes.ts";
 import { fileErasures } from "../replies/reply-files.ts";
-import type { Change, QueueItem, Store } from "../store/port.ts";
 import type { Needs } from "../services.ts";
+import type { Change, QueueItem, Store } from "../store/port.ts";
 import { words } from "./messages/index.ts";
 
 export type Withholding = Required<Pick<Change, "enqueue" | "dequeue" | "transcripts" | "records">>;
@@ -13,9 +13,13 @@ export type Withholding = Required<Pick<Change, "enqueue" | "dequeue" | "transcr
  * Takes back the unsent and scheduled replies to accounts that are leaving a person, since they were written from that person's
  * history. A reply that is only docked to such an account needs nothing: the outbox sends it to where it was asked for.
  */
-export async function withholdReplies({ store, languages }: Needs<"store" | "languages">, accounts: readonly string[]): Promise<Withholding> {
+export async function withholdReplies(
+  { store, languages }: Needs<"store" | "languages">,
+  accounts: readonly string[],
+): Promise<Withholding> {
   const { chats, ...changes } = await takeBackReplies(store, accounts);
-  for (const route of chats) changes.enqueue.push(outboxItem(route, notice(await languages.at(route.to).say(words("repliesWithheld")))));
+  for (const route of chats)
+    changes.enqueue.push(outboxItem(route, notice(await languages.at(route.to).say(words("repliesWithheld")))));
   return changes;
 }
 

@@ -1,9 +1,10 @@
+import type { Shown } from "../delivery/delivery.ts";
 import type { Directory } from "../identity/directory.ts";
 import type { BackgroundKind } from "../agent/agent.ts";
 import type { Decision } from "../approvals/approval.ts";
 import type { Address, Envelope } from "../channel/envelope.ts";
+import type { TranscriptMessage } from "../sessions/transcript.ts";
 import type { QueueItem } from "../store/port.ts";
-import type { Shown } from "../delivery/delivery.ts";
 
 /**
  * How a job takes its place in a session's lane.
@@ -51,6 +52,8 @@ export interface Job {
   decision?: Decision;
   /** The command that it runs. The text of a job without one is never read as a command. */
   command?: { name: string; args: string };
+  /** For `/retry`: the question as the transcript had it, and the calls and results that it already led to. */
+  retry?: { question: TranscriptMessage; steps: TranscriptMessage[] };
   /** In a room, its replies are for the sender alone. */
   isPrivate?: boolean;
   /** From someone who is not admitted, and may only finish a link with the owner or answer an approval. */

@@ -2,11 +2,11 @@
 import { words as adapters } from "../channel/messages/index.ts";
 import { words as commands } from "../commands/messages/index.ts";
 import { words as files } from "../context/messages/index.ts";
+import { words as delivery } from "../delivery/messages/index.ts";
+import { words as identity } from "../identity/messages/index.ts";
 import { words as inbox } from "../inbox/messages/index.ts";
 import { words as replies } from "../replies/messages/index.ts";
 import { words as search } from "../search/messages/index.ts";
-import { words as delivery } from "../delivery/messages/index.ts";
-import { words as identity } from "../identity/messages/index.ts";
 import { words as turn } from "../turn/messages/index.ts";
 import type { Catalogue } from "./catalogue.ts";
 

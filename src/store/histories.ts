@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { onBranch } from "../sessions/branch.ts";
 import {
   extendHistory,
   type History,
@@ -59,11 +60,25 @@ export class Histories {
   }
 
   /** With an `earlier` state of the same history, only what has been added is read. */
-  async read(transcript: string, earlier: History = NO_HISTORY): Promise<History> {
+  read(transcript: string, earlier: History = NO_HISTORY): Promise<History> {
+    return this.#fromEntries(this.store.entries(transcript, "newest-first"), earlier);
+  }
+
+  /** The history as it will be once `unstored` have been added to the transcript. */
+  readWith(transcript: string, unstored: readonly Entry[]): Promise<History> {
+    const stored = this.store.entries(transcript, "newest-first");
+    async function* entries(): AsyncIterable<Entry> {
+      yield* unstored.toReversed();
+      yield* stored;
+    }
+    return this.#fromEntries(entries(), NO_HISTORY);
+  }
+
+  async #fromEntries(newestFirst: AsyncIterable<Entry>, earlier: History): Promise<History> {
     const tail: Entry[] = [];
     let firstKeptId: string | undefined;
     let length = 0;
-    for await (const stored of this.store.entries(transcript, "newest-first")) {
+    for await (const stored of onBranch(newestFirst)) {
       const entry = withPicturesNamed(stored);
       if (entry.id === earlier.lastEntry?.id && firstKeptId === undefined)
         return extendHistory(earlier, tail.reverse());

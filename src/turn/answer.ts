@@ -61,7 +61,7 @@ async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
     const attached =
       attachmentsOf(job.envelope).length > 0 && !models.isCli(chosen) ? await files.takeAttachments(chosen) : [];
     steps.begin(
-      {
+      job.retry?.question ?? {
         role: "user",
         content: [textPart(questionText(run, chosen)), ...attached],
         timestamp: job.envelope.sentAt ?? job.receivedAt,
@@ -69,6 +69,7 @@ async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
       directory,
       caller,
     );
+    if (job.retry && steps.lines.length === 0) steps.takeOver(job.retry.steps);
     turn.outcome = await askUnwedged(run, services, turn);
     run.answer = turn.outcome.text;
   } finally {

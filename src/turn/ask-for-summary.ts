@@ -1,4 +1,4 @@
-import { type GatewayTurn, type Model, RUN_MODEL_LOOP } from "../agent/agent.ts";
+import { type GatewayTurn, type Model, RUN_MODEL_LOOP, SAY } from "../agent/agent.ts";
 import type { ModelMessage } from "../agent/model-messages.ts";
 import { readResult } from "../agent/read-result.ts";
 import { NO_TOOLS } from "../agent/tools.ts";

@@ -12,8 +12,8 @@ import { messageEntry, partsOf, said, type TranscriptMessage, transcriptName } f
 import type { AgentTurn } from "./agent-turn.ts";
 import { reportBack, saysAllIsWell, tellParent } from "./background-report.ts";
 import { modelOf } from "./fit-window.ts";
-import { questionText } from "./request.ts";
 import { words } from "./messages/index.ts";
+import { questionText } from "./request.ts";
 import type { Run } from "./run.ts";
 
 const CHARACTERS_PER_TOKEN = 4;

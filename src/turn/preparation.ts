@@ -71,7 +71,7 @@ export const joinMessages: Handler<"clock" | "store" | "config" | "channels"> = 
     run.text = draft.job.envelope.text;
     return next();
   };
-  if (job.command || !isFromChat(job)) return next();
+  if (job.command || job.retry || !isFromChat(job)) return next();
   if (job.envelope.albumId) return restOfAlbum(services, item, cancellation.signal).then(goOnWith);
   return waiting.length > 1 && job.attempts <= 1 ? goOnWith(restOfThought(services, item, waiting)) : next();
 };

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { newId } from "../base/ids.ts";
+import type { Needs } from "../services.ts";
 import { extendHistory, type History, NO_HISTORY } from "../sessions/history.ts";
 import { archiveOf, listArchives, type Rollover, rolloverPatch, type RolloverReason } from "../sessions/rollover.ts";
 import { type Archive, patchRow, type Row, type RowPatch, setField, type Settings } from "../sessions/row.ts";
 import { type Entry, headerEntry, movedMarker, type NewEntry, transcriptName } from "../sessions/transcript.ts";
 import type { Change, TranscriptChange } from "../store/port.ts";
-import type { Needs } from "../services.ts";
 
 type SessionNeeds = Needs<"store" | "clock" | "histories">;
 
@@ -97,6 +97,13 @@ export class Session {
         return entry;
       }),
     );
+  }
+
+  /** Appends entries of which the first names an earlier parent, and reads the history of that branch. */
+  async branch(...bodies: NewEntry[]): Promise<void> {
+    await this.append(...bodies);
+    const unstored = this.#transcripts.flatMap((change) => ("append" in change ? change.append : []));
+    this.#history = await this.services.histories.readWith(transcriptName(this.#row), unstored);
   }
 
   /** Newest first. */

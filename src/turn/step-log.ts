@@ -4,7 +4,7 @@ import { type Json, type Part, textPart, type ToolCallPart } from "../base/parts
 import type { Directory } from "../identity/directory.ts";
 import type { Caller } from "../inbox/caller.ts";
 import { type Line, lineOf } from "../sessions/history.ts";
-import { partsOf, said, type TranscriptMessage } from "../sessions/transcript.ts";
+import { partsOf, said, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
 import type { StateChange } from "../state/run-state.ts";
 import type { Lane } from "../store/lanes.ts";
 import { type QueueItem, STEPS_PREFIX, type Store } from "../store/port.ts";
@@ -116,6 +116,16 @@ export class StepLog {
     for (const stateChange of changes) this.#add({ stateChange });
   }
 
+  /** Begins with the calls and results of an earlier answer to the same question. */
+  takeOver(messages: readonly TranscriptMessage[]): void {
+    for (const message of messages) {
+      if (message.role === "assistant") this.addAssistant(message);
+      const call = this.calls.find(({ part, result }) => !result && part.id === message.toolCallId);
+      const text = textOf(message);
+      if (call) this.addResult(call, { message, isUnknown: text === UNKNOWN_OUTCOME, isJson: isJsonText(text) });
+    }
+  }
+
   markOpenCallsUnknown(): void {
     for (const call of this.calls)
       if (!call.result)
@@ -207,6 +217,15 @@ export class StepLog {
     } else {
       this.stoppedText = step.stoppedText;
     }
+  }
+}
+
+/** A transcript does not say whether a result was text or a value. An object or a list is taken for a value. */
+function isJsonText(text: string): boolean {
+  try {
+    return typeof JSON.parse(text) === "object";
+  } catch {
+    return false;
   }
 }
 

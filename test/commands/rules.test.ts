@@ -2,7 +2,11 @@ import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { ALICE_LINKED, lastPrompt, linkCode, MODELS, slowAgent, startChat } from "../support/dialogue.ts";
 
-const menuOf = (chat) => chat.channel("telegram").menu.filter(({ place }) => place !== "room").map(({ name }) => name);
+const menuOf = (chat) =>
+  chat
+    .channel("telegram")
+    .menu.filter(({ place }) => place !== "room")
+    .map(({ name }) => name);
 
 /** Every way there is to send `/name args`. */
 function waysToSend(name: string, args = ""): [string, object?][] {

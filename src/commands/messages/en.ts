@@ -220,4 +220,13 @@ export default {
   // A CLI backend
   cliOwnerOnly:
     "{model} can act on the machine this bot runs on, so it answers only the owner, in a session that nobody else shares.",
+
+  // /forget
+  aboutForget: "Erase everything that I keep about you",
+  forgetQuestion:
+    "Erase all your direct conversations with me, with their files, settings, links and reminders? This covers {accounts}, and cannot be undone. What you wrote in groups stays.\nTo go ahead, send /forget {code}",
+  forgetButton: "Erase everything",
+  forgetWrongCode: "That code is wrong or out of date, so I erased nothing.",
+  forgetShared: "This bot keeps one session for everyone, so I cannot erase your part alone. Ask its operator.",
+  forgotten: "I have erased everything from your direct conversations with me.",
 } as const;

@@ -225,4 +225,13 @@ export default {
   // A CLI backend
   cliOwnerOnly:
     "{model} pode agir na máquina em que este bot roda, então só responde ao dono, em uma sessão que ninguém mais usa.",
+
+  // /forget
+  aboutForget: "Apagar tudo o que guardo sobre você",
+  forgetQuestion:
+    "Apagar todas as suas conversas privadas comigo, com os arquivos, as configurações, os vínculos e os lembretes? Isso vale para {accounts} e não pode ser desfeito. O que você escreveu em grupos permanece.\nPara continuar, envie /forget {code}",
+  forgetButton: "Apagar tudo",
+  forgetWrongCode: "Esse código está errado ou desatualizado, então não apaguei nada.",
+  forgetShared: "Este bot usa uma só sessão para todos, então não consigo apagar só a sua parte. Fale com o operador.",
+  forgotten: "Apaguei tudo das suas conversas privadas comigo.",
 };

@@ -213,4 +213,13 @@ export default {
 
   // A CLI backend
   cliOwnerOnly: "{model} 能操作这个机器人所在的电脑，因此只会在不与他人共用的会话中回复所有者。",
+
+  // /forget
+  aboutForget: "清除我保存的所有关于你的数据",
+  forgetQuestion:
+    "要清除你与我的所有私聊，以及其中的文件、设置、关联和提醒吗？范围包括 {accounts}，且无法恢复。你在群组中写的内容会保留。\n确定的话，请发送 /forget {code}",
+  forgetButton: "全部清除",
+  forgetWrongCode: "代码错误或已失效，因此我没有清除任何数据。",
+  forgetShared: "这个机器人让所有人共用一个会话，因此无法只清除你的部分。请联系管理员。",
+  forgotten: "我已清除你与我私聊的所有数据。",
 };

@@ -213,4 +213,13 @@ export default {
 
   // A CLI backend
   cliOwnerOnly: "{model} 能操作這個機器人所在的電腦，因此只會在不與他人共用的對話中回覆擁有者。",
+
+  // /forget
+  aboutForget: "清除我保存的所有關於你的資料",
+  forgetQuestion:
+    "要清除你與我的所有私訊，以及其中的檔案、設定、連結與提醒嗎？範圍包括 {accounts}，且無法復原。你在群組中寫的內容會保留。\n確定的話，請傳送 /forget {code}",
+  forgetButton: "全部清除",
+  forgetWrongCode: "代碼錯誤或已失效，因此我沒有清除任何資料。",
+  forgetShared: "這個機器人讓所有人共用一個對話，因此無法只清除你的部分。請聯絡管理員。",
+  forgotten: "我已清除你與我私訊的所有資料。",
 };

@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { isHeldForApproval } from "../approvals/ask.ts";
+import { withdrawApprovalsOf } from "../approvals/commands.ts";
+import { excerpt } from "../base/text.ts";
+import { list, type Phrase, sentences } from "../language/phrase.ts";
+import type { Needs } from "../services.ts";
+import { type Exchange, lastExchange, takingBack } from "../sessions/branch.ts";
+import { partsOf, textOf, type TranscriptMessage, transcriptName } from "../sessions/transcript.ts";
+import type { Run } from "../turn/run.ts";
+import type { Command } from "./command.ts";
+import { words } from "./messages/index.ts";
+import { goOnAsMessage } from "./reset.ts";
+
+// Without arguments, so that a question about the command, such as `/undo是什么`, takes nothing back.
+const args = z.object({});
+
+export const undo: Command<"store" | "clock", typeof args> = {
+  name: "undo",
+  description: words("aboutUndo"),
+  access: "trustedInRooms",
+  args,
+  timing: "queued",
+  async run(run, _args, services) {
+    const exchange = await takeBack(run, services);
+    if (!exchange) return words("nothingToUndo");
+    const calls = exchange.rest.flatMap(partsOf).flatMap((part) => (part.type === "toolCall" ? part.id : []));
+    withdrawApprovalsOf(run, services, calls);
+    const tools = toolsThatActed(exchange.rest);
+    return sentences(
+      words("undone", { question: excerpt(textOf(exchange.question)) }),
+      tools && words("undoneAfterTools", tools),
+    );
+  },
+};
+
+export const retry: Command<"store", typeof args> = {
+  name: "retry",
+  description: words("aboutRetry"),
+  access: "trustedInRooms",
+  args,
+  timing: "queued",
+  async run(run, _args, services) {
+    const exchange = await takeBack(run, services);
+    if (!exchange) return words("nothingToRetry");
+    const { question, rest } = exchange;
+    // The calls and their results go along, so that no tool acts twice for one message.
+    const steps = rest.flatMap((message) => {
+      const content = partsOf(message).filter(({ type }) => type !== "text");
+      const hasCalls = message.role === "assistant" && content.some(({ type }) => type === "toolCall");
+      return hasCalls ? { ...message, content, usage: undefined } : message.role === "toolResult" ? message : [];
+    });
+    goOnAsMessage(run, textOf(question), { retry: { question, steps } });
+    const tools = toolsThatActed(rest);
+    return tools && words("retryAfterTools", tools);
+  },
+};
+
+async function takeBack({ session }: Run, { store }: Needs<"store">): Promise<Exchange | undefined> {
+  const exchange = await lastExchange(store.entries(transcriptName(session.row), "newest-first"));
+  if (!exchange) return undefined;
+  await session.branch(...takingBack(exchange));
+  // A CLI backend's own copy of the conversation still has the exchange, so it starts again from the transcript.
+  session.update({ cliSessionIds: null, cliSessionBindings: null, totalTokensFresh: false, unanswered: null });
+  return exchange;
+}
+
+function toolsThatActed(messages: readonly TranscriptMessage[]): { count: number; tools: Phrase } | undefined {
+  const results = messages.filter((message) => message.role === "toolResult" && !isHeldForApproval(message));
+  const names = [...new Set(results.map(({ toolName = "?" }) => excerpt(toolName)))];
+  return names.length > 0 ? { count: names.length, tools: list(names) } : undefined;
+}
