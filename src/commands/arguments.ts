@@ -8,7 +8,7 @@ import type { AnyCommand } from "./command.ts";
 import { words } from "./messages/index.ts";
 import { firstWord, narrow } from "./parse.ts";
 
-type Declared = Pick<AnyCommand, "name" | "args" | "argNames" | "usage">;
+type Declared = Pick<AnyCommand, "name" | "args" | "argNames" | "labelOf" | "usage">;
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 type Texts = Record<string, string | undefined>;
 
@@ -108,7 +108,7 @@ export function readArguments(
     use,
   );
   const choices = values.map((value) => ({
-    label: verbatim(value),
+    label: command.labelOf?.(value) ?? verbatim(value),
     command: command.name,
     args: [...earlier, value].map(quoted).join(" "),
   }));

@@ -35,6 +35,8 @@ export interface Command<Name extends keyof Services = never, Schema extends z.Z
   args?: Schema;
   /** What the usage line calls each of them, in place of its field's name. */
   argNames?: Readonly<Record<string, Phrase>>;
+  /** What the button for a choice says, in place of its value. */
+  labelOf?(value: string): Phrase;
   /** The usage line of a command that declares no `args`. */
   usage?: Phrase;
   /** Values to complete the first argument with, where they depend on the bot. */

@@ -26,6 +26,7 @@ export const context: Command<"models" | "workspace", typeof args> = {
   isPrivate: true,
   args,
   argNames: { view: words("nameSetting") },
+  labelOf: (view) => words("contextView", { view }),
   timing: "immediate",
   async run(run, { view }, services) {
     const detailed = view === "detail";

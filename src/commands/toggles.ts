@@ -26,12 +26,13 @@ function toggle(own: Pick<Toggle, "name" | "description" | "place">, { field, va
     access: "trustedInRooms",
     args: z.object({ setting: z.enum(values).optional() }),
     argNames: { setting: words("nameSetting") },
+    labelOf: (value) => words("setting", { value }),
     timing: "queued",
     bareTiming: "immediate",
     run(run, { setting }, services) {
       if (setting) run.session.update({ [field]: setting });
       const now = describe(run, services);
-      const choices = values.map((value) => ({ label: words("setting", { value }), command: own.name, args: value }));
+      const choices = values.map((value) => ({ label: command.labelOf!(value), command: own.name, args: value }));
       return setting ? now : { text: lines(now, words("use", { usage: usageLine(command) })), choices };
     },
   };

@@ -24,12 +24,12 @@ import { Intake } from "../inbox/intake.ts";
 import { Scheduler } from "../inbox/scheduler.ts";
 import { Languages } from "../language/languages.ts";
 import { ReplyHooks } from "../replies/reply-hooks.ts";
+import type { Services } from "../services.ts";
 import type { StateSchemas } from "../state/schemas.ts";
 import { assertNoUnfinishedCopy } from "../store/copy.ts";
 import { Histories } from "../store/histories.ts";
 import { Lanes } from "../store/lanes.ts";
 import type { Store } from "../store/port.ts";
-import type { Services } from "../services.ts";
 import { Pipeline } from "../turn/pipeline.ts";
 import { Connections } from "./connections.ts";
 

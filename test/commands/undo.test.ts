@@ -8,7 +8,8 @@ import { faultsIn } from "../support/requests.ts";
 import { REAL_STORES } from "../support/stores.ts";
 
 /** Its summary names every question that it stands for. */
-const summarising = ({ kind, text }) => (kind === "compact" ? `summary: ${text.match(/q\d+/g).join(" ")}` : `re: ${text}`);
+const summarising = ({ kind, text }) =>
+  kind === "compact" ? `summary: ${text.match(/q\d+/g).join(" ")}` : `re: ${text}`;
 const questionsIn = ({ turns }) => [...new Set(JSON.stringify(turns.at(-1).messages).match(/q\d+/g))];
 
 describe.each(REAL_STORES)("on $name", ({ makeStore }) => {
@@ -28,30 +29,35 @@ describe.each(REAL_STORES)("on $name", ({ makeStore }) => {
 
   test("/undo and /retry hold across compaction, restarts, links and resuming", async () => {
     const actions = ["say", "say", "say", "/undo", "/undo", "/retry", "/compact", "restart", "link", "resume"];
-    const property = fc.asyncProperty(fc.array(fc.constantFrom(...actions), { minLength: 15, maxLength: 25 }), async (steps) => {
-      const chat = await startChat({}, { store: makeStore(), agent: summarising });
-      let alice = chat.alice.on("telegram");
-      const kept: string[] = [];
-      // Stands for another gateway, which reads only what was added since it last looked.
-      const otherGateway = new Histories(chat.store);
-      for (const [index, action] of [...steps, "say"].entries()) {
-        if (action === "restart") await chat.restart();
-        else if (action === "link") await link(chat.alice.on("telegram"), (alice = chat.alice.on("discord")));
-        else if (action === "resume") for (const text of kept.length > 0 ? ["/new", "/resume"] : []) await alice.says(text);
-        else if (action === "say") await alice.says(kept[kept.push(`q${index}`) - 1]);
-        else if (action === "/undo") expect(await alice.says(action)).toContain(kept.pop() ?? "no message");
-        else if (action === "/retry") expect(await alice.says(action)).toContain(kept.length > 0 ? `re: ${kept.at(-1)}` : "no message");
-        else await alice.says(action);
-        if (action === "say" || (action === "/retry" && kept.length > 0)) expect(questionsIn(chat)).toEqual(kept);
-        for await (const batch of chat.store.rows()) {
-          for (const [, row] of batch) {
-            const seen = JSON.stringify(await otherGateway.of(row)).match(/\bq\d+\b/g) ?? [];
-            expect([...new Set(seen)].sort()).toEqual(kept.toSorted());
+    const property = fc.asyncProperty(
+      fc.array(fc.constantFrom(...actions), { minLength: 15, maxLength: 25 }),
+      async (steps) => {
+        const chat = await startChat({}, { store: makeStore(), agent: summarising });
+        let alice = chat.alice.on("telegram");
+        const kept: string[] = [];
+        // Stands for another gateway, which reads only what was added since it last looked.
+        const otherGateway = new Histories(chat.store);
+        for (const [index, action] of [...steps, "say"].entries()) {
+          if (action === "restart") await chat.restart();
+          else if (action === "link") await link(chat.alice.on("telegram"), (alice = chat.alice.on("discord")));
+          else if (action === "resume")
+            for (const text of kept.length > 0 ? ["/new", "/resume"] : []) await alice.says(text);
+          else if (action === "say") await alice.says(kept[kept.push(`q${index}`) - 1]);
+          else if (action === "/undo") expect(await alice.says(action)).toContain(kept.pop() ?? "no message");
+          else if (action === "/retry")
+            expect(await alice.says(action)).toContain(kept.length > 0 ? `re: ${kept.at(-1)}` : "no message");
+          else await alice.says(action);
+          if (action === "say" || (action === "/retry" && kept.length > 0)) expect(questionsIn(chat)).toEqual(kept);
+          for await (const batch of chat.store.rows()) {
+            for (const [, row] of batch) {
+              const seen = JSON.stringify(await otherGateway.of(row)).match(/\bq\d+\b/g) ?? [];
+              expect([...new Set(seen)].sort()).toEqual(kept.toSorted());
+            }
           }
         }
-      }
-      await chat.gateway.close({ drainMs: 0 });
-    });
+        await chat.gateway.close({ drainMs: 0 });
+      },
+    );
     await fc.assert(property, { seed: 15, numRuns: 12 });
   });
 
@@ -80,7 +86,12 @@ test("an old /forget button erases nothing that was said after its question", as
 test("a summary that does not tell of the last exchange outlasts /undo", async () => {
   const chat = await startChat({}, { agent: summarising });
   for (const text of ["q1", "q2", "/compact", "/undo", "q3"]) await chat.alice.on("telegram").says(text);
-  expect(chat.turns.at(-1).messages.map(({ content }) => content).join()).toMatch(/summary: q1[^]*q3$/);
+  expect(
+    chat.turns
+      .at(-1)
+      .messages.map(({ content }) => content)
+      .join(),
+  ).toMatch(/summary: q1[^]*q3$/);
   expect(questionsIn(chat)).toEqual(["q1", "q3"]);
 });
 
@@ -100,7 +111,9 @@ describe("after a tool has acted", () => {
   }
 
   test("/undo says so", async () => {
-    expect(await (await shop()).alice.says("/undo")).toContain("The tool refund had already run, and what it did is not undone.");
+    expect(await (await shop()).alice.says("/undo")).toContain(
+      "The tool refund had already run, and what it did is not undone.",
+    );
   });
 
   test("/retry says so, and answers from the same result", async () => {

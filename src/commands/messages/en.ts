@@ -125,6 +125,7 @@ export default {
   linkedWith: "Linked with {accounts}.",
 
   // /context
+  contextView: "{view, select, list {List} other {In detail}}",
   contextPrompt: "System prompt: ~{tokens, number} tokens",
   contextBase: "built-in instructions",
   contextPart: "{name}: {length, plural, one {# character} other {# characters}}",

@@ -125,6 +125,7 @@ export default {
   linkedWith: "Conta vinculada a {accounts}.",
 
   // /context
+  contextView: "{view, select, list {Lista} other {Em detalhe}}",
   contextPrompt: "Instruções do sistema: ~{tokens, number} tokens",
   contextBase: "instruções embutidas",
   contextPart: "{name}: {length, plural, one {# caractere} other {# caracteres}}",

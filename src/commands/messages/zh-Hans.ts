@@ -123,6 +123,7 @@ export default {
   linkedWith: "已关联 {accounts}。",
 
   // /context
+  contextView: "{view, select, list {列表} other {详细}}",
   contextPrompt: "系统提示：约 {tokens, number} 词元",
   contextBase: "内置指令",
   contextPart: "{name}：{length, number} 个字符",

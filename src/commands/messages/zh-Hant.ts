@@ -123,6 +123,7 @@ export default {
   linkedWith: "已連結 {accounts}。",
 
   // /context
+  contextView: "{view, select, list {清單} other {詳細}}",
   contextPrompt: "系統提示：約 {tokens, number} 詞元",
   contextBase: "內建指示",
   contextPart: "{name}：{length, number} 個字元",
