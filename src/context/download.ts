@@ -31,10 +31,10 @@ async function bytesOf(run: Run, { channels }: DownloadNeeds, attachment: Attach
   const { origin } = run.job.envelope;
   const adapter = channels.get(origin)?.adapter;
   const tooLarge = (): Error => new Unreadable(words("tooLarge", { size: MAX_ATTACHMENT_BYTES / 2 ** 20 }));
-  if (!adapter?.download) throw new Error(`files cannot be fetched from ${origin.channel}`);
+  if (!adapter?.download) throw new Unreadable(words("noDownloads"));
   if ((attachment.bytes ?? 0) > MAX_ATTACHMENT_BYTES) throw tooLarge();
   const response = await adapter.download(attachment, run.cancellation.signal);
-  if (!response.ok || !response.body) throw new Error(`${origin.channel} answered with HTTP ${response.status}`);
+  if (!response.ok || !response.body) throw new Error(`HTTP ${response.status}`);
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   // The stated size may be missing or wrong.

@@ -61,8 +61,10 @@ export class Language {
   }
 }
 
+let library: Promise<typeof import("intl-messageformat")> | undefined;
+
 export async function compile(message: string, locale: string): Promise<IntlMessageFormat> {
-  const { IntlMessageFormat } = await import("intl-messageformat");
+  const { IntlMessageFormat } = await (library ??= import("intl-messageformat"));
   // A usage line such as `/name <title>` holds no markup.
   return new IntlMessageFormat(message, locale, undefined, { ignoreTag: true });
 }

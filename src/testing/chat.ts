@@ -8,11 +8,14 @@ import { parseConfig } from "../config/parse.ts";
 import type { ConfigInput } from "../config/schema.ts";
 import { createGateway } from "../gateway/create-gateway.ts";
 import type { Gateway, GatewayOptions } from "../gateway/gateway.ts";
+import { BUILT_IN_LANGUAGES } from "../language/catalogue.ts";
+import { allMessages } from "../language/check-messages.ts";
+import { compile } from "../language/language.ts";
 import { memoryStore } from "../store/memory.ts";
 import type { Store } from "../store/port.ts";
+import { ChatUser } from "./chat-user.ts";
 import { FakeChannel } from "./fake-channel.ts";
 import { FakeClock } from "./fake-clock.ts";
-import { ChatUser } from "./chat-user.ts";
 
 export interface ChatOptions extends Pick<GatewayOptions, "tools" | "state" | "stateDir" | "store"> {
   /** Default: answers `re: <text>`. `null` runs the built-in agent on the config's models. */
@@ -101,6 +104,8 @@ export class Chat {
 
 /** Starts a `Chat`. Its time zone is UTC unless the config names one. */
 export async function chat(config: ConfigInput = {}, options: ChatOptions = {}): Promise<Chat> {
+  // Moving the fake clock does not wait for a module to load, so a first notice would come late.
+  await Promise.all([compile("", "en"), ...BUILT_IN_LANGUAGES.map(allMessages)]);
   const started = new Chat(config, options);
   await started.restart();
   return started;

@@ -88,7 +88,7 @@ describe("a reply comes back to its origin with a note when the dock", () => {
     const chat = await startChat(linked);
     await chat.alice.on("telegram").says("/dock-discord");
     chat.channel("discord").failNext(new SendError("final", "blocked"));
-    expect(await chat.alice.on("telegram").says("hi")).toMatch(/dock on discord: blocked\..*\n\nre: hi/);
+    expect(await chat.alice.on("telegram").says("hi")).toMatch(/dock on Discord: blocked\..*\n\nre: hi/);
   });
 
   test("is no longer admitted", async () => {

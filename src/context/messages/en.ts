@@ -14,4 +14,5 @@ export default {
   noTranscription: "this bot is not set up to listen to recordings",
   notTranscribed: "it could not be transcribed",
   noSpeech: "no speech was heard in it",
+  noDownloads: "files cannot be fetched from this app",
 } as const;

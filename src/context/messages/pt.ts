@@ -14,4 +14,5 @@ export default {
   noTranscription: "este bot não está configurado para ouvir gravações",
   notTranscribed: "não foi possível transcrever a gravação",
   noSpeech: "não ouvi nenhuma fala na gravação",
+  noDownloads: "não é possível baixar arquivos deste aplicativo",
 };

@@ -14,4 +14,5 @@ export default {
   noTranscription: "这个机器人未设置语音转文字",
   notTranscribed: "语音转文字失败",
   noSpeech: "录音中没有听到说话声",
+  noDownloads: "无法从这个应用下载文件",
 };

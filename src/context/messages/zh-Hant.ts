@@ -14,4 +14,5 @@ export default {
   noTranscription: "這個機器人未設定語音轉文字",
   notTranscribed: "語音轉文字失敗",
   noSpeech: "錄音中沒有聽到說話聲",
+  noDownloads: "無法從這個應用程式下載檔案",
 };
