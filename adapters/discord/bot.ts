@@ -1,5 +1,6 @@
 import {
   type APIMessage,
+  type ButtonInteraction,
   type Client,
   type ChatInputCommandInteraction,
   type Interaction,
@@ -15,8 +16,9 @@ import {
   type Phrase,
   type Receipt,
 } from "../../src/channel/index.ts";
+import { isOurPress } from "./buttons.ts";
 import { History } from "./history.ts";
-import { type DiscordEvent, fromCommand, fromMessage, isWhereTheBotIs } from "./incoming.ts";
+import { type DiscordEvent, fromCommand, fromMessage, fromPress, isWhereTheBotIs } from "./incoming.ts";
 import { Menu } from "./menu.ts";
 import { Placeholders } from "./placeholders.ts";
 import { Sender } from "./sender.ts";
@@ -75,6 +77,7 @@ export class Bot {
   }
 
   async onInteraction(interaction: Interaction): Promise<void> {
+    if (isOurPress(interaction)) return this.when(interaction) ? this.#onPress(interaction) : undefined;
     if (!interaction.isAutocomplete() && !interaction.isChatInputCommand()) return;
     // We register no guild commands: one of those is the host's, whatever its name.
     if (interaction.commandGuildId || !this.menu.owns(interaction.commandName)) return;
@@ -108,6 +111,18 @@ export class Bot {
     const receipt = await this.#store(incoming);
     if (receipt === "stored" || receipt === "refused") return;
     if (receipt === "failed" || (await deferred)) await this.#tell(incoming, NOTICES[receipt]);
+  }
+
+  /** The acknowledgement shows nothing, and the answer is an ordinary message, which needs no token from the press. */
+  async #onPress(interaction: ButtonInteraction): Promise<void> {
+    const acknowledged = interaction.deferUpdate().catch((error: unknown) => {
+      this.host.log.warn(`Discord did not take the acknowledgement of a press: ${messageOf(error)}`);
+    });
+    if (isWhereTheBotIs(interaction)) {
+      const incoming = fromPress(interaction);
+      if ((await this.#store(incoming)) === "failed") await this.#tell(incoming, NOTICES.failed);
+    }
+    await acknowledged;
   }
 
   async #store(incoming: Incoming): Promise<Receipt | "failed"> {

@@ -2,6 +2,7 @@ import {
   type APIMessage,
   ApplicationIntegrationType,
   type BaseInteraction,
+  type ButtonInteraction,
   ChannelType,
   type ChatInputCommandInteraction,
   InteractionContextType,
@@ -9,9 +10,10 @@ import {
   SnowflakeUtil,
 } from "discord.js";
 import type { Incoming } from "../../src/channel/index.ts";
+import { payloadOf } from "./buttons.ts";
 import { attachmentsOf, isWritten, mentionsBot, quotesOf, textOf } from "./content.ts";
 
-export type DiscordEvent = Message | ChatInputCommandInteraction;
+export type DiscordEvent = Message | ChatInputCommandInteraction | ButtonInteraction;
 
 /** Nothing for what no person wrote, nor for a room's message whose content Discord withholds. */
 export function fromMessage(message: Message, payload: APIMessage): Incoming | undefined {
@@ -44,19 +46,28 @@ export function isWhereTheBotIs({ guildId, context, channel, authorizingIntegrat
 }
 
 export function fromCommand(interaction: ChatInputCommandInteraction): Incoming {
-  const { id, commandName, options, user } = interaction;
+  const { commandName, options } = interaction;
+  const text = [`/${commandName}`, ...options.data.map(({ value }) => value)].join(" ");
+  return { ...fromInteraction(interaction), text, native: true };
+}
+
+export function fromPress(interaction: ButtonInteraction): Incoming {
+  return { ...fromInteraction(interaction), text: "", button: payloadOf(interaction) };
+}
+
+function fromInteraction(interaction: ChatInputCommandInteraction | ButtonInteraction): Omit<Incoming, "text"> {
+  const { id, user, locale } = interaction;
   return {
     id,
     ...placeOf(interaction, user.id),
-    text: [`/${commandName}`, ...options.data.map(({ value }) => value)].join(" "),
     senderName: interaction.inCachedGuild() ? interaction.member.displayName : user.displayName,
+    username: user.username,
     addressed: true,
-    native: true,
-    locale: interaction.locale,
+    locale,
   };
 }
 
-/** Typed and native commands share it, so both reach the same session. */
+/** Messages, commands and presses share it, so all reach the same session. */
 function placeOf(
   event: DiscordEvent,
   peerId: string,

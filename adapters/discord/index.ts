@@ -10,15 +10,17 @@ import {
 } from "../../src/channel/index.ts";
 import { Bot } from "./bot.ts";
 import { built } from "./built.ts";
+import { MAX_BUTTONS } from "./buttons.ts";
 import type { Connection } from "./connection.ts";
 import { discordFormat } from "./format.ts";
 import type { DiscordEvent } from "./incoming.ts";
 import { mounted } from "./mounted.ts";
+import { MAX_FILE_BYTES } from "./sender.ts";
 
 export type { DiscordConfig, DiscordEvent };
 
 export interface DiscordOptions extends ChannelOptions {
-  /** Return `false` to leave a message or command to the host's own handlers. */
+  /** Return `false` to leave a message, command or press to the host's own handlers. */
   when?: (event: DiscordEvent) => boolean;
 }
 
@@ -59,6 +61,8 @@ function adapterOf(
     channel: "discord",
     options,
     format: discordFormat,
+    maxButtons: MAX_BUTTONS,
+    maxFileBytes: MAX_FILE_BYTES,
     get botId() {
       return bot?.login.botId;
     },

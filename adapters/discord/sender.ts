@@ -16,10 +16,15 @@ import {
   SendError,
 } from "../../src/channel/index.ts";
 import { Budget, budgetsByChat } from "../shared/budget.ts";
+import { shownName } from "../shared/file-name.ts";
+import { componentsOf } from "./buttons.ts";
 import type { Placeholders } from "./placeholders.ts";
 import { hasCode, hasStatus, sendErrorOf, WRONG_TOKEN } from "./rest.ts";
 
 export type Destination = Omit<Address, "channel" | "accountId">;
+
+/** What every server and DM takes. */
+export const MAX_FILE_BYTES = 10 * 2 ** 20;
 
 // Given with every write: an edit parses mentions afresh, and a host's defaults are not ours to change.
 const QUIET = { allowed_mentions: { parse: [] }, flags: MessageFlags.SuppressEmbeds };
@@ -42,18 +47,18 @@ export class Sender {
   }
 
   /** Discord has no switch for markup: `plain` text comes already escaped by the format. */
-  async send(to: Destination, { text, nonce, preview }: Omit<Outgoing, "plain">): Promise<string> {
+  async send(to: Destination, { text, nonce, preview, buttons }: Omit<Outgoing, "plain">): Promise<string> {
     if (preview) this.#spendOnPreview(to);
-    return this.#post(to, nonce, { content: text });
+    return this.#post(to, nonce, { content: text, components: buttons && componentsOf(buttons) });
   }
 
-  async sendFile(to: Destination, { name, text, nonce }: OutgoingFile): Promise<void> {
-    await this.#post(to, nonce, {}, [{ name, data: Buffer.from(text) }]);
+  async sendFile(to: Destination, file: OutgoingFile): Promise<void> {
+    await this.#post(to, file.nonce, {}, [{ name: shownName(file), data: file.data, contentType: file.mimeType }]);
   }
 
-  async edit(to: Destination, messageId: string, { text, preview }: Outgoing): Promise<void> {
+  async edit(to: Destination, messageId: string, { text, preview, buttons }: Outgoing): Promise<void> {
     if (preview) this.#spendOnPreview(to);
-    const body = { content: text, ...QUIET };
+    const body = { content: text, components: buttons && componentsOf(buttons), ...QUIET };
     await this.#attempt(to, (channelId) => this.rest.patch(Routes.channelMessage(channelId, messageId), { body }));
   }
 

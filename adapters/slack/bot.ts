@@ -11,6 +11,7 @@ import {
 import { History } from "./history.ts";
 import { fromCommand, fromMessage, fromStop, mentions, type SlackMessage, type StopEvent } from "./incoming.ts";
 import { Names } from "./names.ts";
+import { fromPress, type SlackPress } from "./presses.ts";
 import { Sender } from "./sender.ts";
 import { type Ownership, Threads } from "./threads.ts";
 import { loginErrorOf, singleAttempt } from "./web.ts";
@@ -92,6 +93,19 @@ export class Bot {
     );
     const notice = await storing;
     if (notice && notice !== told) await this.#tell(incoming, notice);
+  }
+
+  /** Slack never sends a press again, so its acknowledgement does not wait for the store. */
+  async onPress(press: SlackPress, ack: () => Promise<void>): Promise<void> {
+    const acknowledged = ack().catch((error: unknown) => this.#warn("A Slack press was not acknowledged", error));
+    const incoming = fromPress(press, this.names);
+    try {
+      if (incoming) await this.#store(incoming);
+    } catch (error) {
+      this.host.log.error(`A Slack press was not stored: ${messageOf(error)}`);
+      await this.#tell(incoming!, adapterWords("notStored"));
+    }
+    await acknowledged;
   }
 
   /** Returns what to tell the sender, if the gateway will not answer. */

@@ -12,6 +12,7 @@ import {
 import { type ChannelHost, HawserError, messageOf, type SlackConfig } from "../../src/channel/index.ts";
 import { Bot } from "./bot.ts";
 import type { Connection } from "./connection.ts";
+import type { SlackPress } from "./presses.ts";
 import { boltLogger, loginErrorOf, sendErrorOf, singleAttempt } from "./web.ts";
 
 export interface SocketOptions {
@@ -64,6 +65,7 @@ function storingFirst(bot: Bot): App {
     async processEvent({ body, ack }: ReceiverEvent) {
       // The app is all ours, so its slash command may have any name.
       if (body.command) return bot.onCommand(body as SlashCommand, ack);
+      if (body.type === "block_actions") return bot.onPress(body as SlackPress, ack);
       if (body.event) await bot.onEvent(body.event as { type: string });
       await ack();
     },

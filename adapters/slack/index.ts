@@ -8,17 +8,18 @@ import {
 } from "../../src/channel/index.ts";
 import type { Bot } from "./bot.ts";
 import { built, type SocketOptions } from "./built.ts";
+import { MAX_BUTTONS } from "./buttons.ts";
 import type { Connection } from "./connection.ts";
 import { slackFormat } from "./format.ts";
 import { chatTypeOf, type SlackEvent } from "./incoming.ts";
 import { mounted } from "./mounted.ts";
-import type { Sender } from "./sender.ts";
+import { MAX_FILE_BYTES, type Sender } from "./sender.ts";
 
 export { slackManifest } from "./manifest.ts";
 export type { SlackConfig, SlackEvent };
 
 export interface SlackOptions extends ChannelOptions {
-  /** Return `false` to leave a message or command to the host's own listeners. */
+  /** Return `false` to leave a message or command to the host's own listeners. A press comes as a message with no text. */
   when?: (event: SlackEvent) => boolean;
 }
 
@@ -49,6 +50,8 @@ function adapterOf(connection: Connection, options: ChannelOptions): Adapter {
     channel: "slack",
     options,
     format: slackFormat,
+    maxButtons: MAX_BUTTONS,
+    maxFileBytes: MAX_FILE_BYTES,
     secrets: connection.secrets,
     get botId() {
       return bot?.id;

@@ -44,6 +44,8 @@ export function slackManifest(commands: readonly Pick<MenuCommand, "name">[], op
     },
     settings: {
       event_subscriptions: { bot_events: Object.keys(EVENT_SCOPES) },
+      // Without it Slack shows buttons, but does not say when one is pressed.
+      interactivity: { is_enabled: true },
       socket_mode_enabled: true,
       org_deploy_enabled: false,
       token_rotation_enabled: false,

@@ -4,9 +4,11 @@ import { type ChannelHost, HawserError } from "../../src/channel/index.ts";
 import { Handback } from "../shared/handback.ts";
 import { Outage } from "../shared/outage.ts";
 import { Bot } from "./bot.ts";
+import { OUR_ACTIONS } from "./buttons.ts";
 import type { Connection } from "./connection.ts";
 import type { SlackEvent, SlackMessage } from "./incoming.ts";
 import { SLASH_COMMAND } from "./manifest.ts";
+import { asMessage, type SlackPress } from "./presses.ts";
 import { storeBeforeAck } from "./store-before-ack.ts";
 
 const NO_TOKEN = "The Bolt app has no `token`. Hawser serves one workspace for each app, so it needs that bot token.";
@@ -33,6 +35,10 @@ export function mounted(app: App, when: (event: SlackEvent) => boolean = () => t
     });
     app.command(SLASH_COMMAND, async ({ command, ack }) => {
       await (await botFor(command))?.onCommand(command, ack);
+    });
+    app.action(OUR_ACTIONS, async ({ body, ack }) => {
+      const press = body as SlackPress;
+      await (await botFor(asMessage(press)))?.onPress(press, ack);
     });
   }
 

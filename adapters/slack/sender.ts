@@ -8,12 +8,14 @@ import {
   type OutgoingFile,
   SendError,
 } from "../../src/channel/index.ts";
+import { shownName } from "../shared/file-name.ts";
 import { asMrkdwn, inBestMarkup, type Piece } from "./markdown.ts";
 import { Previews } from "./previews.ts";
 import { isBadToken, loginErrorOf, refusalOf, REQUEST_TIMEOUT_MS, sendErrorOf } from "./web.ts";
 
 export type Destination = Omit<Address, "channel" | "accountId">;
 
+export const MAX_FILE_BYTES = 1_000_000_000;
 const FILE_ORIGINS = ["https://files.slack.com", "https://files.slack-gov.com"];
 
 /** Writes through the Web API alone, so it works on a gateway that does not hold the socket. */
@@ -88,11 +90,14 @@ export class Sender {
     );
   }
 
-  async sendFile(to: Destination, { name, text }: OutgoingFile): Promise<void> {
-    const file = { filename: name, file: Buffer.from(text) };
-    await this.#attempt(to, (channel_id) =>
+  async sendFile(to: Destination, outgoing: OutgoingFile): Promise<void> {
+    const file = { filename: shownName(outgoing), file: Buffer.from(outgoing.data) };
+    // Everyone in a room sees its files, so one that answers a slash command goes to the caller's DM.
+    const isForOne = to.chatType !== "direct" && to.peerId && to.replyHandle;
+    const place: Destination = isForOne ? { chatType: "direct", peerId: to.peerId } : to;
+    await this.#attempt(place, (channel_id) =>
       this.client.filesUploadV2(
-        to.threadId ? { ...file, channel_id, thread_ts: to.threadId } : { ...file, channel_id },
+        place.threadId ? { ...file, channel_id, thread_ts: place.threadId } : { ...file, channel_id },
       ),
     );
   }
@@ -114,7 +119,8 @@ export class Sender {
     const response = await this.request(url, {
       method: "POST",
       headers: { "content-type": "application/json" },
-      body: JSON.stringify({ response_type: "ephemeral", ...content }),
+      // By default, the answer to a press would take the place of the message that has the button.
+      body: JSON.stringify({ response_type: "ephemeral", replace_original: false, ...content }),
       signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
     });
     const answer = await response.text();

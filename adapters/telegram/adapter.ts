@@ -1,5 +1,5 @@
 import type { Api } from "grammy";
-import type { Message, UserFromGetMe } from "grammy/types";
+import type { InlineKeyboardMarkup, UserFromGetMe } from "grammy/types";
 import {
   type Adapter,
   type Address,
@@ -9,16 +9,17 @@ import {
   type ChatType,
   HawserError,
   type MenuCommand,
-  notInstalled,
   type Outgoing,
   type OutgoingFile,
   SendError,
 } from "../../src/channel/index.ts";
+import { keyboardOf, MAX_BUTTONS } from "./buttons.ts";
 import { telegramFormat } from "./format.ts";
 import { publishMenus } from "./menus.ts";
 import { Previews } from "./previews.ts";
 import { type ApiSignal, inTime, isBadToken, reasonOf, refusalIn, toFault, toSendError } from "./requests.ts";
 import { topicParameters } from "./topics.ts";
+import { MAX_FILE_BYTES, upload } from "./uploads.ts";
 
 const API_ROOT = "https://api.telegram.org";
 // To make a preview, Telegram would fetch whatever address the model wrote.
@@ -28,6 +29,8 @@ const NO_PREVIEW = { is_disabled: true };
 export abstract class TelegramAdapter implements Adapter {
   readonly channel = "telegram";
   readonly format = telegramFormat;
+  readonly maxButtons = MAX_BUTTONS;
+  readonly maxFileBytes = MAX_FILE_BYTES;
   readonly botId: string | undefined;
   readonly secrets: (string | undefined)[];
   /** A host may have commands of its own. On a bot that is all ours, any other entry would only reach the agent. */
@@ -63,29 +66,20 @@ export abstract class TelegramAdapter implements Adapter {
     const extras = Object.assign(textParameters(message), topicParameters(to.topicId), question);
     const sent = await this.#post(
       to,
-      (chat, limit) => {
-        const send = (more?: object): Promise<Message> =>
-          this.#api.sendMessage(chat, message.text, { ...extras, ...more }, limit);
-        if (!to.isPrivate) return send();
-        // Not every bot may write to one member alone in every group.
-        return send({ ephemeral_message_parameters: { receiver_user_id: Number(to.peerId) } }).catch(
-          (error: unknown) => {
-            if (![400, 403].includes(refusalIn(error)?.error_code ?? 0)) throw error;
-            return send();
-          },
-        );
-      },
+      (chat, limit) =>
+        forItsReaders(to, (only) => this.#api.sendMessage(chat, message.text, { ...extras, ...only }, limit)),
       message,
     );
     // A message's own id means another message in another chat, and `to` may be a group's former id.
     return `${sent.chat.id}:${sent.message_id}`;
   }
 
-  async sendFile(to: Address, { name, text }: OutgoingFile): Promise<void> {
-    const { InputFile } = await import("grammy").catch(notInstalled("grammy"));
-    // grammY refuses a line break in a name, and writes the name into a header unquoted.
-    const file = new InputFile(Buffer.from(text), name.replace(/[\s";\\]+/g, "_"));
-    await this.#post(to, (chat, limit) => this.#api.sendDocument(chat, file, topicParameters(to.topicId), limit));
+  async sendFile(to: Address, file: OutgoingFile): Promise<void> {
+    // grammY would never finish sending it.
+    if (file.data.length === 0) throw new SendError("final", "Telegram takes no empty file.");
+    await this.#post(to, (chat, limit) =>
+      forItsReaders(to, (only) => upload(this.#api, chat, { ...topicParameters(to.topicId), ...only }, file, limit)),
+    );
   }
 
   async typing(to: Address): Promise<void> {
@@ -166,8 +160,25 @@ export abstract class TelegramAdapter implements Adapter {
   }
 }
 
-function textParameters({ plain }: Outgoing): { parse_mode?: "HTML"; link_preview_options: typeof NO_PREVIEW } {
-  return { parse_mode: plain ? undefined : "HTML", link_preview_options: NO_PREVIEW };
+/** Sends to one member alone if the address asks for that. Not every bot may in every group, and then all see it. */
+function forItsReaders<Result>(to: Address, send: (only?: object) => Promise<Result>): Promise<Result> {
+  if (!to.isPrivate) return send();
+  return send({ ephemeral_message_parameters: { receiver_user_id: Number(to.peerId) } }).catch((error: unknown) => {
+    if (![400, 403].includes(refusalIn(error)?.error_code ?? 0)) throw error;
+    return send();
+  });
+}
+
+function textParameters({ plain, buttons }: Outgoing): {
+  parse_mode?: "HTML";
+  link_preview_options: typeof NO_PREVIEW;
+  reply_markup?: InlineKeyboardMarkup;
+} {
+  return {
+    parse_mode: plain ? undefined : "HTML",
+    link_preview_options: NO_PREVIEW,
+    reply_markup: buttons && keyboardOf(buttons),
+  };
 }
 
 function located(messageId: string): [chat: string, id: number] {

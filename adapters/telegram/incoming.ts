@@ -1,17 +1,19 @@
+import type { Api } from "grammy";
 import type { Message, MessageGenerationStopped, Update, UserFromGetMe } from "grammy/types";
 import { type ChannelHost, type Incoming, messageOf, type Quote, type Receipt } from "../../src/channel/index.ts";
 import { contentOf } from "./content.ts";
+import { CHAT_TYPES, placeOf } from "./place.ts";
+import { handOverPress, isOurPress } from "./presses.ts";
 import { authorOf, nameOf, repliedTo } from "./quotes.ts";
 import { albumOf } from "./split-messages.ts";
 import { topicOf } from "./topics.ts";
 
 /** Edits are not asked for, since the gateway would ignore them. */
-export const WANTED_UPDATES = ["message", "channel_post", "stopped_message_generation"] as const;
-
-const CHAT_TYPES = { private: "direct", group: "group", supergroup: "group", channel: "channel" } as const;
+export const WANTED_UPDATES = ["message", "channel_post", "callback_query", "stopped_message_generation"] as const;
 
 /** Resolves once the update is stored, or needs no storing. */
-export function handOver(update: Update, me: UserFromGetMe, host: ChannelHost): Promise<Receipt> {
+export function handOver(update: Update, api: Api, me: UserFromGetMe, host: ChannelHost): Promise<Receipt> {
+  if (isOurPress(update)) return handOverPress(update, api, host);
   const move = moveIn(update);
   if (move) return host.chatMoved(move.from, move.to).then(() => "ignored");
   let incoming: Incoming | undefined;
@@ -50,14 +52,11 @@ function toIncoming(update: Update, me: UserFromGetMe): Incoming | undefined {
     : repliedTo(message, me);
   return {
     id: String(update.update_id),
-    origin: { chatType: CHAT_TYPES[chat.type], peerId, chatId: String(chat.id), topicId: topicOf(message) },
+    ...placeOf(message, peerId),
     text: origin ? "" : text,
     senderName,
     senderKind,
     username: senderKind ? undefined : message.from?.username,
-    chatName: chat.title,
-    // Unless it replies to something else, a message in a topic replies to the one that opened and named it.
-    topicName: message.reply_to_message?.forum_topic_created?.name,
     // A mention in a forward was written by someone else.
     addressed: (mentioned && !origin) || repliesTo(message, me) || undefined,
     edited: edit && true,

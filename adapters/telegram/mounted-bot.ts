@@ -4,6 +4,7 @@ import { Handback } from "../shared/handback.ts";
 import { TelegramAdapter } from "./adapter.ts";
 import { HostPolling } from "./host-polling.ts";
 import { handOver, moveIn } from "./incoming.ts";
+import { askForPresses, isOurPress } from "./presses.ts";
 import { inTime, isBadToken, reasonOf, toLoginError } from "./requests.ts";
 
 export interface MountOptions<C extends Context = Context> extends ChannelOptions {
@@ -33,6 +34,7 @@ export class MountedBot<C extends Context> extends TelegramAdapter {
       throw new HawserError("channel-failed", "grammY takes no handlers once it polls: connect before bot.start().");
     }
     polling.watch(bot);
+    bot.api.config.use(askForPresses);
     this.connection = { api: bot.api, host };
     try {
       // Not bot.init(), which would wait out an outage.
@@ -55,7 +57,9 @@ export class MountedBot<C extends Context> extends TelegramAdapter {
     // A chat's sessions follow it even if the filter lets only text through.
     const isOurs = !this.#handback.isDone && (!this.#when || moveIn(update) || (await this.#when(ctx)));
     if (isOurs) this.me = me;
-    const store = async (): Promise<Receipt> => (isOurs ? handOver(update, me, host) : "ignored");
-    if ((await polling.confirmAfter(update, store)) === "ignored") await next();
+    const store = async (): Promise<Receipt> => (isOurs ? handOver(update, this.#bot.api, me, host) : "ignored");
+    const receipt = await polling.confirmAfter(update, store);
+    // A press has had its answer, and Telegram would refuse a second one from the host.
+    if (receipt === "ignored" && !(isOurs && isOurPress(update))) await next();
   }
 }

@@ -44,7 +44,7 @@ export class Poller {
       if (!signal.aborted) await recover(error, api, host, signal);
       return offset;
     }
-    await store(updates, me, host);
+    await store(updates, api, me, host);
     this.#hasFailed = false;
     host.report("receiving");
     // No offset is kept past an empty batch: after a quiet week Telegram numbers updates afresh.
@@ -54,14 +54,14 @@ export class Poller {
 }
 
 /** Hands the batch over without waiting in between, so that it shares one sync of the disk. */
-async function store(updates: readonly Update[], me: UserFromGetMe, host: ChannelHost): Promise<void> {
+async function store(updates: readonly Update[], api: Api, me: UserFromGetMe, host: ChannelHost): Promise<void> {
   groupForwards(updates);
   const storing: Promise<unknown>[] = [];
   for (const update of updates) {
     // Messages before a chat's move belong under its old id, and those after it need the move done.
     const isMove = moveIn(update);
     if (isMove) await Promise.all(storing);
-    storing.push(handOver(update, me, host));
+    storing.push(handOver(update, api, me, host));
     if (isMove) await Promise.all(storing);
   }
   await Promise.all(storing);

@@ -27,7 +27,7 @@ export async function serveWebhook(
     throw new HawserError("bad-config", "Telegram's webhook.secret must be 1 to 256 letters, digits, - or _.");
   }
   const server = createAdaptorServer({
-    fetch: receiver(secret, me, host).fetch,
+    fetch: receiver(secret, api, me, host).fetch,
     overrideGlobalObjects: false,
   }) as Server;
   await once(server.listen(port, address), "listening").catch((error) => {
@@ -73,7 +73,7 @@ async function keepChecking(api: Api, url: string, register: () => Promise<unkno
 }
 
 /** Telegram posts an update again until it gets a 200. Any path is taken, since a proxy may rewrite it. */
-function receiver(secret: string, me: UserFromGetMe, host: ChannelHost): Hono {
+function receiver(secret: string, api: Api, me: UserFromGetMe, host: ChannelHost): Hono {
   const expected = digest(secret);
   return new Hono()
     .use(async (c, next) => {
@@ -85,7 +85,7 @@ function receiver(secret: string, me: UserFromGetMe, host: ChannelHost): Hono {
       const update = await c.req.json<Update | null>().catch(() => null);
       if (typeof update?.update_id !== "number") return c.text("Expected a Telegram update as JSON", 400);
       if (host.signal.aborted) return c.text("Stopping", 503);
-      await handOver(update, me, host);
+      await handOver(update, api, me, host);
       return c.body(null, 200);
     })
     .onError((error, c) => {

@@ -15,6 +15,9 @@ describe.each(MODES)("the Discord adapter, %s", (mode) => {
       // discord.js itself drops the repeat of a message that a host's client has cached.
       redeliver: mode === "built" ? rig.repeat : undefined,
       shown: (place) => rig.sent.filter(({ to }) => to === IDS[place]).map(({ text }) => text),
+      press: (label, user) => rig.press(IDS[user], rig.sent.at(-1), label),
+      files: (user) =>
+        rig.sent.flatMap(({ to, raw }) => (to === IDS[user] && raw.files?.map(({ data }) => data)) || []),
       failNextSend: (failure) => rig.fail({ status: STATUS[failure], retryAfter: 0.1 }),
     };
   });

@@ -51,6 +51,7 @@ export async function run(adapters, { agent = recall as any, stateDir = scratchD
     logged,
     turns,
     receipts,
+    received: [] as any[],
     results: [] as any[],
     moves: [] as string[][],
     /** Runs before each message is stored: it can hold the message up, or throw. */
@@ -83,6 +84,7 @@ export async function run(adapters, { agent = recall as any, stateDir = scratchD
         ...host,
         chatMoved: (from, to) => host.chatMoved(from, to).then(() => running.moves.push([from, to])),
         async receive(message) {
+          running.received.push(message);
           if (running.beforeStoring) await running.beforeStoring();
           const receipt = await host.receive(message);
           receipts.push(receipt);

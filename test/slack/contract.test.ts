@@ -14,6 +14,9 @@ describe.each(MODES)("the Slack adapter, %s", (mode) => {
       mention: (text, user) => rig.group(ROOM, IDS[user], text, { mention: true }),
       redeliver: rig.repeat,
       shown: (place) => rig.sent.filter(({ to }) => to === IDS[place]).map(({ text }) => text),
+      press: (label, user) => rig.press(IDS[user], rig.sent.at(-1), label),
+      files: (user) =>
+        rig.sent.flatMap(({ to, raw }) => (to === IDS[user] && raw.files?.map(({ data }) => data)) || []),
       failNextSend: (failure) => rig.fail({ status: STATUS[failure] }),
     };
   });

@@ -127,7 +127,10 @@ describe("sending", () => {
   it("keeps files, typing and a channel's direct messages in their topic", async () => {
     const rig = await startRig();
     const { adapter } = await listening(telegram(rig.config));
-    await adapter.sendFile({ ...TO, topicId: "55" }, { name: "my\nchat.md", text: "# é" });
+    await adapter.sendFile(
+      { ...TO, topicId: "55" },
+      { name: "my\nchat.md", mimeType: "text/markdown", data: Buffer.from("# é") },
+    );
     await adapter.typing({ ...TO, topicId: "55" });
     await adapter.send({ ...TO, topicId: "direct-7" }, HELLO);
     expect(rig.documents).toMatchObject([{ to: "-5", thread: "55", name: "my_chat.md", text: "# é" }]);

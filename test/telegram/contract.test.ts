@@ -15,6 +15,8 @@ function harness(rig, adapter, deliver) {
     mention: (text, user) => deliver(rig.group(CHATS.room, CHATS[user], text, { mention: true, topicId: 5 })),
     redeliver: () => deliver(last),
     shown: (place) => rig.sent.filter(({ to }) => to === String(CHATS[place])).map(({ text }) => text),
+    press: (label, user) => deliver(rig.press(CHATS[user], rig.sent.at(-1), label).update),
+    files: (user) => rig.documents.filter(({ to }) => to === String(CHATS[user])).map(({ data }) => data),
     failNextSend: (failure) => rig.fail({ status: STATUSES[failure] }),
     close: () => rig.close(),
   };

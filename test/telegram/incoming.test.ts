@@ -9,7 +9,7 @@ const mention = (offset, length = 8) => ({ type: "mention", offset, length });
 async function heard(fields, kind = "message") {
   let incoming;
   const host = { receive: async (message) => void (incoming = JSON.parse(JSON.stringify(message))) };
-  await handOver({ update_id: 4, [kind]: { message_id: 2, date: 5, chat, from, ...fields } }, me, host);
+  await handOver({ update_id: 4, [kind]: { message_id: 2, date: 5, chat, from, ...fields } }, undefined, me, host);
   return incoming;
 }
 

@@ -21,8 +21,8 @@ export function hostBot({ config }) {
   return new Bot(config.botToken, { client: { apiRoot: config.apiRoot } });
 }
 
-export function startPolling(bot) {
-  const running = bot.start();
+export function startPolling(bot, options = {}) {
+  const running = bot.start(options);
   onTestFinished(() => bot.stop().then(() => running));
 }
 

@@ -1,0 +1,55 @@
+import type { Api, Transformer } from "grammy";
+import type { CallbackQuery, Update } from "grammy/types";
+import { type ChannelHost, type Incoming, isButtonPayload, type Receipt } from "../../src/channel/index.ts";
+import { placeOf } from "./place.ts";
+import { nameOf } from "./quotes.ts";
+import { inTime, reasonOf } from "./requests.ts";
+
+type Press = Update & { callback_query: CallbackQuery };
+
+/** True for a button that the gateway drew. Any other is the host's. */
+export function isOurPress(update: Update): update is Press {
+  return isButtonPayload(update.callback_query?.data);
+}
+
+/** Resolves once the press is stored. Polling does not wait for the answer that stops the button's spinner. */
+export async function handOverPress(press: Press, api: Api, host: ChannelHost): Promise<Receipt> {
+  const incoming = fromPress(press);
+  const counts = incoming && (incoming.origin.chatType !== "channel" || (await mayPost(incoming, api, host)));
+  const receipt = counts ? await host.receive(incoming) : "ignored";
+  // Telegram refuses to answer a press that waited while the bot was down, or that was answered before a crash.
+  inTime((limit) => api.answerCallbackQuery(press.callback_query.id, {}, limit)).catch(() => {});
+  return receipt;
+}
+
+/** Adds presses to a host's own `allowed_updates`. An empty list stands for Telegram's default, which has them. */
+export const askForPresses: Transformer = (call, method, payload, signal) => {
+  const { allowed_updates: asked } = (payload ?? {}) as { allowed_updates?: string[] };
+  if (!asked?.length || asked.includes("callback_query")) return call(method, payload, signal);
+  return call(method, { ...payload, allowed_updates: [...asked, "callback_query"] }, signal);
+};
+
+function fromPress({ update_id, callback_query: { from, message, data } }: Press): Incoming | undefined {
+  // A deleted message has the date 0 and names no topic, so its press could reach another topic's session.
+  if (!message || (message.date === 0 && (message.chat.is_forum || message.chat.is_direct_messages))) return undefined;
+  return {
+    id: String(update_id),
+    ...placeOf(message, String(from.id)),
+    text: "",
+    button: data,
+    senderName: nameOf(from),
+    username: from.username,
+    locale: from.language_code,
+  };
+}
+
+/** Every reader of a channel can press, but only its admins can write there. */
+async function mayPost({ origin }: Incoming, api: Api, { log }: ChannelHost): Promise<boolean> {
+  try {
+    const member = await inTime((limit) => api.getChatMember(origin.chatId, Number(origin.peerId), limit));
+    return member.status === "creator" || (member.status === "administrator" && member.can_post_messages === true);
+  } catch (error) {
+    log.warn(`A press in a Telegram channel was ignored, since its sender's rights are unknown. ${reasonOf(error)}`);
+    return false;
+  }
+}
