@@ -27,7 +27,7 @@ describe.each([
 ])("a command that is %s", (_, commands) => {
   test("cannot be reached by another spelling, prefix, button or native menu", async () => {
     let runs = 0;
-    const setUp = (gateway) => gateway.command("secret", () => void runs++);
+    const setUp = (gateway) => gateway.command("secret", () => `run ${++runs}`);
     const chat = await startChat({ ...MODELS, session: ALICE_LINKED, commands }, { setUp });
     const alice = chat.alice.on("telegram");
     const tries = [

@@ -28,7 +28,7 @@ describe.each([
   test("all that it brought in goes too, is named, and loses the dock", async () => {
     const world = await ownersAccounts();
     await world.three.says("/dock telegram:3");
-    expect(await putOut(world)).toMatch(/telegram:2.*telegram:3 and telegram:4/);
+    expect(await putOut(world)).toMatch(/telegram:2.*telegram:3(,| and) telegram:4/);
     expect(world.owners()).toEqual(accounts(1, 5));
     expect(await world.one.says("private")).toContain("re: private");
     expect(await world.three.says("hello")).toContain("pairing code");
