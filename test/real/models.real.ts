@@ -58,9 +58,9 @@ test("hawser init finds Ollama's models and their windows", async () => {
 });
 
 test("an answer is streamed and counted, and /new <model> changes the model and its window", async () => {
-  const bot = await startBot(onOllama("smol", 100), { streaming: "partial" });
+  const bot = await startBot(onOllama("smol", 300), { streaming: "partial" });
   await bot.says("Tell a long story about Paris.");
-  expect(bot.telegram.calls.map(({ method }) => method)).toContain("editMessageText");
+  expect(bot.telegram.calls.map(({ method }) => method).join()).toMatch(/sendMessageDraft|editMessageText/);
   expect(await bot.says("/status")).toMatch(/ollama\/smol[^]*2,048/);
   await bot.says("/new narrow What is the capital of Italy?");
   expect(await bot.says("/status")).toMatch(/ollama\/narrow[^]*768/);

@@ -32,15 +32,15 @@ const CHAT = `{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ end }}<|im_start|>assistant
 `;
 
-/** SmolLM2-135M was not trained to call tools. Shown one example, it copies the form. */
+/** SmolLM2-135M was not trained to call tools. Shown two examples, it copies the form. */
 const CHAT_WITH_TOOLS = `<|im_start|>system
 Call a tool to answer. Tools: {{ range .Tools }}{{ .Function.Name }} {{ end }}<|im_end|>
 <|im_start|>user
-Is there any tea?<|im_end|>
+[Mon 2030-01-07 12:00 UTC+0] Is there any tea?<|im_end|>
 <|im_start|>assistant
 {"name": "shop__stock", "arguments": {"item": "tea"}}<|im_end|>
 <|im_start|>user
-Is there any soap?<|im_end|>
+[Mon 2030-01-07 12:00 UTC+0] Is there any soap?<|im_end|>
 <|im_start|>assistant
 {"name": "shop__stock", "arguments": {"item": "soap"}}<|im_end|>
 {{ range .Messages }}{{ if eq .Role "user" }}<|im_start|>user
@@ -67,7 +67,7 @@ export async function startOllama() {
     writeFileSync(file, lines.join("\n"));
     execFileSync(downloaded("programs/ollama/bin/ollama"), ["create", name, "-f", file], { env, stdio: "pipe" });
   };
-  const settings = ["num_thread 1", "temperature 0", "seed 1", "stop <|im_end|>"].map((each) => `PARAMETER ${each}`);
+  const settings = ["num_thread 1", "top_k 1", "repeat_penalty 1", "stop <|im_end|>"].map((each) => `PARAMETER ${each}`);
   try {
     const { ok } = await fetch("http://127.0.0.1:11434/api/show", { method: "POST", body: '{"model":"smol"}' });
     create("smol", `FROM ${ok ? "smol" : downloaded("smol")}`, `TEMPLATE """${CHAT}"""`, ...settings);
