@@ -22,7 +22,7 @@ export async function buildAdapter(bot: ConfiguredBot): Promise<Adapter> {
     }
     case "slack": {
       const { slack } = await importOptional("@slack/bolt", () => import("../../adapters/slack/index.ts"));
-      return slack({ ...bot.settings, dispatcher: proxy?.dispatcher });
+      return slack({ ...bot.settings, dispatcher: proxy?.socketDispatcher });
     }
   }
 }

@@ -50,9 +50,8 @@ export async function startProxy() {
   const server = createServer((incoming, response) =>
     admits(incoming) ? forward(incoming, response, new URL(incoming.url!)) : response.writeHead(407).end(),
   );
-  server.on("upgrade", (incoming, socket) =>
-    admits(incoming) ? upgrade(incoming, socket, new URL(incoming.url!)) : socket.end("HTTP/1.1 407 No\r\n\r\n"),
-  );
+  // Like tinyproxy, it passes a socket only in a tunnel.
+  server.on("upgrade", (_, socket) => socket.end("HTTP/1.1 400 No\r\n\r\n"));
   server.on("connect", (incoming, socket) => {
     if (!admits(incoming)) return void socket.end("HTTP/1.1 407 No\r\n\r\n");
     const upstream = tunnel(socket, incoming.url!.split(":")[1]!);

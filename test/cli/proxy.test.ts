@@ -13,13 +13,12 @@ const EVERY_KIND = [
   /\/sendMessage/,
   /\/file\/bot/,
   /\/api\/v10\/channels\/\d+\/messages/,
-  /encoding=json/,
   /\/attachments\//,
   /\/chat\.postMessage/,
-  /\/link/,
   /\/files-pri\//,
   /\/chat\/completions/,
 ];
+const SOCKETS = [/encoding=json/, /\/link/];
 
 /** Sends a file on each platform, and waits for the model to have read and answered it. */
 async function talkEverywhere(home, front = async (_address: string) => (text: string) => text) {
@@ -56,6 +55,8 @@ test("HTTP_PROXY carries every platform's requests, socket and downloads, and th
   Object.assign(home.env, { HTTP_PROXY: proxy.url, NO_PROXY: "other.invalid" });
   await talkEverywhere(home);
   for (const kind of EVERY_KIND) expect(proxy.seen.join("\n")).toMatch(kind);
+  // Slack asks for the address of its socket through a tunnel too.
+  expect(proxy.tunnels.size).toBe(SOCKETS.length + 1);
 });
 
 test.skipIf(spawnSync("openssl", ["version"]).error)(
@@ -65,7 +66,7 @@ test.skipIf(spawnSync("openssl", ["version"]).error)(
     const { certificate, front, requests } = tlsFronts(home.dir);
     Object.assign(home.env, { https_proxy: proxy.url, no_proxy: "other.invalid", NODE_EXTRA_CA_CERTS: certificate });
     await talkEverywhere(home, front);
-    for (const kind of EVERY_KIND) expect(requests.map(({ url }) => url).join("\n")).toMatch(kind);
+    for (const kind of [...EVERY_KIND, ...SOCKETS]) expect(requests.map(({ url }) => url).join("\n")).toMatch(kind);
     expect(requests.filter(({ from }) => !proxy.tunnels.has(from))).toEqual([]);
   },
 );

@@ -10,33 +10,38 @@ import { ProxyRules } from "./rules.ts";
 
 export interface Proxy {
   hosts: string[];
-  /** For what uses undici. It is the global one too, which covers `fetch`, the models and Discord's requests. */
-  dispatcher: Dispatcher;
+  /** For a WebSocket of undici's, as Slack's is. */
+  socketDispatcher: Dispatcher;
   /** For what uses node:http, as grammY does. Undefined if the address is reached directly. */
   agentFor(address: string): http.Agent | undefined;
 }
 
+/** Many proxies open tunnels only to port 443, so plain HTTP is sent to them as it is. A socket always needs a tunnel. */
 export function installProxy(env: NodeJS.ProcessEnv): Proxy {
   const rules = new ProxyRules(env);
-  const dispatcher = new Agent({
-    factory(origin, options) {
-      const proxy = rules.proxyFor(new URL(origin));
-      // Many proxies open tunnels only to port 443, so plain HTTP is sent to them as it is.
-      return proxy ? new ProxyAgent({ uri: proxy.href, proxyTunnel: false }) : new Pool(origin, options);
-    },
-  });
 
-  function agentFor(address: string): http.Agent | undefined {
+  function dispatcherFor({ isSocket }: { isSocket: boolean }): Dispatcher {
+    return new Agent({
+      factory(origin, options) {
+        const proxy = rules.proxyFor(new URL(origin));
+        return proxy ? new ProxyAgent({ uri: proxy.href, proxyTunnel: isSocket }) : new Pool(origin, options);
+      },
+    });
+  }
+
+  function agentFor(address: string, { isSocket = false } = {}): http.Agent | undefined {
     const target = new URL(address);
     const proxy = rules.proxyFor(target);
     if (!proxy) return undefined;
-    return target.protocol === "https:" ? new TunnelAgent(proxy, { keepAlive: true }) : new HttpProxyAgent(proxy);
+    const needsTunnel = isSocket || target.protocol === "https:";
+    return needsTunnel ? new TunnelAgent(proxy, { keepAlive: true }) : new HttpProxyAgent(proxy);
   }
 
-  setGlobalDispatcher(dispatcher);
-  routeWebSockets(http, "http:", agentFor);
-  routeWebSockets(https, "https:", agentFor);
-  return { hosts: rules.hosts, dispatcher, agentFor };
+  // This covers `fetch`, the models, and Discord's and Slack's requests.
+  setGlobalDispatcher(dispatcherFor({ isSocket: false }));
+  routeWebSockets(http, (host) => agentFor(`http://${host}`, { isSocket: true }));
+  routeWebSockets(https, (host) => agentFor(`https://${host}`, { isSocket: true }));
+  return { hosts: rules.hosts, socketDispatcher: dispatcherFor({ isSocket: true }), agentFor };
 }
 
 /** Given an IP address, the base class would check the certificate against `localhost`, or the proxy's name. */
@@ -48,13 +53,16 @@ class TunnelAgent extends HttpsProxyAgent<string> {
 }
 
 /** discord.js has no option for its socket's agent, and the `ws` package ignores the global one. So its request is given one. */
-function routeWebSockets(client: Pick<typeof http, "request">, protocol: string, agentFor: Proxy["agentFor"]): void {
+function routeWebSockets(
+  client: Pick<typeof http, "request">,
+  agentAt: (host: string) => http.Agent | undefined,
+): void {
   const { request } = client;
   client.request = ((...args: Parameters<typeof request>) => {
     const options = args[0] as http.RequestOptions & { headers?: { Upgrade?: string } };
     if (options.headers?.Upgrade !== "websocket" || !options.host || options.agent) return request(...args);
     const host = options.host.includes(":") ? `[${options.host}]` : options.host;
-    options.agent = agentFor(`${protocol}//${host}:${options.port}`);
+    options.agent = agentAt(`${host}:${options.port}`);
     return request(...args);
   }) as typeof request;
 }
