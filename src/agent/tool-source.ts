@@ -1,4 +1,4 @@
-import type { Run } from "../turn/run.ts";
+import type { Handler, Run } from "../turn/run.ts";
 import type { Tools } from "./tools.ts";
 
 export interface ToolSourceStatus {
@@ -16,3 +16,11 @@ export interface ToolSource {
   status(): ToolSourceStatus[];
   close(): Promise<void>;
 }
+
+export const addSourcedTools: Handler<"toolSource"> = (run, next, { toolSource }) => {
+  if (!toolSource) return next();
+  return toolSource.toolsFor(run).then((tools) => {
+    run.tools = tools;
+    return next();
+  });
+};

@@ -15,7 +15,7 @@ const PING_INTERVAL = 30 * SECOND;
 
 /** One life of a server: from its start until it ends, fails or stops answering. */
 export class Connection {
-  readonly #client = new Client({ name: "hawser", version: "0.2.0" });
+  readonly #client = new Client({ name: "hawser", version: "1" });
   readonly #ended = new AbortController();
   #line: Line | undefined;
   #callsUnderWay = 0;

@@ -8,7 +8,13 @@ const FEWEST_DISTINCT_CHARACTERS = 8;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[?::1\]?)$/i;
 
 export function auditConfig(config: Config): Finding[] {
-  return [...weakSecrets(config), ...exposedListeners(config), ...clearTextKeys(config), ...openBackends(config)];
+  return [
+    ...weakSecrets(config),
+    ...exposedListeners(config),
+    ...clearTextKeys(config),
+    ...openBackends(config),
+    ...openServers(config),
+  ];
 }
 
 function* weakSecrets(config: Config): Iterable<Finding> {
@@ -66,6 +72,10 @@ function* clearTextKeys(config: Config): Iterable<Finding> {
       path: `models.providers.${name}.baseUrl`,
       url: apiKey && baseUrl,
     })),
+    ...Object.entries(config.mcp.servers).map(([name, { url, headers }]) => ({
+      path: `mcp.servers.${name}.url`,
+      url: headers && url,
+    })),
     ...configuredBots(config).map(({ channel, settings }) => ({
       path: `channels.${channel}.apiRoot`,
       url: settings.apiRoot,
@@ -92,6 +102,19 @@ function* openBackends({ agents }: Config): Iterable<Finding> {
       title: `Anyone admitted can run the CLI backend "${name}"`,
       detail: "It can act on this machine with the gateway's rights.",
       remediation: `Remove agents.defaults.cliBackends.${name}.allow, or run the program in a sandbox.`,
+    };
+  }
+}
+
+function* openServers({ mcp }: Config): Iterable<Finding> {
+  for (const [name, { allow }] of Object.entries(mcp.servers)) {
+    if (allow !== "anyone") continue;
+    yield {
+      checkId: "mcp.server_open",
+      severity: "warn",
+      title: `Anyone admitted can use the tools of the MCP server "${name}"`,
+      detail: "People approve their own calls, unless `approvals` names someone else.",
+      remediation: `Remove mcp.servers.${name}.allow, or make sure that its tools are safe in anyone's hands.`,
     };
   }
 }

@@ -2,7 +2,7 @@ import { HawserError } from "../base/errors.ts";
 import { type Context, contextOf, type Middleware } from "./context.ts";
 import type { Handler } from "./run.ts";
 
-export function hostMiddleware(middleware: readonly Middleware[]): Handler<"toolSource"> {
+export function hostMiddleware(middleware: readonly Middleware[]): Handler {
   async function dispatch(context: Context, index: number, last: () => Promise<void>): Promise<void> {
     const current = middleware[index];
     if (!current) return last();
@@ -19,8 +19,7 @@ export function hostMiddleware(middleware: readonly Middleware[]): Handler<"tool
     if (!hasEnded) await rest;
   }
 
-  return async (run, next, { toolSource }) => {
-    if (toolSource) run.tools = await toolSource.toolsFor(run);
+  return async (run, next) => {
     // Nothing from someone who is not admitted reaches the host.
     if (middleware.length === 0 || run.job.guest) return next();
     run.timeLimit.start();

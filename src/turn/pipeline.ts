@@ -2,6 +2,7 @@
 //
 // Before: an adapter hands the message to `inbox/intake.ts`, which stores it, and `inbox/scheduler.ts` starts it here.
 // After: `delivery/outbox.ts` sends the replies that the commit holds.
+import { addSourcedTools } from "../agent/tool-source.ts";
 import type { Tools } from "../agent/tools.ts";
 import { askForApprovals } from "../approvals/ask.ts";
 import { settleApproval } from "../approvals/decide.ts";
@@ -86,6 +87,8 @@ export class Pipeline {
       settleApproval,
       // `ctx.state`, which is checked when the rest has ended.
       ...(state ? [provideState(state)] : []),
+      // The tools of the MCP servers that the caller may use.
+      addSourcedTools,
       // What `gateway.use` added.
       hostMiddleware(this.middleware),
       // A command is answered here. /stop, /new and /reset first interrupt the turns before them.

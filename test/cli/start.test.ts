@@ -183,9 +183,9 @@ function hidePackages(home, names: string[]) {
   home.env.NODE_OPTIONS = `--import=${pathToFileURL(join(home.dir, "hide.mjs")).href}`;
 }
 
-test("one platform loads no other SDK", async () => {
+test("one platform loads no other SDK, and nothing for MCP or a proxy", async () => {
   const home = await homeWithBot();
-  hidePackages(home, ["discord.js", "@slack/bolt", "pg"]);
+  hidePackages(home, ["discord.js", "@slack/bolt", "pg", "@modelcontextprotocol/client", "https-proxy-agent"]);
   const gateway = await home.start();
   await home.turn(1, "m1");
   expect((await gateway.stop()).stderr).not.toContain("wanted");

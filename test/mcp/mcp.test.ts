@@ -88,9 +88,12 @@ describe("a program's tools", () => {
 
   test("need approval unless they are marked read-only", async () => {
     const { settings, ledger } = shopProgram();
-    const { owner } = await chatWith(settings);
-    expect(await owner.says('call refund {"order":"A1"}')).toMatch(/approv/);
+    const { chat, owner } = await chatWith(settings);
+    expect(await owner.says('call refund {"order":"A1"}')).toContain("May I run shop__refund");
     expect(ledger()).not.toContain("refund");
+    await chat.restart();
+    expect(await owner.says("/approve")).toContain("Result: Refunded A1");
+    expect(ledger().match(/refund A1/g)).toHaveLength(1);
   });
 
   test("give text, pictures, data and errors, and see none of the gateway's variables", async () => {

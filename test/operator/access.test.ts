@@ -80,6 +80,7 @@ describe("the audit", () => {
       { owner, agents: { defaults: { cliBackends: { sh: { command: "x", allow: "anyone" } } } } },
       ["warn agents.cli_backend_open"],
     ],
+    [{ owner, mcp: { servers: { shop: { command: "no-such-server", allow: "anyone" } } } }, ["warn mcp.server_open"]],
   ])("of %j finds %j", async (config, expected) => {
     expect(await found(await operated(config, {}))).toEqual(expected);
   });
