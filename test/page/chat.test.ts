@@ -276,7 +276,7 @@ onScreens((screen) => {
     await eventually(async () =>
       expect(await page.getByAltText("stamp.png").evaluate((img: any) => img.naturalWidth)).toBe(1),
     );
-    expect([...(await saved(page, button(page, "Download receipt.pdf")))]).toEqual([0, 255, 1]);
+    expect([...(await saved(page, button(page, /^Download receipt.pdf/)))]).toEqual([0, 255, 1]);
     expect(await page.getByRole("link", { name: "Shop" }).getAttribute("href")).toBe("https://example.com/");
     await button(page, "More").dblclick();
     await shows(page, `re: ${long}`);
@@ -314,7 +314,7 @@ onScreens((screen) => {
     ]);
     await say(page, "what are these?");
     await page.getByAltText("dot.png").waitFor();
-    expect(String(await saved(page, button(page, "Download notas é.txt")))).toBe("the secret ingredient");
+    expect(String(await saved(page, button(page, /^Download notas é.txt/)))).toBe("the secret ingredient");
     const request = JSON.stringify(model.requests[0]!.body);
     expect(request).toContain("the secret ingredient");
     expect(request).toContain(PICTURE.toString("base64"));

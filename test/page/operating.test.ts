@@ -247,7 +247,7 @@ onScreens((screen) => {
     await hears("1", "again");
     await hears("1", "/status");
     await hears("1", "now fail");
-    for (const text of ["2 ended", "1 failed", "2,468 in", "112 out", "1 failure in the last hour"])
+    for (const text of ["2 finished", "1 failed", "2,468 in", "112 out", "1 failure in the last hour"])
       await shows(page, text);
     await shows(page.getByRole("region", { name: "Latest failures" }), "Your credit is used up.");
 

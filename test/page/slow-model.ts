@@ -7,6 +7,7 @@ export const USAGE = { prompt_tokens: 1234, completion_tokens: 56 };
 /** It answers "re: <message>", refuses a message with "fail" in it, and leaves one that begins with "slow" to the test. */
 export async function slowModel() {
   const held: ReturnType<typeof answering>[] = [];
+  let toHold = 0;
   const respond: Respond = (response, request) => {
     const { content } = request.body.messages.findLast(({ role }) => role === "user");
     const text = typeof content === "string" ? content : content.map((part) => part.text ?? "").join("");
@@ -14,13 +15,16 @@ export async function slowModel() {
     if (/\bfail$/.test(question))
       return json(400, { error: { message: "Your credit is used up." } })(response, request);
     const answer = answering(response);
-    return /(^|: )slow[^\n]*$/.test(question) ? held.push(answer) : answer.end(`re: ${question}`);
+    const isHeld = toHold-- > 0 || /(^|: )slow[^\n]*$/.test(question);
+    return isHeld ? held.push(answer) : answer.end(`re: ${question}`);
   };
   const { baseUrl, requests } = await startServer([respond]);
   const models = [{ id: "small", contextWindow: 8000, input: ["text", "image"] }];
   return {
     requests,
     config: { models: { providers: { local: { baseUrl, models } } }, agents: { defaults: { model: "local/small" } } },
+    /** Leaves the next requests to the test, whatever they ask. */
+    holdNext: (requests: number) => void (toHold = requests),
     /** The next answer that is left to the test. */
     next: () => eventually(() => held.shift() ?? Promise.reject(new Error("The model has not been asked."))),
   };

@@ -52,7 +52,7 @@ export async function say(page: Page, text: string) {
   await draftOf(page).press("Enter");
 }
 
-export async function openSession(page: Page, name: string) {
+export async function openSession(page: Page, name: string | RegExp) {
   await view(page, "Sessions");
   await page.getByRole("list", { name: "Sessions" }).getByRole("link", { name }).click();
 }

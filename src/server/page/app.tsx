@@ -95,8 +95,8 @@ function Away({ hasStopped }: { hasStopped: boolean }): VNode {
       <Icon name="warning" />
       <span>
         <strong>{hasStopped ? "The gateway has stopped." : "The gateway is not answering."}</strong> {since}
-        {hasStopped ? "When it runs again" : "This page keeps trying. If the gateway was restarted"}, run{" "}
-        <code>hawser page</code> and open the new link.
+        {hasStopped ? "Start it again, and" : "This page keeps trying. If the gateway was restarted,"} open the new link
+        that it prints, or that <code>hawser page</code> gives.
       </span>
     </p>
   );
@@ -115,6 +115,9 @@ function Locked(): VNode {
           Run this on the gateway's machine, and open the link that it prints:
         </p>
         <pre>hawser page</pre>
+        <p class="quiet">
+          <code>hawser start</code>, <code>hawser chat</code> and <code>npm start</code> print one too.
+        </p>
       </div>
     </main>
   );

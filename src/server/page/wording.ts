@@ -1,3 +1,4 @@
+import type { SessionSummary } from "../../operator/listing.ts";
 import type { Title } from "../../operator/titles.ts";
 
 const SHORT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
@@ -35,6 +36,11 @@ export function fileSize(bytes: number): string {
 /** The topic comes first, since it is what tells two sessions of one room apart. */
 export function titleText({ name, topic }: Title): string {
   return topic ? `${topic} · ${name}` : name;
+}
+
+export function subtitleText({ kind, lastChannel, title, label }: SessionSummary & { title: Title }): string {
+  const place = kind === "synthetic" ? "Background" : capitalised(lastChannel ?? kind);
+  return [place, title.username && `@${title.username}`, label].filter(Boolean).join(" · ");
 }
 
 export function capitalised(word: string): string {

@@ -1,6 +1,7 @@
 // How the page asks before it acts, and says what came of it.
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { address } from "../state/address.ts";
 import { connection } from "../state/connection.ts";
 import type { Live } from "../state/use-live.ts";
 import { useValue, Value } from "../state/value.ts";
@@ -65,6 +66,7 @@ export function Note(): VNode {
   useEffect(() => {
     if (state === "live") note.set(undefined);
   }, [state]);
+  useEffect(() => address.listen(() => note.set(undefined)), []);
   useEffect(() => {
     const timer = shown && !shown.isFailure ? setTimeout(() => note.set(undefined), NOTE_LASTS_MS) : undefined;
     return () => clearTimeout(timer);

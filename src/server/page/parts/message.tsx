@@ -16,6 +16,8 @@ interface MessageProps {
   session: SessionRef;
   /** Buttons work only in the web chat. Elsewhere they belong to someone else. */
   isChat: boolean;
+  /** The next message goes on from this one, and shows the time for both. */
+  isContinued: boolean;
 }
 
 const SPEAKERS: Partial<Record<Message["role"], string>> = { user: "Message", assistant: "Answer", notice: "Notice" };
@@ -25,7 +27,7 @@ const HEADINGS: Partial<Record<Message["role"], string>> = {
   result: "A tool's result",
 };
 
-export function MessageView({ row: { message, results, state }, session, isChat }: MessageProps): VNode {
+export function MessageView({ row: { message, results, state }, session, isChat, isContinued }: MessageProps): VNode {
   const { role, parts, author, ending, isUndone } = message;
 
   const content = (part: ShownPart): ComponentChildren => {
@@ -69,7 +71,7 @@ export function MessageView({ row: { message, results, state }, session, isChat 
           {isUndone && <span class="badge">Taken back</span>}
           {ending === "failed" && <span class="badge bad">This turn failed</span>}
           {ending === "stopped" && <span class="badge warn">Stopped</span>}
-          {message.at > 0 && <time title={fullTime(message.at)}>{clockTime(message.at)}</time>}
+          {message.at > 0 && !isContinued && <time title={fullTime(message.at)}>{clockTime(message.at)}</time>}
           {!isChat && message.usage?.input ? (
             <span>
               {count(message.usage.input)} tokens in, {count(message.usage.output)} out

@@ -48,3 +48,7 @@ export function rowsOf({ messages, open, hasEarlier, hasLater }: Loaded, beside:
   addBesideUntil(Infinity);
   return rows;
 }
+
+export function continues({ message }: Row, next: Row | undefined): boolean {
+  return next?.message.role === message.role && !next.state && next.message.at - message.at < 60_000;
+}

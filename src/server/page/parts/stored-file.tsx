@@ -44,7 +44,8 @@ export function StoredFile({ file, session }: { file: FilePart; session: Session
   if (!fileId) return <span class="file">{label(unread && `Not read: ${unread}`)}</span>;
   const save = (): void => void attempt(`${name} was not saved.`, async () => download(name, await read()));
   return (
-    <button class={picture ? "picture" : "file"} aria-label={`Download ${name}`} title={name} onClick={save}>
+    <button class={picture ? "picture" : "file"} title={name} onClick={save}>
+      <span class="unseen">Download </span>
       {picture ? <img src={picture} alt={name} onError={() => setPicture(undefined)} /> : label(fileSize(bytes))}
     </button>
   );

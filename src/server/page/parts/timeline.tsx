@@ -8,7 +8,7 @@ import { dayName } from "../wording.ts";
 import { Progress } from "./feedback.tsx";
 import { Icon } from "./icon.tsx";
 import { MessageView } from "./message.tsx";
-import { rowsOf } from "./rows.ts";
+import { continues, rowsOf } from "./rows.ts";
 
 interface TimelineProps {
   live: LiveConversation;
@@ -61,7 +61,7 @@ export function Timeline({ live, sessionKey, fromStart, isChat, empty, children 
           {rows.map((row, index) => (
             <Fragment key={row.key}>
               {days[index] && days[index] !== days[index - 1] && <p class="day">{dayName(row.message.at)}</p>}
-              <MessageView row={row} session={session} isChat={isChat} />
+              <MessageView row={row} session={session} isChat={isChat} isContinued={continues(row, rows[index + 1])} />
             </Fragment>
           ))}
           {data && rows.length === 0 && empty}

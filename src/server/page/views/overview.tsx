@@ -47,7 +47,7 @@ export function OverviewView(): VNode {
                   title="Turns in 24 hours"
                   hours={overview.hours}
                   series={[
-                    { name: "ended", tone: "main", valueOf: ({ turns, failed }) => turns - failed },
+                    { name: "finished", tone: "main", valueOf: ({ turns, failed }) => turns - failed },
                     { name: "failed", tone: "bad", valueOf: ({ failed }) => failed },
                   ]}
                 />

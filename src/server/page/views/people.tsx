@@ -128,7 +128,7 @@ function MemberRow({ member, isRevoked }: { member: Admitted; isRevoked: boolean
     name && account,
     approvedAt && `approved ${fullTime(approvedAt)}`,
     linkedWith.length > 0 && `linked with ${linkedWith.join(", ")}`,
-    isInConfig && "named in the config, and removed there",
+    isInConfig && "in the config, which alone can remove it",
   ];
   return (
     <li>

@@ -37,7 +37,9 @@ export function SessionFacts({
         {fact(
           "Context",
           <>
-            <meter max={window} value={used} aria-label="Context used" />
+            <span class="meter" aria-hidden="true">
+              <i style={{ width: `${(100 * used) / window}%` }} />
+            </span>
             {estimated && "About "}
             {count(used)} of {count(window)} tokens ({Math.round((100 * used) / window)}%)
           </>,

@@ -8,7 +8,7 @@ import { gatewayTime } from "../state/connection.ts";
 import { useLive } from "../state/use-live.ts";
 import { useSteady } from "../state/use-steady.ts";
 import { useValue } from "../state/value.ts";
-import { ago, capitalised, count, fullTime, titleText } from "../wording.ts";
+import { ago, count, fullTime, subtitleText, titleText } from "../wording.ts";
 
 const PAGE_SIZE = 30;
 const TYPING_PAUSE_MS = 60;
@@ -60,7 +60,7 @@ export function SessionList({ at }: { at: Address }): VNode {
             </Empty>
           ))}
       </div>
-      {list && list.totalCount > 0 && (
+      {list && (list.totalCount > PAGE_SIZE || page > 1) && (
         <nav class="pager" aria-label="Pages of sessions">
           <span role="status">
             {list.sessions.length > 0
@@ -110,12 +110,7 @@ function Rows({ sessions, at }: { sessions: ListedSession[]; at: Address }): VNo
   return (
     <ul class="rows" aria-label="Sessions" {...steady.holding} onKeyDown={moveByArrows}>
       {rows.map((session) => {
-        const { key, title, label, lastChannel, kind, updatedAt } = session;
-        const about = [
-          kind === "synthetic" ? "Background" : capitalised(lastChannel ?? kind),
-          title.username && `@${title.username}`,
-          label,
-        ];
+        const { key, title, kind, updatedAt } = session;
         return (
           <li key={key}>
             <a
@@ -128,7 +123,7 @@ function Rows({ sessions, at }: { sessions: ListedSession[]; at: Address }): VNo
               </span>
               <bdi class="name">{titleText(title)}</bdi>
               <time title={fullTime(updatedAt)}>{ago(now - updatedAt)}</time>
-              <small>{about.filter(Boolean).join(" · ")}</small>
+              <small>{subtitleText(session)}</small>
               <StateBadge state={session} />
             </a>
           </li>

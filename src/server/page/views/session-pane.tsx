@@ -7,7 +7,7 @@ import { Timeline } from "../parts/timeline.tsx";
 import { type Address, hrefOf, hrefWith } from "../state/address.ts";
 import { operate } from "../state/api.ts";
 import { type SessionRef, useConversation } from "../state/use-conversation.ts";
-import { fullTime, plural, titleText } from "../wording.ts";
+import { fullTime, plural, subtitleText, titleText } from "../wording.ts";
 import { type Facts, SessionFacts, useFacts } from "./session-facts.tsx";
 import { StateBadge } from "./session-list.tsx";
 
@@ -40,7 +40,7 @@ export function SessionPane({ sessionKey: key, at }: { sessionKey: string; at: A
           <h2 ref={heading} tabIndex={-1}>
             <bdi>{facts ? titleText(facts.title) : "Session"}</bdi>
           </h2>
-          <p>{facts?.label ?? key}</p>
+          <p>{facts ? subtitleText(facts) : key}</p>
         </div>
         {facts && (
           <>
