@@ -95,7 +95,12 @@ function withoutLabels(message: Message, inRoom: boolean): Message {
   if (first.text.startsWith(SYSTEM_EVENT_PREFIX))
     return textMessage(message.id, "event", message.at, first.text.replaceAll(SYSTEM_EVENT_PREFIX, ""));
   const speaker = inRoom ? SPEAKER.exec(first.text) : null;
-  let text = first.text.slice(speaker?.[0].length);
-  for (const part of rest) if (part.type === "file") text = text.replace(attachmentLabel(part.name, part.mimeType), "");
-  return { ...message, author: speaker?.[1], parts: [{ type: "text", text: text.trimEnd() }, ...rest] };
+  // A label's type is the one that the sender's app gave, and the part's is the one that its bytes have.
+  const labels = rest.flatMap((part) => (part.type === "file" ? attachmentLabel(part.name, "").slice(0, -2) : []));
+  const text = first.text
+    .slice(speaker?.[0].length)
+    .split("\n")
+    .filter((line) => !labels.some((label) => line.startsWith(label)))
+    .join("\n");
+  return { ...message, author: speaker?.[1], parts: [{ type: "text", text }, ...rest] };
 }

@@ -61,7 +61,7 @@ onScreens(
         const [rig, model] = [await start(), await slowModel()];
         onTestFinished(() => rig.close());
         const { gateway } = await running({ agent: undefined, config: model.config as never });
-        await gateway.connect(adapter({ ...rig.config, groupPolicy: "open", streaming: { mode: "off" } }));
+        await gateway.connect(adapter({ ...rig.config, groupPolicy: "open" }));
         await rig.ready;
         const page = await (await newBrowser(screen)).newPage();
         await page.goto(await gateway.pageLink());
@@ -75,9 +75,9 @@ onScreens(
 
         write(rig, "slow");
         (await model.next()).end("Hello.", { prompt_tokens: 4321, completion_tokens: 7 });
-        await rig.next();
+        await rig.next(({ text }) => text === "Hello.");
         writeInRoom(rig, "and here?");
-        await rig.next();
+        await rig.next(({ text }) => text.includes("and here?"));
         await view(page, "Sessions");
         await openSession(page, room);
         await shows(logOf(page), new RegExp(`^${sender}$`));
