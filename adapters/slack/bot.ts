@@ -145,9 +145,7 @@ export class Bot {
   async #store(incoming: Incoming): Promise<Receipt> {
     incoming.locale = this.names.localeOf(incoming.origin.peerId);
     const receipt = await this.host.receive(incoming);
-    const { peerId, chatId, chatType } = incoming.origin;
-    if (receipt === "stored") void this.names.learn(peerId);
-    if (receipt === "stored" && chatType !== "direct") void this.names.learn(chatId);
+    if (receipt === "stored") void this.names.learn(incoming.origin.peerId);
     return receipt;
   }
 

@@ -52,17 +52,19 @@ export function fromMessage(event: SlackMessage, people: People): Incoming | und
   // In a room the answer goes into the message's thread, so the root belongs to that thread's session.
   const threadId = event.thread_ts ?? (chatType === "direct" ? undefined : ts);
   const senderName = profile?.display_name || profile?.real_name || people.nameOf(user);
+  const chatName = people.nameOf(channel);
   const attachments = filesOf(event);
   const hasUnknownNames = text.match(UNNAMED)?.some((tag) => tag !== `<@${people.botId}>`);
   const hasUnknownFiles = attachments?.some(({ ref }) => ref.startsWith(FILE_BY_ID));
   // A DM's sender is not named to the model, so its turn need not wait for the name.
-  const incomplete = hasUnknownNames || hasUnknownFiles || event.attachments || (!senderName && chatType !== "direct");
+  const incomplete =
+    hasUnknownNames || hasUnknownFiles || event.attachments || (!(senderName && chatName) && chatType !== "direct");
   return {
     id: `${channel}:${ts}`,
     origin: { chatType, peerId: user, chatId: channel, ...(threadId && { threadId }) },
     text: ownText(event, people),
     senderName,
-    chatName: people.nameOf(channel),
+    chatName,
     addressed: mentions(text, people.botId),
     edited: event.edited && true,
     attachments,

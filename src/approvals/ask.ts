@@ -25,7 +25,7 @@ const MAX_OPEN = 20;
 // A person must be able to read all that they agree to.
 const MAX_INPUT_LENGTH = 12_000;
 
-const WAITING =
+export const WAITING =
   "This call needs a person's approval, and they are being asked. It has not run. Do not call it again: a system " +
   "message will tell you their answer. Unless one says that it was approved, it never runs.";
 

@@ -7,6 +7,7 @@ import type { Envelope } from "../channel/envelope.ts";
 import type { Connection } from "../delivery/channels.ts";
 import { isFromChat } from "../inbox/job.ts";
 import type { Needs } from "../services.ts";
+import { describeSender } from "../turn/open-session.ts";
 import type { Handler, Run } from "../turn/run.ts";
 import { bounded } from "./quotes.ts";
 
@@ -41,6 +42,8 @@ async function lookUp(run: Run, services: GatherNeeds, connection: Connection): 
   if (envelope.incomplete && adapter.complete)
     envelope = (await patiently(run, services, adapter.complete(envelope))) ?? envelope;
   replaceEnvelope(run, envelope);
+  // The names that were looked up are the operator's to see too.
+  describeSender(run);
 }
 
 export function replaceEnvelope(run: Run, envelope: Envelope): void {

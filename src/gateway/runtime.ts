@@ -51,6 +51,8 @@ export class Runtime {
   readonly registry: Registry;
   readonly pipeline: Pipeline;
   readonly connections: Connections;
+  /** Set only while the page is open. */
+  onRecordsChanged: (() => void) | undefined;
   readonly #closing = new AbortController();
   #onStarted!: (started: Promise<void>) => void;
 
@@ -109,6 +111,7 @@ export class Runtime {
     const { store, clock, log, lanes, directory, schedule } = this.services;
     const recordsChanged = (table: string): void => {
       directory.recordsChanged(table);
+      this.onRecordsChanged?.();
       if (table === SCHEDULED) schedule.checkBy();
       // Keys may have changed, and with them the lanes that jobs belong in.
       if (table === directory.links.name || table === directory.movedChats.name) lanes.nudgeAll();

@@ -1,5 +1,5 @@
 // The work that a session has in hand, which its transcript does not hold yet.
-import { asJobs, inboxLane, type Job } from "../inbox/job.ts";
+import { asJobs, inboxLane, isWritten, type Job } from "../inbox/job.ts";
 import type { Needs } from "../services.ts";
 import type { QueueItem } from "../store/port.ts";
 import type { Run } from "../turn/run.ts";
@@ -19,21 +19,23 @@ export class Activity {
   ) {}
 
   async counts(key: string): Promise<{ running: number; waiting: number }> {
-    const turns = await this.#turnsIn(key);
+    const turns = (await this.#jobsIn(key)).filter(isTurn);
     const running = turns.filter((turn) => this.#isRunning(turn)).length;
     return { running, waiting: turns.length - running };
   }
 
   async openTurns(key: string, reading: Reading): Promise<OpenTurn[]> {
-    return (await this.#turnsIn(key)).map((turn) => ({
+    // A note has been sent already, and only waits to enter the history.
+    const shown = (await this.#jobsIn(key)).filter((job) => isTurn(job) || isNote(job));
+    return shown.map((turn) => ({
       state: this.#isRunning(turn) ? "running" : "waiting",
       question: this.#questionOf(turn, reading),
       answer: this.#answerSoFar(turn, reading),
     }));
   }
 
-  async #turnsIn(key: string): Promise<QueueItem<Job>[]> {
-    return asJobs(await this.services.store.queue(inboxLane(key))).filter(({ body }) => body.timing === "turn");
+  async #jobsIn(key: string): Promise<readonly QueueItem<Job>[]> {
+    return asJobs(await this.services.store.queue(inboxLane(key)));
   }
 
   #runOf({ id }: QueueItem<Job>): Run | undefined {
@@ -58,12 +60,21 @@ export class Activity {
   }
 
   #questionOf(turn: QueueItem<Job>, { secrets, inRoom }: Reading): Message {
-    const { envelope, receivedAt, task } = turn.body;
+    const { envelope, receivedAt } = turn.body;
     // The time that the transcript will give it, by which the page knows it again.
     const at = this.#runOf(turn)?.steps.question?.timestamp ?? envelope.sentAt ?? receivedAt;
-    const question = textMessage(envelope.id, task ? "event" : "user", at, secrets.redact(envelope.text));
+    const role = isNote(turn) ? "assistant" : isWritten(turn.body) ? "user" : "event";
+    const question = textMessage(envelope.id, role, at, secrets.redact(envelope.text));
     for (const { name, mimeType } of envelope.attachments ?? [])
       question.parts.push({ type: "file", name, mimeType, unread: "" });
     return { ...question, author: inRoom ? envelope.senderName : undefined };
   }
+}
+
+function isTurn({ body }: QueueItem<Job>): boolean {
+  return body.timing === "turn";
+}
+
+export function isNote({ body }: QueueItem<Job>): boolean {
+  return body.edit?.kind === "note";
 }

@@ -1,9 +1,10 @@
 // What was said, as the page shows it.
+import { WAITING } from "../approvals/ask.ts";
 import type { Secrets } from "../base/log.ts";
 import type { Button, FilePart, Part } from "../base/parts.ts";
 import { count, cut } from "../base/text.ts";
 import { attachmentLabel, SYSTEM_EVENT_PREFIX } from "../sessions/labels.ts";
-import { type Entry, partsOf, type TranscriptMessage } from "../sessions/transcript.ts";
+import { type Entry, partsOf, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
 
 export type ShownPart =
   | { type: "text"; text: string }
@@ -25,8 +26,10 @@ export interface Message {
   usage?: { input: number; output: number };
   callId?: string;
   isError?: boolean;
-  /** `/undo` or `/retry` took it back. */
-  isUndone?: boolean;
+  /** This result only says that its call was held for a person's approval. */
+  isHeld?: boolean;
+  /** On the event that `/undo` or `/retry` leaves: the first message that it took back. */
+  undoesFrom?: string;
 }
 
 export interface Reading {
@@ -41,9 +44,11 @@ const SPEAKER = /^([^()\n]{1,60}) \((?:[a-z]\w*:[^\s)]+|anonymous)\): ?/;
 const LONGEST_TOOL_TEXT = 20_000;
 
 /** Undefined for bookkeeping entries. */
-export function entryMessage({ id, type, timestamp, summary, message }: Entry, reading: Reading): Message | undefined {
+export function entryMessage(entry: Entry, reading: Reading): Message | undefined {
+  const { id, type, timestamp, summary, message, firstUndoneEntryId: undoesFrom } = entry;
   const at = Date.parse(timestamp) || 0;
   if (type === "compaction") return textMessage(id, "summary", at, reading.secrets.redact(summary ?? ""));
+  if (undoesFrom) return { ...textMessage(id, "event", at, "The last exchange was taken back."), undoesFrom };
   return message && shownMessage(id, at, message, reading);
 }
 
@@ -68,6 +73,7 @@ export function shownMessage(
     usage: message.usage,
     callId: message.toolCallId,
     isError: message.isError,
+    isHeld: role === "result" && textOf(message) === WAITING,
   };
   return role === "user" ? withoutLabels(shown, inRoom) : shown;
 }

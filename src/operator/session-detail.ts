@@ -90,7 +90,7 @@ function dockOf({ config, directory }: Needs<"config" | "directory">, key: strin
   return dock ? describeAddress(dock) : null;
 }
 
-export function nextReset({ config }: Needs<"config">, key: string, row: Row): SessionDetail["nextReset"] {
+function nextReset({ config }: Needs<"config">, key: string, row: Row): SessionDetail["nextReset"] {
   const kind = sessionKind(key, row);
   // Only a person's message rolls a session over.
   if (kind === "synthetic") return null;

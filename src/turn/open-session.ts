@@ -99,7 +99,7 @@ function noteInteraction(run: Run): void {
   mirrorRoute(run);
 }
 
-function describeSender({ session, job: { envelope }, caller: { account, inRoom } }: Run): void {
+export function describeSender({ session, job: { envelope }, caller: { account, inRoom } }: Run): void {
   const { channel, chatType, accountId } = envelope.origin;
   const known = session.row.origin;
   const from = inRoom ? describeAddress(envelope.origin) : account;

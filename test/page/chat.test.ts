@@ -298,6 +298,53 @@ onScreens((screen) => {
     expect(await page.getByAltText("stamp.png").count()).toBe(1);
   });
 
+  it("shows what code sends to it once, and a remark under an answer", async () => {
+    const { open, gateway } = await bot(screen);
+    await gateway.send("web:owner", "Sent with no tab open.");
+    await gateway.idle();
+    const page = await open();
+    await gateway.send("web:owner", "Off the record.", { record: false });
+    await shows(page, "Off the record.");
+    await say(page, "/usage tokens");
+    await say(page, "hello");
+    await shows(page, "1,234");
+    await gateway.idle();
+    const texts = await textsOf(page);
+    expect(texts.slice(0, 2)).toEqual(["Sent with no tab open.", "Off the record."]);
+    expect(texts.slice(-2)).toEqual(["re: hello", expect.stringMatching(/^\(local\/small/)]);
+  });
+
+  it("asks for an approval once, and runs the tool when its button is pressed", async () => {
+    const refunds: object[] = [];
+    const refund = {
+      inputSchema: z.object({ euros: z.number() }),
+      needsApproval: true,
+      execute: (input) => refunds.push(input),
+    };
+    const { open, model } = await bot(screen, { tools: { refund } });
+    const page = await open();
+    await say(page, "slow");
+    (await model.next()).call("refund", { euros: 5 });
+    await shows(page, "Held for approval");
+    await button(page, "Approve").waitFor();
+    await eventually(async () => expect(await button(page, /^Approve/).count()).toBe(1));
+    expect(refunds).toEqual([]);
+    await button(page, "Approve").click();
+    await shows(logOf(page), /^re: .*has been approved/);
+    expect(refunds).toEqual([{ euros: 5 }]);
+  });
+
+  it("marks what /undo took back, and nothing else", async () => {
+    const page = await (await bot(screen)).open();
+    for (const text of ["one", "two"]) {
+      await say(page, text);
+      await shows(page, `re: ${text}`);
+    }
+    await say(page, "/undo");
+    await shows(page, "The last exchange was taken back.");
+    expect(await page.locator(".undone .content").allInnerTexts()).toEqual(["two", "re: two"]);
+  });
+
   it("uploads files to the model, and refuses one that is too large", async () => {
     const { open, model } = await bot(screen);
     const page = await open();

@@ -49,6 +49,8 @@ onScreens((screen) => {
     await view(page, "Overview");
     await shows(page, "Your credit is used up.");
     await check("overview");
+    await page.getByText("Did your parcel arrive well?").scrollIntoViewIfNeeded();
+    await check("pending");
     await view(page, "People");
     await button(page, "Approve Bob (discord:8)").click();
     await button(page, "Approved").waitFor();

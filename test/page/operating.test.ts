@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
+import { z } from "zod";
 import { memoryStore } from "../../src/store/memory.ts";
 import { FakeChannel, FakeClock } from "../../src/testing/index.ts";
 import { dm, eventually } from "../server/support.ts";
@@ -218,6 +219,44 @@ onScreens((screen) => {
     await shows(page, "re: news");
     // Only what is new is sent, at once: the question, the answer, and the summary that so long a history needed.
     expect((await Promise.all(sizes)).filter(Boolean)).toEqual([3]);
+  });
+
+  it("lists open approvals and scheduled messages, and answers or cancels the one that it names", async () => {
+    const refunds: object[] = [];
+    const refund = {
+      inputSchema: z.object({ euros: z.number() }),
+      needsApproval: true,
+      execute: (input) => refunds.push(input),
+    };
+    const { open, telegram, model, gateway } = await bot(screen, { tools: { refund } });
+    for (const [euros, senderName] of [
+      [5, "Ann"],
+      [7, "Bob"],
+    ] as const) {
+      await telegram.deliver({ ...dm(`${euros}`, "slow"), senderName });
+      (await model.next()).call("refund", { euros });
+      await gateway.idle();
+    }
+    const page = await open();
+    await openSession(page, "Ann");
+    await shows(page.getByRole("group", { name: "Approval of refund for Ann" }), '"euros": 5');
+    await view(page, "Overview");
+    await button(page, "Approve refund for Bob").click();
+    const dialog = page.getByRole("dialog", { name: "Approve refund for Bob?" });
+    await shows(dialog, '"euros": 7');
+    await button(dialog, "Approve").click();
+    await eventually(() => expect(refunds).toEqual([{ euros: 7 }]));
+
+    const at = new Date("2099-03-04T09:00Z");
+    const { id } = await gateway.send("telegram:5", "How was it?", { at });
+    const other = await gateway.ask("telegram:7", "Remind them of the parcel.", { at });
+    await shows(page, "4 Mar 2099, 09:00 UTC");
+    await button(page, "Cancel the message for telegram:5").click();
+    await button(page.getByRole("dialog"), "Cancel the message").click();
+    await shows(page, "The message for telegram:5 is cancelled.");
+    expect([await gateway.cancel(id), await gateway.cancel(other.id)]).toEqual([false, true]);
+    await page.getByRole("heading", { name: "Overview" }).hover();
+    await shows(page.getByRole("region", { name: "Scheduled messages" }), "None.");
   });
 
   it("asks for nothing while nothing changes", async () => {

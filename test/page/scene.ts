@@ -29,7 +29,10 @@ export async function scene(screen: Screen) {
   let behindMs = 0;
   const clock = { ...systemClock, now: () => Date.now() - behindMs };
   const execute = () => ({ order: "A-1042", status: "shipped", parcel: "PT4471902" });
-  const tools = { lookUpOrder: { inputSchema: z.object({ order: z.string() }), execute } };
+  const tools = {
+    lookUpOrder: { inputSchema: z.object({ order: z.string() }), execute },
+    refund: { inputSchema: z.object({ order: z.string(), euros: z.number() }), needsApproval: true, execute },
+  };
   const config = { owner: ["telegram:1"], session: { reset: { mode: "idle", idleMinutes: 2880 } } } as const;
   const started = await bot(screen, { clock, tools, config });
   const { gateway, hears, telegram, model } = started;
@@ -53,6 +56,13 @@ export async function scene(screen: Screen) {
     topicName: "Repairs",
     addressed: true,
   });
+
+  behindMs = HOUR;
+  await asked({ ...dm("207", "The shackle arrived bent. Can I have my money back?"), senderName: "Sofia" }, (answer) =>
+    answer.call("refund", { order: "A-0977", euros: 4.9 }),
+  );
+  await gateway.idle();
+  await gateway.send("telegram:101", "Did your parcel arrive well?", { at: new Date(Date.now() + 72 * HOUR) });
 
   behindMs = HOUR / 2;
   await asked(dm("1", "How do I get a report every morning?"), (answer) => answer.end(SCRIPT));

@@ -56,24 +56,24 @@ export class Changes {
   #start(): void {
     const { lanes, store } = this.runtime.services;
     lanes.onCommit = (change) => this.#noteCommit(change);
+    this.runtime.onRecordsChanged = () => this.#topics.add("records");
     this.#timers = [setInterval(() => this.#tick(), TICK_MS), setInterval(() => this.#tell(), HEARTBEAT_MS)];
     if (store.isShared) this.#timers.push(setInterval(() => this.announce("everything"), SHARED_STORE_MS));
     for (const timer of this.#timers) timer.unref();
   }
 
   #stop(): void {
-    this.runtime.services.lanes.onCommit = undefined;
+    this.runtime.services.lanes.onCommit = this.runtime.onRecordsChanged = undefined;
     for (const timer of this.#timers) clearInterval(timer);
     this.#leftAt = performance.now();
   }
 
-  #noteCommit({ sessions = [], enqueue = [], dequeue = [], records }: Change): void {
+  #noteCommit({ sessions = [], enqueue = [], dequeue = [] }: Change): void {
     for (const { key } of sessions) this.#topics.add("sessions").add(`session ${key}`);
     for (const { lane } of [...enqueue, ...dequeue]) {
       this.#topics.add("queues");
       if (lane.startsWith(INBOX_PREFIX)) this.#topics.add("sessions").add(`session ${lane.slice(INBOX_PREFIX.length)}`);
     }
-    if (records?.length) this.#topics.add("records");
   }
 
   /** Looks at what changes without a commit: answers that are being written, and the health of bots and the store. */

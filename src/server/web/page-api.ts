@@ -1,5 +1,7 @@
 // What only the page asks. For the rest it calls the operator's methods, as the CLI does.
 import { z } from "zod";
+import { cancel } from "../../actions/send.ts";
+import { openApprovalsOf } from "../../approvals/approval.ts";
 import { HOUR, SECOND } from "../../base/clock.ts";
 import { HawserError } from "../../base/errors.ts";
 import { parseWith } from "../../config/parse.ts";
@@ -9,8 +11,16 @@ import { currentFaults } from "../../operator/health.ts";
 import { listSessions, type SessionSummary } from "../../operator/listing.ts";
 import { findSession } from "../../operator/lookup.ts";
 import type { Message } from "../../operator/messages.ts";
+import {
+  describeApproval,
+  type Few,
+  type OpenApproval,
+  openApprovals,
+  type ScheduledMessage,
+  scheduledMessages,
+} from "../../operator/pending.ts";
 import { listPeople, type People } from "../../operator/people.ts";
-import { nextReset, type SessionFacts, sessionFacts } from "../../operator/session-detail.ts";
+import { type SessionFacts, sessionFacts } from "../../operator/session-detail.ts";
 import { readStatus, type Status } from "../../operator/status.ts";
 import { type Title, titleOf } from "../../operator/titles.ts";
 import type { Page } from "../../operator/transcript-pages.ts";
@@ -29,6 +39,7 @@ const PAGE_INPUTS = {
   facts: z.strictObject({ key: sessionRef.key }),
   conversation: conversationInput,
   messages: pageInput,
+  cancel: z.strictObject({ id: z.string().max(100) }),
 };
 
 export type PageMethod = keyof typeof PAGE_INPUTS;
@@ -39,10 +50,9 @@ export interface SessionState {
   title: Title;
   running: number;
   waiting: number;
+  openApprovals: OpenApproval[];
   /** The last thing that happened in it was a failure. */
   hasFailed: boolean;
-  /** The next message will begin a new session. */
-  hasExpired: boolean;
 }
 
 export type ListedSession = SessionSummary & SessionState;
@@ -52,6 +62,8 @@ export interface Overview extends Status {
   hours: HourOfUse[];
   /** Of the sessions that `failures` names and that still exist, by key. */
   titles: Record<string, Title>;
+  approvals: Few<OpenApproval>;
+  scheduled: Few<ScheduledMessage>;
 }
 
 // A failure is noted a moment before the commit that stores it moves the row's time.
@@ -98,7 +110,13 @@ export class PageApi {
         this.usage.hours.find((hour) => hour.at === at) ?? { at, turns: 0, failed: 0, inputTokens: 0, outputTokens: 0 }
       );
     });
-    return { ...status, hours, titles };
+    return {
+      ...status,
+      hours,
+      titles,
+      approvals: await openApprovals(services),
+      scheduled: scheduledMessages(services),
+    };
   }
 
   people(): People {
@@ -129,6 +147,10 @@ export class PageApi {
     return this.#conversations.page(input);
   }
 
+  async cancel({ id }: PageInput<"cancel">): Promise<{ isCancelled: boolean }> {
+    return { isCancelled: await cancel(this.runtime.services, id) };
+  }
+
   async #stateOf(key: string, row: Row): Promise<SessionState> {
     const { services } = this.runtime;
     const failure = services.failures.latestFirst().find(({ subject }) => subject === key);
@@ -137,7 +159,7 @@ export class PageApi {
       ...(await this.#activity.counts(key)),
       hasFailed:
         failure !== undefined && failure.at >= Math.max(row.updatedAt - SAME_COMMIT_MS, row.lastInteractionAt ?? 0),
-      hasExpired: (nextReset(services, key, row)?.at ?? Infinity) <= services.clock.now(),
+      openApprovals: openApprovalsOf(services, row).map((approval) => describeApproval(services, approval, row)),
     };
   }
 }

@@ -1,6 +1,5 @@
 import { OWNER_CHAT } from "../../../adapters/local/owner.ts";
 import type { WebChannel, WebChatKeeper } from "../../../adapters/local/web.ts";
-import { MINUTE } from "../../base/clock.ts";
 import { HawserError, messageOf } from "../../base/errors.ts";
 import { newId } from "../../base/ids.ts";
 import { type Button, type FilePart, textIn } from "../../base/parts.ts";
@@ -14,11 +13,12 @@ import { type Message, type ShownPart, textMessage } from "../../operator/messag
 import { payloadFor, textOfPayload } from "../../replies/payloads.ts";
 import { fileIdOf, type ReplyFile } from "../../replies/reply.ts";
 import type { Row } from "../../sessions/row.ts";
-import { partsOf, textOf, type TranscriptMessage, transcriptName } from "../../sessions/transcript.ts";
+import { textOf, transcriptName } from "../../sessions/transcript.ts";
 import { Session } from "../../turn/session.ts";
 import { untilAnswered } from "../until-answered.ts";
 import { Asides } from "./asides.ts";
 import { Changes } from "./changes.ts";
+import { recordedStartOf } from "./recorded.ts";
 
 interface TypedMessage {
   id: string;
@@ -60,7 +60,7 @@ export class WebChat implements WebChatKeeper {
     // A button's command begins with a slash, whatever the prefixes are.
     const parsed = parseCommand(text, [...services.config.commands.prefixes, ...(button ? ["/"] : [])]);
     const isCommand = Boolean(parsed && registry.match(parsed));
-    if (isCommand) await this.#keep(typed, row);
+    if (isCommand) await this.#keep(row, typed);
     const receipt = await this.channel.write({ id, text, button, ...(files.length > 0 && { attachments }) });
     if (isCommand || receipt === "duplicate") return;
     this.#keepUnlessRecorded(typed, text, row).catch((error: unknown) => {
@@ -69,21 +69,18 @@ export class WebChat implements WebChatKeeper {
   }
 
   async keepMessage(to: Address, { text: sent, nonce, buttons = [] }: Outgoing): Promise<void> {
-    const { secrets, clock } = this.runtime.services;
+    const { services } = this.runtime;
     const { literal, parts: sentParts = [] } = await this.#deliveryTo(to);
-    const recorded = literal ? [] : await this.#latestMessages();
+    const row = await this.#row();
     // Buttons that have no text come under a list of themselves, for platforms that need some.
-    const text = buttons.length > 0 && !textIn(sentParts).trim() ? "" : sent;
-    let rest = text;
-    // An answer is the texts of its turn, one after another, and then any remarks of the gateway's.
-    for (const said of recorded.map((message) => secrets.redact(textOf(message))))
-      if (said.trim() && `${rest}\n\n`.startsWith(`${said}\n\n`)) rest = rest.slice(said.length + 2);
-    const parts: ShownPart[] = rest.trim() ? [{ type: "text", text: rest }] : [];
-    const hasButtonsRecorded = (rest !== text || !text) && recorded.some((message) => holdsButtons(message, buttons));
-    if (buttons.length > 0 && !hasButtonsRecorded)
+    const text = buttons.length > 0 && !textIn(sentParts).trim() ? "" : sent.trim();
+    const recorded = literal ? undefined : await recordedStartOf(services, transcriptName(row), text);
+    const rest = text.slice(recorded?.text.length).trim();
+    const parts: ShownPart[] = rest ? [{ type: "text", text: rest }] : [];
+    if (buttons.length > 0 && labelsOf(buttons) !== labelsOf(recorded?.buttons ?? []))
       parts.push({ type: "buttons", buttons: await Promise.all(buttons.map((button) => this.#button(to, button))) });
-    const role = literal || (rest !== text && rest.trim()) ? "notice" : "assistant";
-    if (parts.length > 0) await this.#keep({ id: nonce, role, at: clock.now(), parts });
+    const role = literal || (recorded && rest) ? "notice" : "assistant";
+    if (parts.length > 0) await this.#keep(row, { id: nonce, role, at: services.clock.now(), parts });
   }
 
   async keepFile(to: Address, file: OutgoingFile): Promise<void> {
@@ -92,10 +89,12 @@ export class WebChat implements WebChatKeeper {
     // A file that is kept beside the transcript is in the history.
     if (filesOf === transcriptName(row)) return;
     const parts = [await this.#store(row, file)];
-    await this.#keep(
-      { id: file.nonce ?? newId(), role: "assistant", at: this.runtime.services.clock.now(), parts },
-      row,
-    );
+    await this.#keep(row, {
+      id: file.nonce ?? newId(),
+      role: "assistant",
+      at: this.runtime.services.clock.now(),
+      parts,
+    });
   }
 
   async readUpload(ref: string): Promise<Response> {
@@ -130,20 +129,7 @@ export class WebChat implements WebChatKeeper {
         role === "user" && timestamp <= storedBy && (timestamp >= typed.at || textOf(message).includes(`\n${text}`))
       );
     });
-    if (!isRecorded && row.sessionId === sessionId) await this.#keep(typed, row);
-  }
-
-  /** What the assistant said in the transcript's last minute, oldest first. */
-  async #latestMessages(): Promise<TranscriptMessage[]> {
-    const messages: TranscriptMessage[] = [];
-    let since: number | undefined;
-    for await (const entry of this.runtime.services.store.entries(transcriptName(await this.#row()), "newest-first")) {
-      if (entry.message?.role !== "assistant") continue;
-      const at = Date.parse(entry.timestamp);
-      if (!(at >= (since ??= at - MINUTE)) || messages.length === LINES_COMPARED) break;
-      messages.unshift(entry.message);
-    }
-    return messages;
+    if (!isRecorded && row.sessionId === sessionId) await this.#keep(row, typed);
   }
 
   async #button(to: Address, button: OutgoingButton): Promise<Button> {
@@ -151,8 +137,8 @@ export class WebChat implements WebChatKeeper {
     return { label: button.label, send: (await textOfPayload(this.runtime.services.store, to, button.payload))! };
   }
 
-  async #keep(message: Message, row?: Row): Promise<void> {
-    await this.asides.keep(transcriptName(row ?? (await this.#row())), message);
+  async #keep(row: Row, message: Message): Promise<void> {
+    await this.asides.keep(transcriptName(row), message);
     this.changes.announce(`talk ${this.runtime.services.directory.mainKey}`);
   }
 
@@ -173,7 +159,6 @@ export class WebChat implements WebChatKeeper {
   }
 }
 
-function holdsButtons(message: TranscriptMessage, sent: readonly OutgoingButton[]): boolean {
-  const labels = (buttons: readonly { label: string }[]): string => buttons.map(({ label }) => label).join("\n");
-  return partsOf(message).some((part) => part.type === "buttons" && labels(part.buttons) === labels(sent));
+function labelsOf(buttons: readonly { label: string }[]): string {
+  return buttons.map(({ label }) => label).join("\n");
 }

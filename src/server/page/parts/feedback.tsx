@@ -12,6 +12,8 @@ interface Question {
   body: ComponentChildren;
   /** The words on the button that says yes. */
   action: string;
+  /** The words on the other button. Default: Cancel. */
+  refusal?: string;
   /** Resolves to a note of what was done. */
   run(): Promise<string>;
 }
@@ -41,7 +43,7 @@ export function Confirmation(): VNode {
   useLayoutEffect(() => asked && dialog.current!.showModal(), [asked]);
   const agree = (): void => {
     dialog.current!.close();
-    void attempt(`${asked!.action} failed.`, () => asked!.run());
+    void attempt("That did not work.", () => asked!.run());
   };
   return (
     <dialog ref={dialog} aria-labelledby="question">
@@ -49,7 +51,7 @@ export function Confirmation(): VNode {
       <div class="question">{asked?.body}</div>
       <footer>
         <button autofocus onClick={() => dialog.current!.close()}>
-          Cancel
+          {asked?.refusal ?? "Cancel"}
         </button>
         <button class="danger" onClick={agree}>
           {asked?.action}

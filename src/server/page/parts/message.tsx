@@ -27,8 +27,13 @@ const HEADINGS: Partial<Record<Message["role"], string>> = {
   result: "A tool's result",
 };
 
-export function MessageView({ row: { message, results, state }, session, isChat, isContinued }: MessageProps): VNode {
-  const { role, parts, author, ending, isUndone } = message;
+export function MessageView({
+  row: { message, results, state, isUndone },
+  session,
+  isChat,
+  isContinued,
+}: MessageProps): VNode {
+  const { role, parts, author, ending } = message;
 
   const content = (part: ShownPart): ComponentChildren => {
     if (part.type === "file") return <StoredFile file={part} session={session} />;

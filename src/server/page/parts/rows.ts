@@ -10,6 +10,7 @@ export interface Row {
   /** Of its tool calls, by call id. */
   results: Map<string, Message>;
   state?: OpenTurn["state"];
+  isUndone?: boolean;
 }
 
 /** `beside` holds the asides or failures, which go in by their times. */
@@ -38,7 +39,15 @@ export function rowsOf({ messages, open, hasEarlier, hasLater }: Loaded, beside:
     if (role === "assistant") caller = rows.at(-1);
   };
 
-  for (const message of messages) add(message);
+  for (const message of messages) {
+    if (message.undoesFrom) {
+      // If the first of them is not loaded, it lies before all that are.
+      const first = rows.findLastIndex((row) => row.message.id === message.undoesFrom);
+      for (const row of rows.slice(Math.max(0, first)))
+        row.isUndone = !beside.includes(row.message) && !row.message.undoesFrom;
+    }
+    add(message);
+  }
   if (hasLater) return rows;
   for (const { question, answer, state } of open) {
     // A command that takes a while is there already, as an aside.

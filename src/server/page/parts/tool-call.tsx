@@ -14,14 +14,14 @@ interface ToolCallProps {
 
 export function ToolCall({ call, result, isRunning, session }: ToolCallProps): VNode {
   const [isOpen, setOpen] = useState(false);
-  const state = result ? (result.isError ? "Failed" : "Done") : isRunning ? "Running" : "No result";
+  const [state, tone] = stateOf(result, isRunning);
   return (
     <details class="fold" onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
         <Icon name="fold" />
         <code>{call.name}</code>
         <span class="preview">{call.input.slice(0, 200)}</span>
-        <span class={`badge ${{ Failed: "bad", Done: "good", Running: "busy", "No result": "" }[state]}`}>{state}</span>
+        <span class={`badge ${tone}`}>{state}</span>
       </summary>
       {isOpen && (
         <div class="unfolded">
@@ -41,8 +41,14 @@ export function ToolCall({ call, result, isRunning, session }: ToolCallProps): V
   );
 }
 
+function stateOf(result: Message | undefined, isRunning: boolean): [words: string, tone: string] {
+  if (!result) return isRunning ? ["Running", "busy"] : ["No result", ""];
+  if (result.isHeld) return ["Held for approval", "warn"];
+  return result.isError ? ["Failed", "bad"] : ["Done", "good"];
+}
+
 /** Text that is not JSON is shown as it is. */
-export function Json({ text }: { text: string }): VNode {
+function Json({ text }: { text: string }): VNode {
   let shown = text;
   try {
     const value: unknown = JSON.parse(text);

@@ -37,10 +37,10 @@ export async function operate<Name extends Method>(method: Name, input: Input<Na
 export type Ask = <Name extends PageMethod>(method: Name, input: PageInput<Name>) => Promise<PageOutput<Name>>;
 
 /** `onCost` is told how many milliseconds each answer took the gateway. */
-export function asking(onCost: (ms: number) => void): Ask {
+export function asking(onCost?: (ms: number) => void): Ask {
   return async (method, input) => {
     const response = await post(`/page/${method}`, input);
-    onCost(Number(response.headers.get("server-timing")?.split("=")[1] ?? 0));
+    onCost?.(Number(response.headers.get("server-timing")?.split("=")[1] ?? 0));
     return response.json();
   };
 }

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { ApprovalCard } from "../parts/approval.tsx";
 import { attach, Composer } from "../parts/composer.tsx";
 import { Empty } from "../parts/feedback.tsx";
 import { Buttons } from "../parts/message.tsx";
@@ -14,6 +15,15 @@ export function ChatView({ mainKey, at }: { mainKey: string; at: Address }): VNo
   const live = useConversation({ key: mainKey }, fromStart);
   const facts = useFacts(mainKey).data;
   const dock = facts?.dock?.split(":")[0];
+  // A question that was put to this chat has its own buttons.
+  const buttons = live.data?.asides.flatMap(({ parts }) =>
+    parts.flatMap((part) => (part.type === "buttons" ? part.buttons : [])),
+  );
+  const unasked =
+    buttons &&
+    facts?.openApprovals.filter(
+      ({ id }) => !buttons.some((button) => "send" in button && button.send === `/approve ${id}`),
+    );
 
   const takeFiles = (event: DragEvent): void => {
     if (!event.dataTransfer?.types.includes("Files")) return;
@@ -43,7 +53,11 @@ export function ChatView({ mainKey, at }: { mainKey: string; at: Address }): VNo
           </a>
         )}
       </header>
-      <Timeline key={at.from} live={live} sessionKey={mainKey} fromStart={fromStart} isChat empty={welcome} />
+      <Timeline key={at.from} live={live} sessionKey={mainKey} fromStart={fromStart} isChat empty={welcome}>
+        {unasked?.map((approval) => (
+          <ApprovalCard key={approval.id} approval={approval} />
+        ))}
+      </Timeline>
       <Composer isAnswering={Boolean(facts?.running || facts?.waiting)} />
     </section>
   );

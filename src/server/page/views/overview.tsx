@@ -10,6 +10,7 @@ import { useLive } from "../state/use-live.ts";
 import { useSteady } from "../state/use-steady.ts";
 import { useValue } from "../state/value.ts";
 import { ago, capitalised, count, fullTime, plural, titleText } from "../wording.ts";
+import { Approvals, Schedule } from "./pending.tsx";
 
 const HOUR_MS = 3_600_000;
 const BOT_STATES: Record<ChannelStatus["state"], [words: string, tone: string]> = {
@@ -62,6 +63,8 @@ export function OverviewView(): VNode {
               </div>
               <Channels channels={overview.channels} />
               <Failures overview={overview} now={now} />
+              <Approvals approvals={overview.approvals} />
+              <Schedule scheduled={overview.scheduled} />
             </>
           )}
         </div>

@@ -141,8 +141,13 @@ function moveByArrows(event: KeyboardEvent): void {
   next.querySelector("a")!.focus();
 }
 
-export function StateBadge({ state: { running, waiting, hasFailed } }: { state: SessionState }): VNode | null {
+export function StateBadge({
+  state: { running, waiting, openApprovals, hasFailed },
+}: {
+  state: SessionState;
+}): VNode | null {
   if (running > 0) return <span class="badge busy">{waiting > 0 ? `Running, ${waiting} waiting` : "Running"}</span>;
   if (waiting > 0) return <span class="badge warn">{waiting} waiting</span>;
+  if (openApprovals.length > 0) return <span class="badge warn">Approval</span>;
   return hasFailed ? <span class="badge bad">Failed</span> : null;
 }

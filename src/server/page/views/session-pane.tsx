@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { ApprovalCard } from "../parts/approval.tsx";
 import { attempt, confirmFirst, Empty, Progress } from "../parts/feedback.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { download } from "../parts/stored-file.tsx";
@@ -74,7 +75,10 @@ export function SessionPane({ sessionKey: key, at }: { sessionKey: string; at: A
               fromStart={fromStart}
               isChat={false}
               empty={<Empty title="Nothing has been said in this session" />}
-            />
+            >
+              {!archive &&
+                facts?.openApprovals.map((approval) => <ApprovalCard key={approval.id} approval={approval} />)}
+            </Timeline>
           </div>
           <aside class="details scroller" aria-label="About this session">
             <Progress live={live} what="the details" />
@@ -97,11 +101,12 @@ export function SessionPane({ sessionKey: key, at }: { sessionKey: string; at: A
   );
 }
 
-function askToReset({ key, title, running, waiting }: Facts): void {
+function askToReset({ key, title, running, waiting, openApprovals }: Facts): void {
   const name = titleText(title);
   const effects = [
     running > 0 && "stop the turn that is running",
     waiting > 0 && `cancel ${plural(waiting, "waiting message")}`,
+    openApprovals.length > 0 && `withdraw ${plural(openApprovals.length, "open approval")}`,
   ].filter(Boolean);
   confirmFirst({
     title: `Reset ${name}?`,
