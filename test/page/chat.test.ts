@@ -294,7 +294,12 @@ onScreens((screen) => {
     await gateway.idle();
     await say(page, "/whoami");
     await shows(page, "You are");
-    expect(await textsOf(page)).toEqual(["one", "Here.\n\nAgain", "/whoami", expect.any(String)]);
+    expect(await textsOf(page)).toEqual([
+      "one",
+      expect.stringMatching(/^Here\.\s+Download\s+Again$/),
+      "/whoami",
+      expect.any(String),
+    ]);
     expect(await page.getByAltText("stamp.png").count()).toBe(1);
   });
 
@@ -305,9 +310,9 @@ onScreens((screen) => {
     const page = await open();
     await gateway.send("web:owner", "Off the record.", { record: false });
     await shows(page, "Off the record.");
-    await say(page, "/usage tokens");
+    await say(page, "/usage on");
     await say(page, "hello");
-    await shows(page, "1,234");
+    await shows(page, "1,234 tokens in");
     await gateway.idle();
     const texts = await textsOf(page);
     expect(texts.slice(0, 2)).toEqual(["Sent with no tab open.", "Off the record."]);

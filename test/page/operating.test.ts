@@ -4,6 +4,7 @@ import { z } from "zod";
 import { memoryStore } from "../../src/store/memory.ts";
 import { FakeChannel, FakeClock } from "../../src/testing/index.ts";
 import { dm, eventually } from "../server/support.ts";
+import { newDatabase, serverUrl } from "../postgres/support.ts";
 import { stateWithWorkspace } from "../support/dialogue.ts";
 import { bot, button, detailsOf, hides, logOf, onScreens, openSession, say, shows, view } from "./support.ts";
 
@@ -274,6 +275,20 @@ onScreens((screen) => {
       expect(requests).toEqual([]);
     });
   });
+
+  it.skipIf(!serverUrl)(
+    "follows what another gateway does on PostgreSQL, and keeps the web chat's files there",
+    async () => {
+      const config = { store: { url: await newDatabase() } };
+      const [{ open }, other] = [await bot(screen, { config }), await bot(screen, { config })];
+      const page = await open();
+      await (await other.terminal()).say("from afar");
+      await shows(page, "re: from afar");
+      await say(page, "/export");
+      await button(page, /^Download/).waitFor();
+      await button(await other.open(), /^Download/).waitFor();
+    },
+  );
 
   it("says whether the bot is well, with causes, and counts turns and tokens through a restart", async () => {
     const first = await bot(screen);

@@ -73,6 +73,9 @@ onScreens(
         await button(page, /^Approve /).click();
         expect((await rig.next()).text).toContain("You are approved");
 
+        // Slack's first direct message brings only an id. The name is looked up meanwhile, for the next.
+        write(rig, "hello");
+        await rig.next(({ text }) => text === "re: hello");
         write(rig, "slow");
         (await model.next()).end("Hello.", { prompt_tokens: 4321, completion_tokens: 7 });
         await rig.next(({ text }) => text === "Hello.");
@@ -89,7 +92,7 @@ onScreens(
         await shows(logOf(page), "4,321 tokens in, 7 out");
         await shows(page.getByRole("complementary"), "4,321 of 8,000 tokens (54%)");
         await view(page, "Overview");
-        await shows(page, "5,555 in");
+        await shows(page, "6,789 in");
       },
     );
   },
