@@ -18,6 +18,10 @@ describe.each(MODES)("the Discord adapter, %s", (mode) => {
       press: (label, user) => rig.press(IDS[user], rig.sent.at(-1), label),
       files: (user) =>
         rig.sent.flatMap(({ to, raw }) => (to === IDS[user] && raw.files?.map(({ data }) => data)) || []),
+      attach: ({ name, mimeType, data }, user) =>
+        online(rig).then(() =>
+          rig.dm(IDS[user], "", { message: { attachments: [rig.attachment(name, data, mimeType)] } }),
+        ),
       failNextSend: (failure) => rig.fail({ status: STATUS[failure], retryAfter: 0.1 }),
     };
   });

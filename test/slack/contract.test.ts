@@ -17,6 +17,8 @@ describe.each(MODES)("the Slack adapter, %s", (mode) => {
       press: (label, user) => rig.press(IDS[user], rig.sent.at(-1), label),
       files: (user) =>
         rig.sent.flatMap(({ to, raw }) => (to === IDS[user] && raw.files?.map(({ data }) => data)) || []),
+      attach: ({ name, mimeType, data }, user) =>
+        rig.dm(IDS[user], "", { message: { subtype: "file_share", files: [rig.file(name, data, mimeType)] } }),
       failNextSend: (failure) => rig.fail({ status: STATUS[failure] }),
     };
   });

@@ -17,6 +17,10 @@ function harness(rig, adapter, deliver) {
     shown: (place) => rig.sent.filter(({ to }) => to === String(CHATS[place])).map(({ text }) => text),
     press: (label, user) => deliver(rig.press(CHATS[user], rig.sent.at(-1), label).update),
     files: (user) => rig.documents.filter(({ to }) => to === String(CHATS[user])).map(({ data }) => data),
+    attach({ name, mimeType, data }, user) {
+      const document = { ...rig.file(Buffer.from(data)), file_name: name, mime_type: mimeType };
+      return deliver(rig.dm(CHATS[user], "", { message: { text: undefined, document } }));
+    },
     failNextSend: (failure) => rig.fail({ status: STATUSES[failure] }),
     close: () => rig.close(),
   };
