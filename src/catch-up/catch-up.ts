@@ -57,7 +57,9 @@ export class CatchUp {
 
   /** The last note is made now, or a restart with wider access would answer what was rightly ignored before it. */
   async stop(): Promise<void> {
-    const wasHearing = this.#isUpToDate && this.connection.state === "ready";
+    // A new bot may be stopped before it has made its first note.
+    const isNew = this.#heardUntil.get(this.#bot) === undefined;
+    const wasHearing = isNew || (this.#isUpToDate && this.connection.state === "ready");
     this.#halt();
     if (wasHearing) await this.#note(this.services.clock.now() - CLOCK_ERROR);
   }

@@ -8,7 +8,7 @@ export interface Format {
   /** How the platform counts towards `maxLength`, if not in UTF-16 units. */
   lengthOf?: (text: string) => number;
 
-  /** Each piece of a reply also comes as standard Markdown, in `Outgoing.markdown`. Mentions in it are not silenced. */
+  /** Each piece of a reply of up to 40,000 characters also comes as standard Markdown, in `Outgoing.markdown`. Mentions in it are not silenced. */
   takesMarkdown?: boolean;
 
   /** Makes text show as it is and ping nobody. */

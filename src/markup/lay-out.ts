@@ -8,6 +8,8 @@ import { split } from "./split.ts";
 
 const MARKDOWN: Format = { maxLength: 4000 };
 const SHARE_OF_SOURCE = 0.9;
+// Each piece is parsed under a budget of its own, so many tangled pieces would hold up other chats.
+const LONGEST_AS_MARKDOWN = 40_000;
 const MAY_BE_MARKUP = /[*_~`[\\<|]|&#?\w+;|^[ \t]*(?:[-+>#=]|\d+[.)])/m;
 
 /**
@@ -17,7 +19,7 @@ const MAY_BE_MARKUP = /[*_~`[\\<|]|&#?\w+;|^[ \t]*(?:[-+>#=]|\d+[.)])/m;
 export function layOut(text: string, format: Format | undefined, literal: boolean): Chunk[] {
   format ??= MARKDOWN;
   if (!text.trim()) return [];
-  if (format.takesMarkdown && !literal) return withMarkdown(text, format);
+  if (format.takesMarkdown && !literal && text.length <= LONGEST_AS_MARKDOWN) return withMarkdown(text, format);
   return rendered(text, format, literal);
 }
 

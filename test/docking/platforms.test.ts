@@ -54,7 +54,9 @@ describe.each(["partial", "off"])("docking with streaming %s", (mode) => {
 
     say(from, "slow");
     await eventually(() => expect(hawser.turns).toHaveLength(2));
-    if (mode === "partial") expect((await rigs[from].next()).text).toBe("heard first slow");
+    const draft = () => rigs.telegram.calls.find(({ method }) => method === "sendMessageDraft")?.params;
+    const preview = () => (from === "telegram" ? eventually(() => draft() ?? expect.fail()) : rigs[from].next());
+    if (mode === "partial") expect((await preview()).text).toBe("heard first slow");
     await command(from, `dock-${to}`);
     expect(String((await rigs[to].next(isNotice)).to)).toBe(IDS[to]);
     await rigs[from].next(isNotice);

@@ -17,8 +17,8 @@ it("adds sessions to a Slack app that keeps its own listeners", async () => {
   const say = async (text) => (rig.dm(ANN, text), (await rig.next()).text);
   const pick = async (name, text) => (await rig.slash(ANN, name, text), (await rig.next()).text);
   expect([await say("ping"), await pick("ping", "")]).toEqual(["pong", "pong"]);
-  expect(await say("one")).toBe('You said "one". Messages so far: *1*.');
-  expect(await say("two")).toBe('You said "two". Messages so far: *3*.');
+  expect(await say("one")).toBe('You said "one". Messages so far: **1**.');
+  expect(await say("two")).toBe('You said "two". Messages so far: **3**.');
   await pick("hawser", "new");
-  expect(await say("three")).toBe('You said "three". Messages so far: *1*.');
+  expect(await say("three")).toBe('You said "three". Messages so far: **1**.');
 });

@@ -38,3 +38,7 @@ it("no mention is left whole in Slack's Markdown", () => {
   expect(text.match(/\u200B/g)).toHaveLength(6);
   expect(text).toContain("ann@here.org <!DOCTYPE html>");
 });
+
+it("a very long answer is parsed once, under one budget", () => {
+  expect(layOut("**a* [b](".repeat(5000), slackFormat, false).filter(({ markdown }) => markdown)).toEqual([]);
+});
