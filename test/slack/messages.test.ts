@@ -119,7 +119,7 @@ describe.each(MODES)("Slack messages, %s", (mode) => {
     const elsewhere = await startRig();
     const files = [rig.file("a.txt", "héllo"), rig.file("b.txt", undefined), elsewhere.file("c.txt", "bait")];
     rig.dm(ANN, "", { message: { subtype: "file_share", files } });
-    expect((await rig.next()).text).toMatch(/^héllo\n.*files:read.*\n.*c.txt is not kept on Slack$/);
+    expect((await rig.next()).text).toMatch(/^héllo\n.*files:read.*\n.*c.txt is not kept on Slack\)$/);
     expect(elsewhere.downloads).toEqual([]);
     await rig.slash(ANN, "hawser", "export");
     expect(await rig.next(({ raw }) => raw.files)).toMatchObject({
