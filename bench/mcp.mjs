@@ -1,4 +1,5 @@
 // The gateway's CPU time for a turn with no MCP server, with one that is not called, and with small and large results.
+import assert from "node:assert";
 import { join } from "node:path";
 import { chat, scriptedModel } from "../dist/src/testing/index.js";
 
@@ -13,8 +14,9 @@ async function measure(name, turns, servers, item) {
   const owner = alice.on("telegram");
   await owner.says("warm up");
   const before = process.cpuUsage();
-  for (let turn = 0; turn < turns; turn++) await owner.says("/new hello");
+  for (let turn = 0; turn < turns; turn++) assert.match(await owner.says("/new how is the stock?"), /Done\.$/);
   const { user, system } = process.cpuUsage(before);
+  if (item) assert.match(JSON.stringify(agent.requests.at(-1).messages), /3 of rope/);
   console.log(JSON.stringify({ name, cpuMsPerTurn: +((user + system) / 1000 / turns).toFixed(2) }));
   await gateway.close();
 }
