@@ -78,8 +78,10 @@ export class KeyFinder {
     const spans: Span[] = [];
     let offsets: number[] | undefined;
     for (let at = 0; at + BLOCK <= seen.length; at += BLOCK) {
+      const places = this.#places.get(seen.slice(at, at + BLOCK));
+      if (!places) continue;
       let foundUpTo = 0;
-      for (const { key, offset } of this.#places.get(seen.slice(at, at + BLOCK)) ?? []) {
+      for (const { key, offset } of places) {
         const [start, end] = sharedStretch(seen, at, key.bare, offset);
         if (!isFindable(key) || end - start < Math.min(key.bare.length, SHORTEST_PIECE)) continue;
         offsets ??= offsetsOf(text);

@@ -2,6 +2,7 @@
 
 /** Only the owner can reach these. */
 export const LOCAL_CHANNELS: readonly string[] = ["terminal", "web"];
+const LOCAL_ACCOUNT = new RegExp(`^(?:${LOCAL_CHANNELS.join("|")}):`);
 
 export function accountOf({ channel, peerId }: { channel: string; peerId: string }): string {
   return `${channel}:${peerId}`;
@@ -19,7 +20,11 @@ export function foldId(channel: string, id: string): string {
 
 /** The form in which accounts are compared. */
 export function foldAccount(account: string): string {
-  return foldId(channelOf(account), account);
+  return account.startsWith("slack:") ? foldId("slack", account) : account;
+}
+
+export function isLocalAccount(account: string): boolean {
+  return LOCAL_ACCOUNT.test(account);
 }
 
 export function channelOf(account: string): string {

@@ -45,7 +45,9 @@ export class Channels {
   }
 
   get({ channel, accountId }: BotRef): Connection | undefined {
-    return this.#connections.find((connection) => connection.channel === channel && connection.accountId === accountId);
+    for (const connection of this.#connections)
+      if (connection.channel === channel && connection.accountId === accountId) return connection;
+    return undefined;
   }
 
   /** The connection, if it can send and is still the bot that `botId` names. */

@@ -36,8 +36,11 @@ export class PreparedReplies {
     const reply: PreparedReply = { id, adapter, pieces: [], refusals: [] };
     const delivery = body.divertedFrom ? await this.#withNote(body) : body;
     const pieces = new Pieces(this.services, adapter, delivery, (cause) => reply.refusals.push(cause));
-    if (textIn(body.parts).length <= LONG_REPLY) reply.pieces = pieces.list();
-    else await this.#inTurn(askerOf(body), () => (reply.pieces = pieces.list()));
+    if (textIn(body.parts).length <= LONG_REPLY) {
+      reply.pieces = pieces.list();
+      return reply;
+    }
+    await this.#inTurn(askerOf(body), () => (reply.pieces = pieces.list()));
     this.#byLane.set(lane, reply);
     return reply;
   }

@@ -1,4 +1,4 @@
-import { channelOf, foldAccount, LOCAL_CHANNELS } from "../config/account.ts";
+import { foldAccount, isLocalAccount } from "../config/account.ts";
 import type { Config } from "../config/schema.ts";
 import { type Link, linksBroughtBy } from "./links.ts";
 
@@ -41,7 +41,7 @@ export class People {
   }
 
   of(account: string): Person | undefined {
-    if (LOCAL_CHANNELS.includes(channelOf(account))) return this.owner;
+    if (isLocalAccount(account)) return this.owner;
     return this.#byAccount.get(foldAccount(account));
   }
 
@@ -55,7 +55,7 @@ export class People {
 
   /** Whether the config, rather than `/link`, says whose account this is. */
   isConfigured(account: string): boolean {
-    return this.#configured.has(foldAccount(account)) || LOCAL_CHANNELS.includes(channelOf(account));
+    return this.#configured.has(foldAccount(account)) || isLocalAccount(account);
   }
 
   /** A link counts only while the accounts that brought it in belong to the same person. */

@@ -15,7 +15,7 @@ export interface OpenTurn {
 export class Activity {
   constructor(
     private readonly services: Needs<"store" | "clock">,
-    private readonly running: ReadonlySet<Run>,
+    private readonly running: readonly Run[],
   ) {}
 
   async counts(key: string): Promise<{ running: number; waiting: number }> {

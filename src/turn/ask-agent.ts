@@ -1,33 +1,22 @@
 // One try at the turn, on one model: it builds the `Turn`, calls the agent and reads what comes back.
-import {
-  type Answer,
-  type GatewayTurn,
-  type Message,
-  type Model,
-  RUN_MODEL_LOOP,
-  SAY,
-  type Turn,
-} from "../agent/agent.ts";
-import { type LazyMembers, withLazyMembers } from "../agent/lazy-members.ts";
+import { type Answer, type Message, type Model, RUN_MODEL_LOOP, type Turn } from "../agent/agent.ts";
 import type { ModelClient, StopReason } from "../agent/model-client.ts";
 import type { ModelMessage } from "../agent/model-messages.ts";
 import { readResult } from "../agent/read-result.ts";
 import { modelView, textView } from "../agent/views.ts";
 import type { AskingNeeds } from "../approvals/ask.ts";
-import { withForwards } from "../context/quotes.ts";
 import type { Phrase, Said } from "../language/phrase.ts";
 import type { Needs } from "../services.ts";
 import { cliSessionId } from "../sessions/expiry.ts";
 import type { History, Line } from "../sessions/history.ts";
-import { thinkingOf } from "../sessions/row.ts";
 import { textOf, type TranscriptMessage } from "../sessions/transcript.ts";
-import { NO_STATE } from "../state/schemas.ts";
 import { type AgentCall, spawner, withAgent } from "./agent-call.ts";
 import type { AgentTurn, Outcome } from "./agent-turn.ts";
 import type { CompactionNeeds } from "./compaction.ts";
 import { EarlyReplies } from "./early-replies.ts";
 import { fitWindow } from "./fit-window.ts";
 import { keepHostMessages } from "./host-messages.ts";
+import { HostTurn, type TurnSource } from "./host-turn.ts";
 import { words } from "./messages/index.ts";
 import { runModelLoop } from "./model-loop.ts";
 import type { Run } from "./run.ts";
@@ -52,7 +41,7 @@ export async function askAgent(run: Run, services: AskNeeds, agentTurn: AgentTur
   return withAgent(run, services, model, (call) => new Try(run, services, agentTurn, call, history).outcome());
 }
 
-class Try implements LazyMembers {
+class Try implements TurnSource {
   readonly #tools: ToolRunner;
   #replies: EarlyReplies | undefined;
   #builtTurn: Turn | undefined;
@@ -68,7 +57,13 @@ class Try implements LazyMembers {
     private readonly call: AgentCall,
     private history: History,
   ) {
-    this.#tools = new ToolRunner(run, services, agentTurn, call.cancellation, () => (this.#builtTurn ??= this.#turn()));
+    this.#tools = new ToolRunner(
+      run,
+      services,
+      agentTurn,
+      call.cancellation,
+      () => (this.#builtTurn ??= new HostTurn(run, agentTurn, this)),
+    );
   }
 
   async outcome(): Promise<Outcome> {
@@ -83,7 +78,7 @@ class Try implements LazyMembers {
       this.#text = this.#modelMessages = undefined;
     }
 
-    const turn = (this.#builtTurn = this.#turn());
+    const turn = (this.#builtTurn = new HostTurn(run, agentTurn, this));
     const result = await readResult(await call.agent(turn), {
       model,
       cancellation: call.cancellation,
@@ -119,37 +114,32 @@ class Try implements LazyMembers {
     return this.call.cancellation.signal;
   }
 
-  #turn(): Turn {
-    const { run, services, agentTurn } = this;
-    const { job, session } = run;
-    const { model } = agentTurn;
-    const resumeId = agentTurn.isIsolated ? undefined : cliSessionId(session.row, model.provider);
-    const members: Omit<GatewayTurn, keyof LazyMembers> = {
-      text: withForwards(run.text, job.envelope),
-      system: agentTurn.system,
-      kind: job.task?.kind ?? "chat",
-      model,
-      thinking: thinkingOf(session.row),
-      tools: this.#tools.forHost(),
-      attachments: agentTurn.files.attachments(),
-      origin: job.envelope.origin,
-      session: { key: session.key, id: session.id },
-      state: run.state?.view ?? NO_STATE,
-      attempt: job.attempts,
-      streaming: agentTurn.progress?.streams ?? false,
-      resumeId,
-      knownMessages: resumeId ? this.#textView().knownTo : 0,
-      reportUsage: (usage) => run.spending.add(usage),
-      step: (name, work) => this.#tools.step(name, work),
-      reply: (reply) => (this.#replies ??= new EarlyReplies(run, this.call.cancellation)).send(reply),
-      spawn: spawner(run, services),
-      [SAY]: (phrase) => run.language.say(phrase),
-      [RUN_MODEL_LOOP]: (client) => this.#runModelLoop(client),
-    };
-    return withLazyMembers(members, this);
+  get resumeId(): string | undefined {
+    const { isIsolated, model } = this.agentTurn;
+    return isIsolated ? undefined : cliSessionId(this.run.session.row, model.provider);
   }
 
-  async #runModelLoop(client: ModelClient): Promise<Answer> {
+  get knownMessages(): number {
+    return this.resumeId ? this.#textView().knownTo : 0;
+  }
+
+  get tools(): Turn["tools"] {
+    return this.#tools.forHost();
+  }
+
+  step<Result>(name: string, work: () => Result | PromiseLike<Result>): Promise<Result> {
+    return this.#tools.step(name, work);
+  }
+
+  reply(reply: unknown): Promise<void> {
+    return (this.#replies ??= new EarlyReplies(this.run, this.call.cancellation)).send(reply);
+  }
+
+  spawn(task: string, options?: { model?: string }): Promise<string> {
+    return spawner(this.run, this.services)(task, options);
+  }
+
+  async [RUN_MODEL_LOOP](client: ModelClient): Promise<Answer> {
     const { run, services, agentTurn, call } = this;
     const tools = this.#tools;
     tools.hasSeenEarlierCalls = true;

@@ -42,8 +42,11 @@ export class Pipeline {
   readonly rollovers: Listeners<Rollover>;
   readonly observers = new Set<(report: JobReport) => void>();
   readonly middleware: Middleware[] = [];
-  /** The jobs in hand on this gateway. The page shows their answers as they are written. */
-  readonly running = new Set<Run>();
+  /**
+   * The jobs in hand on this gateway. The page shows their answers as they are written.
+   * It is a list because the old tables of a busy Set keep their runs alive until a full collection.
+   */
+  readonly running: Run[] = [];
   readonly #chain: readonly Handler<keyof Services>[];
 
   constructor(
@@ -100,11 +103,10 @@ export class Pipeline {
 
   run(assignment: Assignment): Promise<void> {
     const run = new Run(this.services, assignment, this.tools, this);
-    this.running.add(run);
-    return this.#handle(run, 0).finally(() => this.running.delete(run));
-  }
-
-  #handle(run: Run, index: number): Promise<void> {
-    return this.#chain[index]!(run, () => this.#handle(run, index + 1), this.services);
+    let position = 0;
+    // Each handler calls it at most once.
+    const next = (): Promise<void> => this.#chain[position++]!(run, next, this.services);
+    this.running.push(run);
+    return next().finally(() => this.running.splice(this.running.indexOf(run), 1));
   }
 }

@@ -21,16 +21,21 @@ const MAX_REQUEST_BYTES = 20 * 2 ** 20;
 
 /** The bytes that one turn works with: its message's attachments, and the files that its history names. */
 export class TurnFiles {
-  /** By `fileId`. */
-  readonly bytes = new Map<string, Uint8Array>();
-  readonly #downloads = new Map<Attachment, Promise<Uint8Array>>();
+  // Most turns have no files, so these are made when first needed.
+  #bytes: Map<string, Uint8Array> | undefined;
+  #downloads: Map<Attachment, Promise<Uint8Array>> | undefined;
   /** What became of each attachment: why it is unread, or the type that its bytes have. */
-  readonly #taken = new Map<Attachment, { reason: Phrase } | { mimeType: string }>();
+  #taken: Map<Attachment, { reason: Phrase } | { mimeType: string }> | undefined;
 
   constructor(
     private readonly run: Run,
     private readonly services: DownloadNeeds & Needs<"store" | "languages">,
   ) {}
+
+  /** By `fileId`. */
+  get bytes(): Map<string, Uint8Array> {
+    return (this.#bytes ??= new Map());
+  }
 
   /** For an agent that reads them itself. */
   attachments(): TurnAttachment[] {
@@ -54,12 +59,12 @@ export class TurnFiles {
       try {
         const file = await this.#readFor(model, attachment, room);
         parts.push(await this.keep(name, file.mimeType, file.data).catch(() => refuse(words("notStored"))));
-        this.#taken.set(attachment, { mimeType: file.mimeType });
+        (this.#taken ??= new Map()).set(attachment, { mimeType: file.mimeType });
       } catch (error) {
         this.run.cancellation.throwIfCancelled();
         const reason = reasonIn(error, this.services);
-        this.#downloads.delete(attachment);
-        this.#taken.set(attachment, { reason });
+        this.#downloads?.delete(attachment);
+        (this.#taken ??= new Map()).set(attachment, { reason });
         parts.push({ type: "file", name, mimeType, unread: await this.#inEnglish(reason) });
       }
     }
@@ -69,7 +74,7 @@ export class TurnFiles {
   /** A line for each file that `model` did not get. With no model, the agent read files by itself, but for recordings. */
   unread(model: Model | undefined): Phrase[] {
     return attachmentsOf(this.run.job.envelope).flatMap((attachment) => {
-      const taken = model && this.#taken.get(attachment);
+      const taken = model && this.#taken?.get(attachment);
       const reason = !taken
         ? untranscribed.get(attachment)
         : "reason" in taken
@@ -126,9 +131,9 @@ export class TurnFiles {
   }
 
   #read(attachment: Attachment): Promise<Uint8Array> {
-    const bytes = this.#downloads.get(attachment) ?? download(this.run, this.services, attachment);
-    this.#downloads.set(attachment, bytes);
-    bytes.catch(() => this.#downloads.delete(attachment));
+    const bytes = this.#downloads?.get(attachment) ?? download(this.run, this.services, attachment);
+    (this.#downloads ??= new Map()).set(attachment, bytes);
+    bytes.catch(() => this.#downloads?.delete(attachment));
     return bytes;
   }
 

@@ -67,7 +67,9 @@ export async function startOllama() {
     writeFileSync(file, lines.join("\n"));
     execFileSync(downloaded("programs/ollama/bin/ollama"), ["create", name, "-f", file], { env, stdio: "pipe" });
   };
-  const settings = ["num_thread 1", "top_k 1", "repeat_penalty 1", "stop <|im_end|>"].map((each) => `PARAMETER ${each}`);
+  const settings = ["num_thread 1", "top_k 1", "repeat_penalty 1", "stop <|im_end|>"].map(
+    (each) => `PARAMETER ${each}`,
+  );
   try {
     const { ok } = await fetch("http://127.0.0.1:11434/api/show", { method: "POST", body: '{"model":"smol"}' });
     create("smol", `FROM ${ok ? "smol" : downloaded("smol")}`, `TEMPLATE """${CHAT}"""`, ...settings);
