@@ -1,3 +1,4 @@
+import { approve, deny } from "../approvals/commands.ts";
 import { search } from "../search/command.ts";
 import type { AnyCommand } from "./command.ts";
 import { compact } from "./compact.ts";
@@ -43,4 +44,6 @@ export const BUILT_IN: readonly AnyCommand[] = [
   whoami,
   forget,
   start,
+  approve,
+  deny,
 ];

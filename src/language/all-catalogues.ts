@@ -1,4 +1,5 @@
 // Loaded only to check the config's `messages`, and by the tests and the docs.
+import { words as approvals } from "../approvals/messages/index.ts";
 import { words as adapters } from "../channel/messages/index.ts";
 import { words as commands } from "../commands/messages/index.ts";
 import { words as files } from "../context/messages/index.ts";
@@ -13,6 +14,7 @@ import type { Catalogue } from "./catalogue.ts";
 export const ALL_CATALOGUES: readonly Catalogue[] = [
   // One line each, so that two changes seldom touch the same line.
   commands,
+  approvals,
   adapters,
   search,
   identity,
