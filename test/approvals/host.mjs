@@ -6,7 +6,7 @@ import { slack } from "../../dist/adapters/slack/index.js";
 import { telegram } from "../../dist/adapters/telegram/index.js";
 import { createGateway } from "../../dist/src/index.js";
 import { postgresStore } from "../../dist/src/store/postgres/index.js";
-import { scriptedModel } from "../../dist/src/testing/scripted-model.js";
+import { scriptedModel } from "../../dist/src/testing/index.js";
 
 const { config, stateDir, url, bots, ledger } = JSON.parse(process.argv[2]);
 
