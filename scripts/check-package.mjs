@@ -11,7 +11,13 @@ import { pathToFileURL } from "node:url";
 import { startTelegram } from "../test/rig/telegram.mjs";
 import { checkBundlesWithoutPeers, checkBundlesWithPeers } from "./check-bundles.mjs";
 
-const FOR_THE_EXAMPLES = ["@types/node", "@chat-adapter/whatsapp", "@xmpp/client", "@types/xmpp__client"];
+const FOR_THE_EXAMPLES = [
+  "@types/node",
+  "@types/luxon",
+  "@chat-adapter/whatsapp",
+  "@xmpp/client",
+  "@types/xmpp__client",
+];
 const AI_SDK_MAJORS = [
   ["ai@6", "@ai-sdk/openai-compatible@2", "@ai-sdk/anthropic@3", "zod@4"],
   ["ai@7", "@ai-sdk/openai-compatible@3", "@ai-sdk/anthropic@4", "zod@4"],
