@@ -30,6 +30,8 @@ interface LiveOptions {
 
 // A busy bot changes all the time, so a view waits this many times as long as its answer took the gateway.
 const PAUSE_PER_COST = 5;
+// One slow answer must not leave a view behind for long, so the wait is at most this many of its usual pauses.
+const MAX_PAUSES = 25;
 
 /** Loads data about `subject`, and again when the gateway says that one of the topics has changed. */
 export function useLive<Data>(subject: string, load: Load<Data>, { topics, pauseMs }: LiveOptions): Live<Data> {
@@ -59,7 +61,8 @@ export function useLive<Data>(subject: string, load: Load<Data>, { topics, pause
       while (isDue && !isOver && !document.hidden) {
         [isDue, costMs] = [false, 0];
         await reload.current();
-        await new Promise((resolve) => setTimeout(resolve, Math.max(pauseMs, costMs * PAUSE_PER_COST)));
+        const waitMs = Math.min(Math.max(pauseMs, costMs * PAUSE_PER_COST), pauseMs * MAX_PAUSES);
+        await new Promise((resolve) => setTimeout(resolve, waitMs));
       }
       isBusy = false;
     };
