@@ -71,7 +71,7 @@ const sessions = program
   .description("list sessions, newest first, or act on them")
   .option("--active <minutes>", "list only those updated this recently", minutes)
   .option("--limit <n|all>", "list this many; default 100, or all with --json", limit)
-  .option("--search <text>", "list only those whose key, title or name contains this")
+  .option("--search <text>", "list only those whose key, title, names or accounts have these words")
   .option("--agent <id>", "use this agent's sessions; default the config's agentId")
   .hook("preSubcommand", refuseListFilters)
   .action(lazily(async () => (await import("./commands/list-sessions.ts")).list));

@@ -339,6 +339,16 @@ onScreens((screen) => {
     expect(refunds).toEqual([{ euros: 5 }]);
   });
 
+  it("gives the cause of each failure once, wherever the message was typed", async () => {
+    const { open, terminal } = await bot(screen);
+    const page = await open();
+    await say(page, "here it will fail");
+    await shows(page, /^Sorry.*Your credit is used up/);
+    await eventually(async () => expect(await page.getByText("Your credit is used up").count()).toBe(1));
+    await (await terminal()).say("there it will fail");
+    await eventually(async () => expect(await page.getByText("Your credit is used up").count()).toBe(2));
+  });
+
   it("marks what /undo took back, and nothing else", async () => {
     const page = await (await bot(screen)).open();
     for (const text of ["one", "two"]) {

@@ -3,7 +3,19 @@ import axe from "axe-core";
 import type { Page } from "playwright-core";
 import { expect, it } from "vitest";
 import { scene } from "./scene.ts";
-import { bot, button, detailsOf, logOf, onScreens, openSession, say, type Screen, shows, view } from "./support.ts";
+import {
+  bot,
+  button,
+  detailsOf,
+  logOf,
+  onScreens,
+  openSession,
+  say,
+  type Screen,
+  SCREENS,
+  shows,
+  view,
+} from "./support.ts";
 
 async function checkView(page: Page, screen: Screen, name: string) {
   const folder = process.env.SCREENSHOTS;
@@ -70,6 +82,7 @@ onScreens((screen) => {
     await say(page, "/status");
     await shows(page, "Context:");
     await checkView(page, screen, "sideways");
+    await page.setViewportSize(SCREENS[screen].viewport);
     await page.evaluate(() => localStorage.clear());
     await page.reload();
     await shows(page, "needs a new link");

@@ -272,7 +272,9 @@ onScreens((screen) => {
       const requests: string[] = [];
       page.on("request", (request) => requests.push(request.url()));
       await page.clock.runFor(5000);
-      expect(requests).toEqual([]);
+      // Any request that a timer made is reported before this one is answered.
+      await page.evaluate(() => fetch("/health").then(() => {}));
+      expect(requests).toEqual([expect.stringMatching(/health$/)]);
     });
   });
 
@@ -289,6 +291,14 @@ onScreens((screen) => {
       await button(await other.open(), /^Download/).waitFor();
     },
   );
+
+  it("names an MCP server that does not run", async () => {
+    const config = { mcp: { servers: { shop: { command: "hawser-no-such-program" } } } };
+    const page = await (await bot(screen, { config })).open();
+    await view(page, "Overview");
+    await shows(page, "The MCP server shop is not running.");
+    await shows(page.getByRole("region", { name: "MCP servers" }), "Last fault:");
+  });
 
   it("says whether the bot is well, with causes, and counts turns and tokens through a restart", async () => {
     const first = await bot(screen);

@@ -14,6 +14,9 @@ export async function slowModel() {
     const question = text.replace(/^\[[^\]]+\]\s*/, "").trim();
     if (/\bfail$/.test(question))
       return json(400, { error: { message: "Your credit is used up." } })(response, request);
+    // An answer that no chat will show as it is written is asked for whole.
+    const choices = [{ index: 0, message: { role: "assistant", content: `re: ${question}` }, finish_reason: "stop" }];
+    if (!request.body.stream) return json(200, { choices, usage: USAGE })(response, request);
     const answer = answering(response);
     const isHeld = toHold-- > 0 || /(^|: )slow[^\n]*$/.test(question);
     return isHeld ? held.push(answer) : answer.end(`re: ${question}`);

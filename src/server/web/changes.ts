@@ -76,7 +76,7 @@ export class Changes {
     }
   }
 
-  /** Looks at what changes without a commit: answers that are being written, and the health of bots and the store. */
+  /** Looks at what changes without a commit: answers that are being written, and what is failing. */
   #tick(): void {
     const { pipeline, services } = this.runtime;
     for (const run of pipeline.running) {
@@ -85,7 +85,7 @@ export class Changes {
       this.#progress.set(run, progress);
     }
     const bots = services.channels.all.map(({ state, error, isOverdue }) => [state, error, isOverdue]);
-    const health = JSON.stringify([services.store.fault, bots]);
+    const health = JSON.stringify([services.store.fault, bots, services.toolSource?.status()]);
     if (health !== this.#health) this.#topics.add("health");
     this.#health = health;
     if (this.#topics.size > 0) this.#tell();

@@ -13,8 +13,11 @@ export interface Row {
   isUndone?: boolean;
 }
 
-/** `beside` holds the asides or failures, which go in by their times. */
-export function rowsOf({ messages, open, hasEarlier, hasLater }: Loaded, beside: readonly Message[]): Row[] {
+const MINUTE_MS = 60_000;
+
+export function rowsOf({ messages, open, asides, failures, hasEarlier, hasLater }: Loaded): Row[] {
+  // Asides and failures go in by their times.
+  const beside = [...asides, ...failures.filter((failure) => !asides.some((aside) => tellsOf(aside, failure)))];
   const rows: Row[] = [];
   const uses = new Map<string, number>();
   const from = hasEarlier ? (messages[0]?.at ?? 0) : -Infinity;
@@ -59,5 +62,11 @@ export function rowsOf({ messages, open, hasEarlier, hasLater }: Loaded, beside:
 }
 
 export function continues({ message }: Row, next: Row | undefined): boolean {
-  return next?.message.role === message.role && !next.state && next.message.at - message.at < 60_000;
+  return next?.message.role === message.role && !next.state && next.message.at - message.at < MINUTE_MS;
+}
+
+/** The web chat is told of its own failures in words, and needs no second note of them. */
+function tellsOf(aside: Message, failure: Message): boolean {
+  const [said, cause] = [aside, failure].map(({ parts: [part] }) => (part?.type === "text" ? part.text : ""));
+  return aside.at >= failure.at && aside.at - failure.at < MINUTE_MS && said!.includes(cause!.slice(0, 60));
 }

@@ -37,8 +37,7 @@ export function Timeline({ live, sessionKey, fromStart, isChat, empty, children 
     void live.loadMore("earlier");
   };
 
-  // The web chat is told of a failure in words, so it needs no second note of it.
-  const rows = data ? rowsOf(data, isChat ? data.asides : [...data.asides, ...data.failures]) : [];
+  const rows = data ? rowsOf(data) : [];
   const session = { key: sessionKey, sessionId: data?.sessionId };
   const days = rows.map(({ message }) => (message.at > 0 ? new Date(message.at).toDateString() : ""));
   const isRunning = !data?.hasLater && data?.open.some(({ state }) => state === "running");

@@ -62,6 +62,7 @@ export function OverviewView(): VNode {
                 />
               </div>
               <Channels channels={overview.channels} />
+              {overview.mcpServers.length > 0 && <McpServers servers={overview.mcpServers} />}
               <Failures overview={overview} now={now} />
               <Approvals approvals={overview.approvals} />
               <Schedule scheduled={overview.scheduled} />
@@ -77,7 +78,15 @@ function botName({ channel, accountId }: { channel: string; accountId: string })
   return accountId === "default" ? capitalised(channel) : `${capitalised(channel)} (${accountId})`;
 }
 
-function Verdict({ overview: { faults, stranded, failures }, now }: { overview: Overview; now: number }): VNode {
+function Verdict({
+  overview: { faults: botFaults, mcpServers, stranded, failures },
+  now,
+}: {
+  overview: Overview;
+  now: number;
+}): VNode {
+  const failing = mcpServers.filter(({ state }) => state === "failed");
+  const faults = [...botFaults, ...failing.map(({ name }) => `The MCP server ${name} is not running.`)];
   const recent = failures.filter(({ at }) => at > now - HOUR_MS).length;
   const worries = [
     ...faults,
@@ -147,6 +156,30 @@ function Channels({ channels }: { channels: ChannelStatus[] }): VNode {
               {bot.error && <p>{bot.error}</p>}
             </div>
             <span class={`badge ${BOT_STATES[bot.state][1]}`}>{BOT_STATES[bot.state][0]}</span>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+function McpServers({ servers }: { servers: Overview["mcpServers"] }): VNode {
+  return (
+    <section class="card" aria-labelledby="mcp">
+      <h2 id="mcp">MCP servers</h2>
+      <ul class="items">
+        {servers.map(({ name, state, tools, restarts, lastFault }) => (
+          <li>
+            <div>
+              <strong>{name}</strong>
+              <small>
+                {plural(tools, "tool")} · {plural(restarts, "restart")}
+              </small>
+              {lastFault && <p>Last fault: {lastFault}</p>}
+            </div>
+            <span class={`badge ${{ starting: "busy", running: "good", failed: "bad" }[state]}`}>
+              {capitalised(state)}
+            </span>
           </li>
         ))}
       </ul>
