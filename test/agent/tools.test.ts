@@ -63,7 +63,7 @@ describe("a tool's call and result", () => {
         content: [{ type: "text", text: '{"receipt":"R-77"}' }],
       },
     ]);
-    expect(await alice.says("/context detail")).toMatch(/5 messages, 1 tool call[^]*from tools: 1 message/);
+    expect(await alice.says("/context detail")).toMatch(/5 messages and 1 tool call[^]*from tools: 1 message/);
     expect(await chat.store.lanes()).toEqual([]);
   });
 
