@@ -48,13 +48,16 @@ const step = fc.oneof(
 const say = (person: string, manner = "") => ({ act: "say", person, channel: "telegram", manner });
 /** One run that surely reaches the rarer cases. */
 const TOUR = [
-  ...[say("p", " unpaid"), say("q", " unpaid"), say("p", " spawn"), say("q", " pay")],
+  say("p", " unpaid"),
+  say("q", " unpaid"),
+  say("p", " spawn"),
+  say("q", " pay"),
   { act: "sayInRoom", person: "q", manner: " unpaid" },
   { act: "schedule", person: "q", channel: "slack", how: "ask" },
   { act: "heartbeat" },
   ...["r", "q"].map((person) => ({ act: "decide", person, channel: "slack", command: "/approve" })),
   say("p"),
-];
+].flatMap((each) => [each, { act: "settle" }]);
 
 /** What each step does. `pause` lets the gateway do what it can without the clock. */
 function actionsIn(world: World, pause: () => Promise<unknown>) {
@@ -67,6 +70,8 @@ function actionsIn(world: World, pause: () => Promise<unknown>) {
     command: ({ person, channel, text }) => world.user(person, channel).sends(text),
     dock: ({ person, channel, other }) => world.user(person, channel).sends(`/dock-${other}`),
     restart: () => world.restart(),
+    /** The first run also loads modules, which takes real time. */
+    settle: () => world.gateway.idle(),
     async heartbeat() {
       for (let seconds = 0; seconds < 125; seconds += 25) await clock.advance("25s").then(pause);
     },
