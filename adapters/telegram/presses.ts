@@ -15,7 +15,7 @@ export function isOurPress(update: Update): update is Press {
 /** Resolves once the press is stored. Polling does not wait for the answer that stops the button's spinner. */
 export async function handOverPress(press: Press, api: Api, host: ChannelHost): Promise<Receipt> {
   const incoming = fromPress(press);
-  const counts = incoming && (incoming.origin.chatType !== "channel" || (await mayPost(incoming, api, host)));
+  const counts = incoming && (incoming.origin.chatType === "direct" || (await mayWrite(incoming, api, host)));
   const receipt = counts ? await host.receive(incoming) : "ignored";
   // Telegram refuses to answer a press that waited while the bot was down, or that was answered before a crash.
   inTime((limit) => api.answerCallbackQuery(press.callback_query.id, {}, limit)).catch(() => {});
@@ -43,12 +43,16 @@ function fromPress({ update_id, callback_query: { from, message, data } }: Press
   };
 }
 
-/** Every reader of a channel can press, but only its admins can write there. */
-async function mayPost({ origin }: Incoming, api: Api, { log }: ChannelHost): Promise<boolean> {
+/** Whoever can read a room can press there, with any payload. That must not give a voice to someone who has none. */
+async function mayWrite({ origin }: Incoming, api: Api, { log }: ChannelHost): Promise<boolean> {
+  const isChannel = origin.chatType === "channel";
   try {
     const member = await inTime((limit) => api.getChatMember(origin.chatId, Number(origin.peerId), limit));
+    if (!isChannel) return member.status === "restricted" ? member.can_send_messages : member.status !== "kicked";
     return member.status === "creator" || (member.status === "administrator" && member.can_post_messages === true);
   } catch (error) {
+    // Telegram promises an answer only to an admin, which a bot in a group need not be.
+    if (!isChannel) return true;
     log.warn(`A press in a Telegram channel was ignored, since its sender's rights are unknown. ${reasonOf(error)}`);
     return false;
   }

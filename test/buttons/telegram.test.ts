@@ -33,6 +33,15 @@ describe.each(["built", "mounted"])("a %s bot", (mode) => {
     expect(hawser.received.slice(1)).toMatchObject([{ origin: { chatType: "channel", peerId: "2" } }]);
   });
 
+  it("takes no press in a group from a member who is muted", async () => {
+    const { rig, hawser } = await onTelegram(mode);
+    const question = { ...(await asked(rig)), to: "-300" };
+    rig.mute(1);
+    await rig.press(1, question, "Yes").answered;
+    await rig.press(2, question, "Yes").answered;
+    expect(hawser.received.slice(1)).toMatchObject([{ origin: { chatType: "group", peerId: "2" } }]);
+  });
+
   it("ignores a press whose topic Telegram no longer names", async () => {
     const { rig, hawser, inThread } = await onTelegram(mode);
     inThread(1, "ask");
