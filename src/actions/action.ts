@@ -15,7 +15,6 @@ export type ActionNeeds = Needs<"clock" | "directory" | "channels">;
 
 export type Action = { to: Address } & (
   | { content: Content; isUnrecorded?: true }
-  /** `wasAdmitted`: the turn is dropped if its person has since been shut out. */
   | { prompt: string; wasAdmitted?: true }
 );
 
@@ -33,20 +32,14 @@ export function itemsFor(services: ActionNeeds, action: Action): QueueItem[] {
   const { to } = action;
   const origin = originAt(to);
   if ("prompt" in action) {
-    if (action.wasAdmitted && isAdmitted(services, to) === false) return [];
-    const task = { kind: "ask", deliver: true, to: describeAddress(to), address: to } as const;
-    return [inboxItem(services, { origin, text: action.prompt, task })];
+    const { prompt: text, wasAdmitted } = action;
+    const task = { kind: "ask", deliver: true, to: describeAddress(to), address: to, wasAdmitted } as const;
+    return [inboxItem(services, { origin, text, task })];
   }
   const route = followDock(directory, channels, { to, botId: channels.get(to)?.adapter.botId });
   const delivery = outboxItem(route, action.content);
   const text = !action.isUnrecorded && noteOf(action.content);
   return text ? [delivery, inboxItem(services, { origin, text, edit: { kind: "note" } })] : [delivery];
-}
-
-/** Undefined if this gateway does not have that bot. */
-export function isAdmitted({ directory, channels }: ActionNeeds, to: Address): boolean | undefined {
-  const policy = channels.get(to)?.policy;
-  return policy && directory.admits(policy, { id: "", text: "", origin: originAt(to) });
 }
 
 function noteOf({ parts }: Content): string {

@@ -8,14 +8,17 @@ import { account as accountField } from "../config/fields.ts";
 import { parseWith } from "../config/parse.ts";
 import { accountsOf } from "../identity/join-accounts.ts";
 import { lastSender, parsePeerKey } from "../identity/key-parts.ts";
+import { PairingRequests } from "../identity/pairing-requests.ts";
 import { takeBackReplies } from "../identity/unsent-replies.ts";
+import { INBOX_PREFIX } from "../inbox/job.ts";
 import { botsOf } from "../operator/bots.ts";
-import { eraseSessions } from "../operator/session-changes.ts";
+import { cancelFirstTurns, eraseSessions } from "../operator/session-changes.ts";
 import { buttonTextsOf } from "../replies/payloads.ts";
 import type { Needs } from "../services.ts";
 import { holderOf, personStatesIn } from "../state/person-states.ts";
-import type { RecordChange } from "../store/port.ts";
+import type { RecordChange, Store } from "../store/port.ts";
 import { removalOf, scheduledFor } from "./action.ts";
+import { isSubAgentOf } from "./sub-agent-ids.ts";
 
 export type ForgetNeeds = Needs<
   "config" | "store" | "lanes" | "clock" | "directory" | "channels" | "languages" | "linkOffers" | "failures"
@@ -50,21 +53,26 @@ export async function forget(services: ForgetNeeds, written: string): Promise<Fo
 
   // The schedule goes first, or something could fire into a session that has just been erased.
   await lanes.commit(removalOf(store, scheduledFor(store, accounts)));
+  for (const key of keys) await cancelFirstTurns(services, key);
   let transcriptsErased = await eraseSessions(services, keys);
+  // Only now can their turns start no more sub-agents.
+  const isTheirSubAgent = isSubAgentOf(accounts);
+  const subAgents = await keysInUse(store, isTheirSubAgent);
+  for (const key of subAgents) await cancelFirstTurns(services, key);
+  transcriptsErased += await eraseSessions(services, subAgents, isTheirSubAgent);
   const { enqueue, dequeue, transcripts, records } = await takeBackReplies(store, accounts);
   const buttons = accounts.map((each) => buttonTextsOf({ ...splitAccount(each), chatType: "direct" }));
   await lanes.commit({
     enqueue,
     dequeue,
     transcripts: [...transcripts, ...buttons.map((name) => ({ name, erase: true as const }))],
-    records: [...records, ...recordsOf(services, account, accounts, keys)],
+    records: [...records, ...recordsOf(services, account, accounts, [...keys, ...subAgents])],
   });
   // A message that came meanwhile began a session, which nobody could reach now that the links are gone.
+  for (const key of keys) await cancelFirstTurns(services, key);
   const rows = await Promise.all(keys.map((key) => store.row(key)));
-  transcriptsErased += await eraseSessions(
-    services,
-    keys.filter((_, index) => rows[index]),
-  );
+  const begun = keys.filter((_, index) => rows[index]);
+  if (begun.length > 0) transcriptsErased += await eraseSessions(services, begun);
   await store.purge?.();
   return { accounts, transcriptsErased };
 }
@@ -90,19 +98,31 @@ async function keysOf(services: ForgetNeeds, accounts: string[]): Promise<string
   return [...keys];
 }
 
+/** Those that have a row, archives or a waiting job. */
+async function keysInUse(store: Store, isWanted: (key: string) => boolean): Promise<string[]> {
+  const lanes = (await store.lanes()).filter((lane) => lane.startsWith(INBOX_PREFIX));
+  const keys = [...lanes.map((lane) => lane.slice(INBOX_PREFIX.length)), ...(await store.archivedKeys())];
+  const wanted = new Set(keys.filter(isWanted));
+  for await (const batch of store.rows()) for (const [key] of batch) if (isWanted(key)) wanted.add(key);
+  return [...wanted];
+}
+
 function recordsOf(services: ForgetNeeds, account: string, accounts: string[], keys: string[]): RecordChange[] {
-  const { store, directory, languages, linkOffers, failures } = services;
+  const { store, clock, directory, languages, linkOffers, failures } = services;
   const folded = accounts.map(foldAccount);
   const isTheirs = (other: string): boolean => folded.includes(foldAccount(other));
   const person = directory.people.of(account);
-  return [
+  const removals = [
     ...directory.links.removeWhere((link) => isTheirs(link.account) || link.personId === person?.id),
     ...(person ? [directory.docks.set(person.id, null)] : []),
     ...linkOffers.cancelFor(folded),
+    ...new PairingRequests(store, clock).removeWhere((request) => isTheirs(request.account)),
     ...[holderOf(directory.people, account), ...folded].map((holder) => personStatesIn(store).set(holder, null)),
     ...folded.flatMap((each) => [languages.choices.set(each, null), languages.locales.set(each, null)]),
     ...approvalsIn(store).removeWhere(({ cause }) => isTheirs(accountOf(cause.envelope.origin))),
     ...accounts.flatMap((each) => forgetNotes(store, splitAccount(each))),
     ...failures.removeAbout([...keys, ...accounts]),
   ];
+  // PostgreSQL notes each removal for an hour, with the record's id, which may be their account.
+  return removals.filter(({ table, id }) => store.records(table).has(id));
 }

@@ -6,10 +6,11 @@ import { count, didYouMean } from "../base/text.ts";
 import type { Address, Origin } from "../channel/envelope.ts";
 import { LOCAL_CHANNELS } from "../config/account.ts";
 import { addressOf } from "../delivery/routes.ts";
+import { originAt } from "../inbox/submit.ts";
 import { checkReply, type Reply } from "../replies/reply.ts";
 import { contentOf, storeFiles } from "../replies/reply-files.ts";
 import type { Needs } from "../services.ts";
-import { type Action, type ActionNeeds, isAdmitted, itemsFor, removalOf, scheduledIn } from "./action.ts";
+import { type Action, type ActionNeeds, itemsFor, removalOf, scheduledIn } from "./action.ts";
 
 /** `channel:<user id>`, a room such as `slack:channel:C1`, or a message's `origin`, which also names its bot and thread. */
 export type Recipient = string | Origin;
@@ -79,6 +80,11 @@ async function store(services: SendNeeds, action: Action, at: number | undefined
   throw new HawserError("bad-input", "The prompt was not stored: too much is already waiting in that session.");
 }
 
+function isAdmitted({ directory, channels }: ActionNeeds, to: Address): boolean {
+  const policy = channels.get(to)?.policy;
+  return policy !== undefined && directory.admits(policy, { id: "", text: "", origin: originAt(to) });
+}
+
 function timeIn(options: AskOptions, known: string[], method: string): number | undefined {
   if (typeof options !== "object" || options === null || options instanceof Date)
     throw new HawserError("bad-input", `The last argument of ${method} must be an object, such as { at: date }.`);
@@ -92,15 +98,21 @@ function timeIn(options: AskOptions, known: string[], method: string): number | 
 function addressIn({ directory, channels, store }: SendNeeds, to: Recipient): Address {
   const address = typeof to === "string" ? addressOf(directory, channels, to) : plainOrigin(to);
   const { channel } = address;
+  // An address that names no session must fail now, or it would stop the whole schedule when its time came.
+  directory.keyOf(originAt(address));
   // On a shared store, another gateway may have that bot.
   if (channels.get(address) || LOCAL_CHANNELS.includes(channel) || store.isShared) return address;
   const advice = didYouMean(channel, channels.names()) || " Call gateway.connect first.";
   throw new HawserError("bad-input", `No bot is connected on "${channel}", so nothing was stored.${advice}`);
 }
 
-function plainOrigin(origin: Origin | undefined): Address {
-  const { channel, accountId, chatType, peerId, chatId, threadId, topicId } = origin ?? ({} as Origin);
-  if ([channel, accountId, chatType, peerId, chatId].every((field) => typeof field === "string" && field))
-    return { channel, accountId, chatType, peerId, chatId, threadId, topicId };
-  throw new HawserError("bad-input", 'Expected a recipient such as "telegram:123", or the origin of a message.');
+/** The origin may have been through the host's database, where a missing id becomes `null`. */
+function plainOrigin(origin: Origin | undefined): Origin {
+  const { channel, accountId, chatType, peerId, chatId, threadId, topicId, scope } = origin ?? ({} as Origin);
+  const isId = (id: unknown): boolean => typeof id === "string" && id.trim() !== "";
+  const ids = [channel, accountId, peerId, chatId, threadId ?? chatId, topicId ?? chatId];
+  if (!ids.every(isId) || !["direct", "group", "channel"].includes(chatType))
+    throw new HawserError("bad-input", 'Expected a recipient such as "telegram:123", or the origin of a message.');
+  const within = { threadId: threadId ?? undefined, topicId: topicId ?? undefined, ...(scope && { scope }) };
+  return { channel, accountId, chatType, peerId, chatId, ...within };
 }

@@ -17,6 +17,11 @@ export interface ToolOptions<S extends AnyState = State> {
   turn?: Turn<S>;
 }
 
+/** It is a method so that, as with `execute`, a function written for the AI SDK's options fits too. */
+interface ApprovalRule<S extends AnyState> {
+  decide(input: any, options: ToolOptions<S> & { turn: Turn<S>; context: any }): boolean | PromiseLike<boolean>;
+}
+
 export interface Tool<S extends AnyState = State> {
   description?: any;
   /** A zod schema, any Standard Schema that gives JSON Schema, or the AI SDK's `jsonSchema(…)`. */
@@ -25,7 +30,7 @@ export interface Tool<S extends AnyState = State> {
   /** Running it twice does no harm, so a call that was cut off may run again. */
   idempotent?: boolean;
   /** `true`, or a function of the input. The call then runs only once a person agrees. */
-  needsApproval?: any;
+  needsApproval?: boolean | ApprovalRule<S>["decide"];
   toModelOutput?: any;
   strict?: any;
 }
@@ -35,7 +40,7 @@ export type Tools<S extends AnyState = State> = Record<string, Tool<S>>;
 /** Tools as an agent gets them, to pass on to the AI SDK. Each call is stored before it runs, and its result when it ends. */
 export type TurnTools = Record<
   string,
-  Omit<Tool, "execute"> & { execute(input: any, options: Omit<ToolOptions, "turn">): Promise<any> }
+  Omit<Tool, "execute" | "needsApproval"> & { execute(input: any, options: Omit<ToolOptions, "turn">): Promise<any> }
 >;
 
 export const NO_TOOLS: Record<string, never> = Object.freeze({});
@@ -104,10 +109,17 @@ export async function parseInput(tool: Tool, input: unknown): Promise<unknown> {
  */
 export async function restoreInput(tool: Tool, stored: unknown): Promise<unknown> {
   const parsed = await parseInput(tool, structuredClone(stored)).catch(() => stored);
-  return isDeepStrictEqual(JSON.parse(JSON.stringify(parsed ?? null)), stored) ? parsed : stored;
+  return isDeepStrictEqual(inputAsJson(parsed), stored) ? parsed : stored;
 }
 
-export async function needsApproval(tool: Tool, input: unknown, options: Omit<ToolOptions, "turn">): Promise<boolean> {
+/** A tool's input as JSON, with what JSON would leave out or refuse. */
+export function inputAsJson(input: unknown): unknown {
+  const readable = (_name: string, value: unknown): unknown =>
+    typeof value === "bigint" ? String(value) : value instanceof Set || value instanceof Map ? [...value] : value;
+  return JSON.parse(JSON.stringify(input ?? {}, readable));
+}
+
+export async function needsApproval(tool: Tool, input: unknown, options: ToolOptions): Promise<boolean> {
   const rule: unknown = tool.needsApproval;
   return Boolean(typeof rule === "function" ? await rule(input, options) : rule);
 }

@@ -11,6 +11,8 @@ export interface HeldCall {
   part: ToolCallPart;
   /** Its input has been through the tool's schema already, and a second pass could change it. */
   isParsed?: boolean;
+  /** What the schema made of the input, if it changed it. This is what is shown, and what runs. */
+  input?: unknown;
 }
 
 export interface Approval {

@@ -1,19 +1,20 @@
 // A call that needs approval gets a result that says so. The question is stored and sent with the turn's commit.
 import { isDeepStrictEqual } from "node:util";
+import { inputAsJson } from "../agent/tools.ts";
 import { newCode } from "../base/ids.ts";
 import { count } from "../base/text.ts";
 import type { Address } from "../channel/envelope.ts";
+import { typed } from "../commands/answer.ts";
 import { accountOf } from "../config/account.ts";
-import { notice, outboxItem } from "../delivery/delivery.ts";
+import { type Content, notice, outboxItem } from "../delivery/delivery.ts";
 import { followDock } from "../delivery/routes.ts";
 import type { Language } from "../language/language.ts";
 import { lines, verbatim } from "../language/phrase.ts";
-import type { Content } from "../delivery/delivery.ts";
 import type { Needs } from "../services.ts";
 import { insideLabel } from "../sessions/labels.ts";
 import { textOf, type TranscriptMessage } from "../sessions/transcript.ts";
 import type { Run } from "../turn/run.ts";
-import type { ToolResult } from "../turn/step-log.ts";
+import type { Call, ToolResult } from "../turn/step-log.ts";
 import { valueResult } from "../turn/tool-results.ts";
 import { type Approval, approvalsIn, type HeldCall, isOpen, openApprovalsOf } from "./approval.ts";
 import { words } from "./messages/index.ts";
@@ -26,15 +27,18 @@ const MAX_OPEN = 20;
 const MAX_INPUT_LENGTH = 12_000;
 
 export const WAITING =
-  "This call needs a person's approval, and they are being asked. It has not run. Do not call it again: a system " +
-  "message will tell you their answer. Unless one says that it was approved, it never runs.";
+  "This call needs a person's approval, and they are being asked. It has not run. Do not call it again now: a system " +
+  "message will tell you their answer. Unless one says that it was approved, it never runs. The question may lapse " +
+  "with no such message, so do call it again if you are asked to later.";
 
 export function isHeldForApproval(result: TranscriptMessage): boolean {
   return textOf(result) === WAITING;
 }
 
 /** The result that a call gets in place of running. */
-export function holdForApproval(run: Run, services: AskingNeeds, call: HeldCall): ToolResult {
+export function holdForApproval(run: Run, services: AskingNeeds, { part }: Call, parsedInput: unknown): ToolResult {
+  const json = inputAsJson(parsedInput);
+  const call = { part, input: isDeepStrictEqual(json, part.arguments) ? undefined : json };
   const deny = (reason: string): ToolResult =>
     valueResult(call.part, `This call needs a person's approval, and ${reason}. It was denied and did not run.`, true);
   const question = questionOf(run, services, call);
@@ -56,7 +60,7 @@ export function holdForApproval(run: Run, services: AskingNeeds, call: HeldCall)
   const twin = waiting.find((each) => isSameQuestion(each, question));
   if (!twin && new Set(waiting.map(({ id }) => id)).size >= MAX_OPEN)
     return deny(`${MAX_OPEN} others are waiting already`);
-  return { ...valueResult(call.part, WAITING), approval: twin?.id ?? newCode() };
+  return { ...valueResult(call.part, WAITING), approval: { id: twin?.id ?? newCode(), input: call.input } };
 }
 
 /** Puts the turn's questions into its commit, after its answer. */
@@ -97,7 +101,8 @@ async function ask(run: Run, services: AskingNeeds): Promise<void> {
 function heldIn(run: Run, services: AskingNeeds): Approval[] {
   return run.steps.calls.flatMap(({ part, isParsed, result }) => {
     if (!result?.approval) return [];
-    return { id: result.approval, askedAt: services.clock.now(), ...questionOf(run, services, { part, isParsed }) };
+    const { id, input } = result.approval;
+    return { id, askedAt: services.clock.now(), ...questionOf(run, services, { part, isParsed, input }) };
   });
 }
 
@@ -124,15 +129,16 @@ async function questionText({ id, call, cause }: Approval, language: Language, a
   const who = senderName ? `${insideLabel(senderName)} (${accountOf(origin)})` : accountOf(origin);
   const heading = approver ? words("questionForOthers", { tool, who }) : words("question", { tool });
   return notice(await language.say(lines(heading, verbatim(showInput(call)), words("lasts"))), [
-    { label: await language.say(words("approve")), send: `/approve ${id}` },
-    { label: await language.say(words("deny")), send: `/deny ${id}` },
+    { label: await language.say(words("approve")), send: await language.say(typed("approve", id)) },
+    { label: await language.say(words("deny")), send: await language.say(typed("deny", id)) },
   ]);
 }
 
 /** Characters that hide or reorder text are written as escapes, so that what is shown is what will run. */
-export function showInput({ part }: HeldCall): string {
+export function showInput({ part, input = part.arguments }: HeldCall): string {
   const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(part.arguments, null, 2).replace(/[\p{Cf}\u0085\u2028\u2029]/gu, (hidden) =>
-    hidden.split("").map(escaped).join(""),
+  return JSON.stringify(input, null, 2).replace(
+    /[\p{Cf}\p{Default_Ignorable_Code_Point}\u007F-\u009F\u2028\u2029]/gu,
+    (hidden) => hidden.split("").map(escaped).join(""),
   );
 }

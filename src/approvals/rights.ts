@@ -32,9 +32,7 @@ export function askedAt(services: RightsNeeds, question: Question): Address | un
 /** Whether the question was put to this sender, in this chat or in one of their DMs. */
 export function wasAskedOf(services: RightsNeeds, question: Question, sender: Envelope): boolean {
   const address = askedAt(services, question);
-  if (!address || !isAt(services, address, sender) || !mayAnswer(services, question, sender)) return false;
-  // In a room, a member's own question is put to that member and not to the room.
-  return address.peerId === undefined || isSamePerson(services, accountAt(address), accountOf(sender.origin));
+  return address !== undefined && isAt(services, address, sender) && mayAnswer(services, question, sender);
 }
 
 export function mayAnswer(services: RightsNeeds, question: Question, sender: Envelope): boolean {
@@ -66,7 +64,9 @@ function hasCaused(services: RightsNeeds, { causedBy }: Question, account: strin
 }
 
 function isAt(services: RightsNeeds, address: Address, { origin, parentChatId }: Envelope): boolean {
-  if (address.chatType === "direct") return isSamePerson(services, accountAt(address), accountOf(origin));
+  // In a room, an address with a member is that member's and not the room's.
+  if (address.peerId !== undefined && !isSamePerson(services, accountAt(address), accountOf(origin))) return false;
+  if (address.chatType === "direct") return true;
   const { channel } = address;
   const isThatRoom = (id = ""): boolean => foldId(channel, id) === foldId(channel, address.chatId!);
   if (origin.chatType === "direct" || origin.channel !== channel) return false;

@@ -12,7 +12,7 @@ import type { Gateway, GatewayOptions } from "./gateway.ts";
 import { Runtime } from "./runtime.ts";
 import { runUpkeep } from "../operator/upkeep.ts";
 import type { LocalApi } from "../server/index.ts";
-import { checkSchemas, type State, type StateSchema } from "../state/schemas.ts";
+import { checkSchemas, type InferringState, type State } from "../state/schemas.ts";
 import { configuredStore } from "../store/open.ts";
 import { notify } from "../inbox/system-events.ts";
 import type { Needs } from "../services.ts";
@@ -32,9 +32,7 @@ const DRAIN_MS = 8 * SECOND;
 
 /** Starts a gateway. Add middleware and commands, and connect channels, straight away: they wait for the store themselves. */
 export function createGateway<Session = State["session"], Person = State["person"]>(
-  options?: Omit<GatewayOptions<NoInfer<State<Session, Person>>>, "state"> & {
-    state?: { session?: StateSchema<Session>; person?: StateSchema<Person> };
-  },
+  options?: InferringState<GatewayOptions<NoInfer<State<Session, Person>>>, Session, Person>,
 ): Gateway<State<Session, Person>>;
 export function createGateway(options: GatewayOptions = {}): Gateway {
   checkOptions(options);

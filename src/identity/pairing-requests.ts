@@ -53,6 +53,10 @@ export class PairingRequests {
     return { code, records: [...evictions.filter((eviction) => eviction.id !== id), this.#table.swap(id, request)] };
   }
 
+  removeWhere(isUnwanted: (request: PairingRequest) => boolean): RecordChange[] {
+    return this.#table.removeWhere(isUnwanted);
+  }
+
   close({ accountId, account }: PairingRequest): RecordChange {
     return this.#table.swap(pairingId(accountId, account), null);
   }

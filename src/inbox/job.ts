@@ -22,6 +22,8 @@ export interface BackgroundTask {
   address?: Address;
   /** False: the answer is only recorded. */
   deliver: boolean;
+  /** Its recipient was admitted when it was stored, so it is dropped if they have been shut out since. */
+  wasAdmitted?: true;
   model?: string;
   /** The session that a sub-agent reports to. */
   parent?: { origin: Envelope["origin"]; key?: string; sessionId: string };

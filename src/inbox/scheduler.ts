@@ -156,7 +156,8 @@ export class Scheduler implements LaneWorker {
     return items.filter(({ body }) => {
       if (body.receivedAt > this.#closingSince && !body.edit) return false;
       const { origin } = body.envelope;
-      if (!isFromChat(body) || channels.ready(origin, body.botId) || LOCAL_CHANNELS.includes(origin.channel)) {
+      const needsBot = isFromChat(body) || body.task?.kind === "ask";
+      if (!needsBot || channels.ready(origin, body.botId) || LOCAL_CHANNELS.includes(origin.channel)) {
         return !isHeldUp || body.timing === "immediate" || body.timing === "interrupt";
       }
       const connection = channels.get(origin);

@@ -18,7 +18,16 @@ export function backgroundOrigin(channel: string, name: string): Origin {
 export const SYSTEM_ORIGIN = backgroundOrigin(SYSTEM_CHANNEL, "main");
 
 /** An origin that resolves to the session of whoever is at `address`. */
-export function originAt({ channel, accountId, chatType, peerId, chatId, threadId, topicId }: Address): Origin {
+export function originAt({
+  channel,
+  accountId,
+  chatType,
+  peerId,
+  chatId,
+  threadId,
+  topicId,
+  scope,
+}: Address & Pick<Origin, "scope">): Origin {
   return {
     channel,
     accountId,
@@ -27,6 +36,7 @@ export function originAt({ channel, accountId, chatType, peerId, chatId, threadI
     chatId: chatId ?? peerId!,
     threadId,
     topicId,
+    ...(scope && { scope }),
   };
 }
 

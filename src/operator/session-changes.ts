@@ -42,17 +42,30 @@ export async function deleteSession(services: EditNeeds, written: string): Promi
   return { key, transcriptsErased };
 }
 
-/** Returns how many transcripts it erased. The store may keep traces of them until it is purged. */
-export async function eraseSessions(services: EditNeeds, keys: readonly string[]): Promise<number> {
+/**
+ * Returns how many transcripts it erased. The store may keep traces of them until it is purged.
+ * `isErased` may also name keys of which nothing but an unlisted archive is left.
+ */
+export async function eraseSessions(
+  services: EditNeeds,
+  keys: readonly string[],
+  isErased = (key: string): boolean => keys.includes(key),
+): Promise<number> {
   const { store } = services;
-  if (keys.length === 0) return 0;
   let erased = 0;
   for (const key of keys) erased += await eraseListed(services, key);
-  const unlisted = await unlistedArchivesOf(store, keys);
+  const unlisted = await unlistedArchivesOf(store, isErased);
   await inBatches(unlisted, (name) => store.commit({ transcripts: [erasure(name)] }));
-  const records = approvalsIn(store).removeWhere((approval) => keys.includes(keyOfApproval(services, approval)));
+  const records = approvalsIn(store).removeWhere((approval) => isErased(keyOfApproval(services, approval)));
   if (records.length > 0) await store.commit({ records });
   return erased + unlisted.length;
+}
+
+/** Cancels the turns that wait for a session which has not begun yet. */
+export async function cancelFirstTurns(services: EditNeeds, key: string): Promise<void> {
+  const { store } = services;
+  const [row, waiting] = await Promise.all([store.row(key), store.queue(inboxLane(key))]);
+  if (!row && waiting.length > 0) await editInLane(services, key, "delete");
 }
 
 async function eraseListed(services: EditNeeds, key: string): Promise<number> {
@@ -74,7 +87,7 @@ async function editInLane(
   services: EditNeeds,
   key: string,
   kind: "reset" | "delete",
-  sessionId: string,
+  sessionId?: string,
 ): Promise<void> {
   const { store, lanes } = services;
   // No limit on the lane's length: a flooded session is the one that most needs this.
@@ -86,20 +99,19 @@ async function editInLane(
       throw new HawserError("store-failed", `The ${kind} of ${key} is stored, and will happen when its turn comes.`);
     await pause(systemClock, POLL_MS);
   }
-  if ((await store.row(key))?.sessionId === sessionId)
+  if (sessionId && (await store.row(key))?.sessionId === sessionId)
     throw new HawserError("store-failed", `The ${kind} of ${key} failed. \`hawser status\` says why.`);
 }
 
 /** Old cron runs, removed rows and sessions that left a full list. One in any key's list belongs to that key. */
-async function unlistedArchivesOf(store: Store, keys: readonly string[]): Promise<string[]> {
+async function unlistedArchivesOf(store: Store, isWanted: (key: string) => boolean): Promise<string[]> {
   const listed = new Set<string>();
   await inBatches(await store.archivedKeys(), async (other) => {
     for (const { transcript } of await store.archives(other)) listed.add(transcript);
   });
   const owned: string[] = [];
   await inBatches(await store.transcripts(), async (name) => {
-    if (parseArchiveName(name) && !listed.has(name) && keys.includes((await ownerOf(store, name)) ?? ""))
-      owned.push(name);
+    if (parseArchiveName(name) && !listed.has(name) && isWanted((await ownerOf(store, name)) ?? "")) owned.push(name);
   });
   return owned;
 }

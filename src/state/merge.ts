@@ -5,7 +5,7 @@ export type Fields = Record<string, unknown>;
 type Settle = (before: unknown, after: unknown, current: unknown) => unknown;
 
 export function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
 }
 
 /**

@@ -92,7 +92,9 @@ export class RunState {
     // An account that has left its person takes nothing along.
     if (isPersonHolder(holder) && !isPersonHolder(copy.holder)) return;
     const merged = merge(before, after, asJson(copy.value)) as Fields;
-    assignInPlace(copy.value, structuredClone(merged));
+    // The schema brings back what JSON lacks, such as a date. If it does not fit now, a later change may mend it.
+    const value = this.#fits(scope, merged) ? readState(this.#schema(scope), scope, merged) : structuredClone(merged);
+    assignInPlace(copy.value, value);
   }
 
   /** Throws if a changed state cannot be stored. */
@@ -121,15 +123,15 @@ export class RunState {
       const current = asJson(this.#joined(stored));
       if (areApart(read, value, current)) {
         const merged = merge(read, value, current);
-        if (this.#fits(merged)) return states.swap(holder, [merged as Fields]);
+        if (this.#fits("person", merged)) return states.swap(holder, [merged as Fields]);
       }
     }
     return { ...states.set(holder, [value]), expect: version ?? null };
   }
 
-  #fits(value: unknown): boolean {
+  #fits(scope: Scope, value: unknown): boolean {
     try {
-      return Boolean(storableState(this.#schema("person"), "person", value));
+      return Boolean(storableState(this.#schema(scope), scope, value));
     } catch {
       return false;
     }

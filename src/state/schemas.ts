@@ -24,6 +24,11 @@ export type StateSchemas<Shape extends AnyState = State> = {
   [Name in Scope]?: StateSchema<Shape[Name]>;
 };
 
+/** Options whose state is inferred from the schemas alone, so that an untyped tool or agent does not widen it. */
+export type InferringState<Options, Session, Person> = Omit<Options, "state"> & {
+  state?: { session?: StateSchema<Session>; person?: StateSchema<Person> };
+};
+
 /** The state of a gateway that has no schemas. */
 export const NO_STATE: State = Object.defineProperties({} as State, {
   session: { get: () => noSchema("session") },
@@ -47,7 +52,11 @@ export function checkSchemas(schemas: unknown): void {
     if (scope !== "session" && scope !== "person") refuse('is not known: use "session" or "person"');
     if (schema === undefined) continue;
     if (typeof (schema as StateSchema | null)?.parse !== "function") refuse("must be a zod schema");
-    parse(schema as StateSchema, {}, (cause) => refuse(`must accept {}, so give each field a default: ${cause}`));
+    const read = (input: unknown, fault: string): Fields =>
+      parse(schema as StateSchema, input, (cause) => refuse(`${fault}: ${cause}`));
+    const blank = read({}, "must accept {}, so give each field a default");
+    // A change to a Set or a Map does not show in JSON, so it would be lost without an error.
+    read(JSON.parse(JSON.stringify(blank)), "is stored as JSON, and must accept its own defaults in that form");
   }
 }
 

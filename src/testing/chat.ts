@@ -11,20 +11,24 @@ import type { Gateway, GatewayOptions } from "../gateway/gateway.ts";
 import { BUILT_IN_LANGUAGES } from "../language/catalogue.ts";
 import { allMessages } from "../language/check-messages.ts";
 import { compile } from "../language/language.ts";
+import type { AnyState, InferringState, State } from "../state/schemas.ts";
 import { memoryStore } from "../store/memory.ts";
 import type { Store } from "../store/port.ts";
 import { ChatUser } from "./chat-user.ts";
 import { FakeChannel } from "./fake-channel.ts";
 import { FakeClock } from "./fake-clock.ts";
 
-export interface ChatOptions extends Pick<GatewayOptions, "tools" | "state" | "stateDir" | "store"> {
+export interface ChatOptions<S extends AnyState = State> extends Pick<
+  GatewayOptions<S>,
+  "tools" | "state" | "stateDir" | "store"
+> {
   /** Default: answers `re: <text>`. `null` runs the built-in agent on the config's models. */
-  agent?: Agent | null;
+  agent?: Agent<S> | null;
   /** Default: telegram, discord and slack. Their DMs are open unless the config gives a `dmPolicy`. */
   channels?: string[];
   clock?: FakeClock;
   /** Adds middleware and commands, at the start and at each restart. */
-  setUp?: (gateway: Gateway) => void;
+  setUp?: (gateway: Gateway<S>) => void;
 }
 
 export interface Speaker {
@@ -33,12 +37,12 @@ export interface Speaker {
 }
 
 /** A gateway on fake channels, a fake clock and a memory store, with people to talk to it. */
-export class Chat {
-  gateway!: Gateway;
+export class Chat<Session = State["session"], Person = State["person"]> {
+  gateway!: Gateway<State<Session, Person>>;
   readonly clock: FakeClock;
   readonly store: Store;
   /** Every turn that the agent was given. */
-  readonly turns: Turn[] = [];
+  readonly turns: Turn<State<Session, Person>>[] = [];
   readonly logs: string[] = [];
   readonly alice = this.person("alice");
   readonly bob = this.person("bob");
@@ -47,7 +51,7 @@ export class Chat {
 
   constructor(
     private config: ConfigInput,
-    private readonly options: ChatOptions,
+    private readonly options: ChatOptions<State<Session, Person>>,
   ) {
     this.clock = options.clock ?? new FakeClock();
     this.store = options.store ?? memoryStore();
@@ -80,7 +84,7 @@ export class Chat {
     this.config = config;
     const { agent = ({ text }) => `re: ${text}`, tools, state, setUp } = this.options;
     const log = (line: string): void => void this.logs.push(line);
-    this.gateway = createGateway({
+    this.gateway = createGateway<Session, Person>({
       agent: agent ? (turn) => (this.turns.push(turn), agent(turn)) : undefined,
       config: { ...config, session: { timezone: "UTC", ...config.session } },
       tools,
@@ -103,6 +107,10 @@ export class Chat {
 }
 
 /** Starts a `Chat`. Its time zone is UTC unless the config names one. */
+export function chat<Session = State["session"], Person = State["person"]>(
+  config?: ConfigInput,
+  options?: InferringState<ChatOptions<NoInfer<State<Session, Person>>>, Session, Person>,
+): Promise<Chat<Session, Person>>;
 export async function chat(config: ConfigInput = {}, options: ChatOptions = {}): Promise<Chat> {
   // Moving the fake clock does not wait for a module to load, so a first notice would come late.
   await Promise.all([compile("", "en"), ...BUILT_IN_LANGUAGES.map(allMessages)]);

@@ -1,10 +1,11 @@
 // What a turn and a request for a summary share: one call to one model's agent, under the time-out.
-import { createHash } from "node:crypto";
+import { subAgentId } from "../actions/sub-agent-ids.ts";
 import type { Agent, Model, Turn } from "../agent/agent.ts";
 import { Cancellation } from "../base/cancellation.ts";
 import { SECOND } from "../base/clock.ts";
 import { HawserError } from "../base/errors.ts";
 import { asModelError } from "../agent/provider/errors.ts";
+import { accountOf } from "../config/account.ts";
 import { backgroundOrigin, submit } from "../inbox/submit.ts";
 import { ChatError } from "../language/chat-error.ts";
 import type { Needs } from "../services.ts";
@@ -56,8 +57,7 @@ export function spawner({ session, job, assignment }: Run, services: CallNeeds):
       throw new HawserError("bad-input", "A sub-agent cannot start sub-agents of its own.");
     if (model && !services.models.find(model)) throw new HawserError("bad-input", `There is no model "${model}".`);
     // Derived from the job, so that a turn that runs again after a crash does not start the same sub-agent twice.
-    const hash = createHash("sha256").update(`${assignment.item.id} ${model} ${text}`).digest("hex");
-    const uuid = hash.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-8$4-$5");
+    const uuid = subAgentId(accountOf(job.envelope.origin), `${assignment.item.id} ${model} ${text}`);
     const child = backgroundOrigin("subagent", uuid);
     const parent = { origin: job.envelope.origin, key: job.key, sessionId: session.id };
     await submit(

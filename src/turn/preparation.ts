@@ -81,7 +81,8 @@ export const checkAccess: Handler<"channels" | "directory" | "store"> = (run, ne
   const { channels, directory } = services;
   // The scheduler takes a job that has moved to its new lane.
   if (assignment.cancellation.reason || laneOf(directory, job) !== assignment.lane.name) return Promise.resolve();
-  const policy = isFromChat(job) && !job.guest && channels.get(job.envelope.origin)?.policy;
+  const needsAdmission = isFromChat(job) ? !job.guest : job.task?.wasAdmitted;
+  const policy = needsAdmission && channels.get(job.envelope.origin)?.policy;
   if (!policy || directory.admits(policy, job.envelope)) return next();
   return endWithNotice(run, services, words("noLongerAdmitted"));
 };

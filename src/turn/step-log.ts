@@ -15,8 +15,8 @@ export interface ToolResult {
   isJson?: boolean;
   /** The call was cut off, and this only says so. */
   isUnknown?: boolean;
-  /** The call has not run, and waits for this approval. */
-  approval?: string;
+  /** The call has not run, and waits for this approval. `input` is as in `HeldCall`. */
+  approval?: { id: string; input?: unknown };
 }
 
 export interface Call {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Turn } from "../agent/agent.ts";
 import type { StreamEvent } from "../agent/read-result.ts";
 import {
+  inputAsJson,
   NO_TOOLS,
   needsApproval,
   parseInput,
@@ -132,11 +133,15 @@ export class ToolRunner {
       const repeated = this.#takeEarlier(part);
       if (!repeated) {
         const given = { messages: [], ...options };
-        const isHeld = await needsApproval(tool, input, { toolCallId: part.id, messages: given.messages });
+        const isHeld = await needsApproval(tool, input, {
+          toolCallId: part.id,
+          messages: given.messages,
+          turn: this.turn(),
+        });
         const call = this.#addCall(part);
         if (!isHeld) return this.#execute(call, tool, input, given);
         heldIds.add(part.id);
-        await this.#finish(call, holdForApproval(this.run, this.services, call));
+        await this.#finish(call, holdForApproval(this.run, this.services, call, input));
         return textOf(call.result!.message);
       }
       const earlier = await this.#resultOf(repeated);
@@ -175,9 +180,10 @@ export class ToolRunner {
       // A copy, since the tool may change its input and the store may keep the call.
       input = await (call.isParsed ? restoreInput : parseInput)(tool, asJson(call.part.arguments));
       // The approved call is the turn's first. A model cannot pass for it by choosing an id.
-      const isApproved = this.run.job.decision?.isApproved && call === this.run.steps.calls[0];
-      if (!isApproved && (await needsApproval(tool, input, { toolCallId, messages })))
-        return await this.#finish(call, holdForApproval(this.run, this.services, call));
+      const { decision } = this.run.job;
+      if (decision?.isApproved && call === this.run.steps.calls[0]) input = await asShown(tool, input, decision.call);
+      else if (await needsApproval(tool, input, { toolCallId, messages, turn: this.turn() }))
+        return await this.#finish(call, holdForApproval(this.run, this.services, call, input));
     } catch (error) {
       return refuse(`The input is not valid: ${excerpt(messageOf(error), 2000)}`);
     }
@@ -268,6 +274,15 @@ export class ToolRunner {
   #toolNamed(name: string): Tool | undefined {
     return Object.hasOwn(this.run.tools, name) ? this.run.tools[name] : undefined;
   }
+}
+
+/** A schema may read an input differently today, as when a default is random. The person agreed to what they saw. */
+async function asShown(
+  tool: Tool,
+  input: unknown,
+  { part, input: shown = part.arguments }: HeldCall,
+): Promise<unknown> {
+  return isDeepStrictEqual(inputAsJson(input), shown) ? input : restoreInput(tool, asJson(shown));
 }
 
 export function asJson(value: unknown): unknown {

@@ -1,8 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { createGateway } from "hawser";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
 import { parseConfig } from "../../src/config/parse.ts";
+import { archiveName } from "../../src/sessions/transcript.ts";
 import { configuredStore } from "../../src/store/open.ts";
 import { ALICE_LINKED, keysOf, lastPrompt, link, slowAgent, startChat, tempDir } from "../support/dialogue.ts";
 
@@ -13,6 +15,11 @@ const after = (chat, ms) => ({ at: new Date(chat.clock.now() + ms) });
 async function pass(chat, time) {
   await chat.clock.advance(time);
   await chat.gateway.idle();
+}
+
+function allTextIn(folder) {
+  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  return files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8")).join("\n");
 }
 
 describe("send", () => {
@@ -86,6 +93,44 @@ describe("ask", () => {
     expect(lastPrompt(chat)).toMatch(/my bike is red\n\[System\] Remind them\.$/);
   });
 
+  it("reaches a member's own session, in a room where each has one", async () => {
+    const chat = await startChat({ channels: { telegram: { groups: { "-1": { scope: "sender" } } } } });
+    await chat.alice.on("telegram").in("-1").says("my own words");
+    await chat.gateway.send(chat.turns[0].origin, "It has shipped.");
+    await chat.gateway.ask(chat.turns[0].origin, "Remind them.", after(chat, HOUR));
+    await pass(chat, "1h");
+    expect(await keysOf(chat)).toEqual([chat.turns[0].session.key]);
+    expect(lastPrompt(chat)).toMatch(/my own words[^]*It has shipped[^]*Remind them/);
+  });
+
+  it("takes an origin that came back from a database, and refuses one that would block the schedule", async () => {
+    const chat = await startChat({ channels: { telegram: { groupPolicy: "open" } } });
+    const origin = { channel: "telegram", accountId: "default", chatType: "group", peerId: "alice", chatId: "-1" };
+    for (const slip of [{ topicId: 7 }, { chatId: " " }, { chatType: "room" }])
+      await expect(chat.gateway.ask({ ...origin, ...slip }, "No.", after(chat, HOUR))).rejects.toThrow(/origin/);
+    await expect(chat.gateway.ask("telegram:group: ", "No.", after(chat, HOUR))).rejects.toThrow(/empty id/);
+    await chat.gateway.ask({ ...origin, threadId: null, topicId: null }, "Remind them.", after(chat, HOUR));
+    await pass(chat, "1h");
+    expect(chat.turns.map(({ session }) => session.key)).toEqual(["agent:main:telegram:group:-1"]);
+  });
+
+  it("waits for its bot after a start, and so for the middleware and the policy that come with it", async () => {
+    const chat = await startChat();
+    for (const to of ["telegram:1", "telegram:2"]) await chat.gateway.ask(to, "Remind them.", after(chat, HOUR));
+    await chat.gateway.close();
+    await chat.clock.advance("2h");
+    const asked = [];
+    const agent = ({ origin, text }) => (asked.push([origin.peerId, text]), "Hello.");
+    const gateway = createGateway({ agent, store: chat.store, clock: chat.clock, stateDir: tempDir(), api: false });
+    onTestFinished(() => gateway.close());
+    await gateway.idle();
+    gateway.use((ctx, next) => ((ctx.text += " Be kind."), next()));
+    chat.channel("telegram").options = { dmPolicy: "allowlist", allowFrom: ["2"] };
+    await gateway.connect(chat.channel("telegram"));
+    await gateway.idle();
+    expect(asked).toEqual([["2", "Remind them. Be kind."]]);
+  });
+
   it("runs nothing for someone who has been shut out since", async () => {
     const allow = (allowFrom) => ({ channels: { telegram: { dmPolicy: "allowlist", allowFrom } } });
     const chat = await startChat(allow(["1", "2"]));
@@ -151,14 +196,51 @@ describe("forget", () => {
     await slow.started;
 
     expect(await chat.gateway.forget("discord:alice")).toMatchObject({ accounts: ["discord:alice", "telegram:alice"] });
-    const files = readdirSync(stateDir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-    const onDisk = files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8")).join("\n");
+    const onDisk = allTextIn(stateDir);
     expect(onDisk).not.toContain("SECRET");
     expect(onDisk).toContain("KEPT");
     expect(await keysOf(chat)).toEqual(["agent:main:telegram:direct:bob"]);
     await first.says("again");
     expect(chat.turns.at(-1)).toMatchObject({ session: { key: "agent:main:telegram:direct:alice" } });
     expect(chat.turns.at(-1).state.person.notes).toEqual(["again"]);
+  });
+
+  it("erases the sub-agents that they started: finished, running, waiting and cleaned up", async () => {
+    const stateDir = tempDir();
+    const slow = slowAgent();
+    const keys = [];
+    const agent = async (turn) => {
+      if (turn.kind !== "chat") return slow.agent(turn);
+      for (const task of turn.text.split(", ")) keys.push(await turn.spawn(task));
+      return "On it.";
+    };
+    const store = configuredStore(parseConfig({}), stateDir);
+    const chat = await startChat({ agents: { defaults: { maxConcurrent: 4 } } }, { stateDir, store, agent });
+    await chat.bob.on("telegram").says("KEPT task");
+    await chat.alice.on("telegram").says("SECRET old, SECRET done");
+    const name = `${(await store.row(keys[1])).sessionId}.jsonl`;
+    const renamed = { name, renameTo: archiveName(name, "deleted", chat.clock.now()) };
+    await store.commit({ sessions: [{ key: keys[1], remove: true }], transcripts: [renamed] });
+    await chat.alice.on("telegram").asks("slow SECRET, SECRET waiting");
+    await slow.started;
+
+    await chat.gateway.forget("telegram:alice");
+    expect(allTextIn(stateDir)).not.toContain("SECRET");
+    expect(await keysOf(chat)).toEqual([keys[0], "agent:main:telegram:direct:bob"]);
+  });
+
+  it("erases a first message that is still waiting, and a request to be paired", async () => {
+    const stateDir = tempDir();
+    const slow = slowAgent();
+    const store = configuredStore(parseConfig({}), stateDir);
+    const config = { agents: { defaults: { maxConcurrent: 1 } }, channels: { discord: { dmPolicy: "pairing" } } };
+    const chat = await startChat(config, { stateDir, store, agent: slow.agent });
+    await chat.alice.on("discord").says("hello", { senderName: "SECRET name" });
+    await chat.bob.on("telegram").sends("slow");
+    await slow.started;
+    await chat.alice.on("telegram").sends("SECRET");
+    for (const account of ["telegram:alice", "discord:alice"]) await chat.gateway.forget(account);
+    expect(allTextIn(stateDir)).not.toContain("SECRET");
   });
 
   it("spares the person whom the account has left, and a conversation that everybody shares", async () => {

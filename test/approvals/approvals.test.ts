@@ -5,6 +5,7 @@ import { ALICE_LINKED, deferred, link, startChat } from "../support/dialogue.ts"
 import { faultsIn } from "../support/requests.ts";
 
 const ROOMS = { telegram: { groupPolicy: "open" } };
+const WITH_RECIPIENT = z.object({ amount: z.number(), to: z.string() });
 const NO_STAFF_ADMITTED = { slack: { dmPolicy: "allowlist", allowFrom: ["U1"], groupPolicy: "disabled" } };
 
 /** A model that calls `refund` for each "refund <amount>", and otherwise says what it was last told. */
@@ -201,7 +202,7 @@ it("gives a model that repeats the approved call its result, and no second quest
 
 it("shows hidden characters, and asks in the reader's language", async () => {
   const agent = scriptedModel([{ calls: [{ name: "refund", input: { amount: 50, to: "a\u202Eb\u200B" } }] }]);
-  const chat = await shop({ language: "pt" }, { agent });
+  const chat = await shop({ language: "pt" }, { agent, tool: { inputSchema: WITH_RECIPIENT } });
   expect(await chat.alice.on("telegram").says("refund")).toContain(String.raw`"to": "a\u202eb\u200b"`);
   expect(chat.alice.on("telegram").buttons).toEqual(["Aprovar", "Recusar"]);
 });
@@ -218,4 +219,50 @@ it("holds the call of a host's own loop, and does not put its input through the 
   const chat = await shop({}, { agent, tool: { inputSchema } });
   expect(await chat.alice.on("telegram").says("refund")).toMatch(/^One moment\.\nMay I run refund[^]*5000/);
   expect(await chat.alice.on("telegram").presses("Approve")).toContain("Result: paid 5000");
+});
+
+it("shows the input as the schema gives it to the tool, and runs that very input", async () => {
+  let serial = 0;
+  const inputSchema = z.object({
+    amount: z.number().default(1000),
+    serial: z.number().default(() => ++serial),
+    day: z.string().transform((day) => new Date(day)),
+  });
+  const agent = scriptedModel([{ calls: [{ name: "refund", input: { euros: 5, day: "2030-01-01" } }] }, "Done."]);
+  const inputs = [];
+  const chat = await shop({}, { agent, tool: { inputSchema, execute: (input) => inputs.push(input) } });
+  const shown = JSON.parse(/\{[^]*\}/.exec(await chat.alice.on("telegram").says("refund"))[0]);
+  expect(shown).toEqual({ amount: 1000, serial: expect.any(Number), day: "2030-01-01T00:00:00.000Z" });
+  await chat.alice.on("telegram").presses("Approve");
+  expect(inputs).toEqual([{ ...shown, day: new Date("2030-01-01") }]);
+});
+
+it("shows characters that are drawn as nothing", async () => {
+  const agent = scriptedModel([{ calls: [{ name: "refund", input: { amount: 50, to: "a\u3164\u{E0101}\u009B" } }] }]);
+  const chat = await shop({}, { agent, tool: { inputSchema: WITH_RECIPIENT } });
+  expect(await chat.alice.on("telegram").says("refund")).toContain(String.raw`"a\u3164\udb40\udd01\u009b"`);
+});
+
+it("lists commands that can be typed, where there are no buttons and the prefix is not a slash", async () => {
+  const chat = await shop({ commands: { prefixes: ["!"] } });
+  chat.channel("telegram").maxButtons = undefined;
+  const [, typed] = /Approve: (.*)/.exec(await chat.alice.on("telegram").says("refund 50"));
+  expect(await chat.alice.on("telegram").says(typed)).toBe("Approved: refund.\nResult: paid 50");
+});
+
+it("is not for a bystander when a prompt was meant for one member of a room", async () => {
+  const chat = await shop({ channels: ROOMS });
+  const [alice, bob] = [chat.alice, chat.bob].map((person) => person.on("telegram").in("-1"));
+  await alice.says("hello");
+  await chat.gateway.ask(chat.turns[0].origin, "refund 50");
+  await chat.gateway.idle();
+  expect(await bob.presses("Approve")).toContain("someone else");
+  await alice.presses("Approve");
+  expect(chat.refunds).toEqual([["alice", 50]]);
+});
+
+it("lets needsApproval read the turn", async () => {
+  const chat = await shop({}, { tool: { needsApproval: (_input, { turn }) => turn.origin.peerId === "bob" } });
+  expect(await chat.alice.on("telegram").says("refund 50")).toBe("Result: paid 50");
+  expect(await chat.bob.on("telegram").says("refund 50")).toMatch(/^May I run/);
 });

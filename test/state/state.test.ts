@@ -180,3 +180,24 @@ it("refuses a schema that cannot begin empty, and says how to get a state that h
   const chat = await startChat({}, { agent: ({ state }) => JSON.stringify(state.person) });
   expect(await chat.alice.on("telegram").says("hi")).toContain("Give createGateway a schema");
 });
+
+it("keeps dates as dates when a finished step's change is made again", async () => {
+  const person = z.object({ first: z.coerce.date().optional(), last: z.coerce.date().default(new Date(0)) });
+  const stepped = deferred();
+  const agent = async ({ state, step, attempt }) => {
+    await step("visit", () => void Object.assign(state.person, { first: new Date(1), last: new Date(2) }));
+    if (attempt === 1) await (stepped.resolve(), new Promise(() => {}));
+    return `${state.person.first.getTime()} ${state.person.last.getTime()}`;
+  };
+  const chat = await startChat({}, { state: { person }, agent });
+  await chat.alice.on("telegram").sends("hello");
+  await stepped.promise;
+  await chat.restart();
+  await chat.gateway.idle();
+  expect(chat.alice.on("telegram").lastReply).toBe("1 2");
+});
+
+it("refuses a schema whose values JSON would silently lose", async () => {
+  const person = z.object({ tags: z.set(z.string()).default(new Set()) });
+  await expect(startChat({}, { state: { person } })).rejects.toThrow(/state\.person.*JSON.*tags/);
+});
