@@ -134,12 +134,6 @@ async function confirm(run: Run, services: LinkNeeds, confirmation: string): Pro
   ) {
     return words("linkChanged");
   }
-  const { records, sessions, transcripts } = await joinAccounts(services, first, second);
-  // The merge decides what becomes of this session.
-  run.session.detach();
-  changes.records.push(...records);
-  changes.sessions.push(...sessions);
-  changes.transcripts.push(...transcripts);
   const done = (side: LinkSide): Phrase =>
     sentences(
       words("linked", { other: side.account }),
@@ -147,6 +141,13 @@ async function confirm(run: Run, services: LinkNeeds, confirmation: string): Pro
       isEnabled(services.config, { name: "dock" }) && words("linkedDockHint", { channel: side.address.channel }),
     );
   await tell(run, services, other, done(own));
+  // Last, since a turn that ends between this and the commit makes the command run again.
+  const { records, sessions, transcripts } = await joinAccounts(services, first, second);
+  // The merge decides what becomes of this session.
+  run.session.detach();
+  changes.records.push(...records);
+  changes.sessions.push(...sessions);
+  changes.transcripts.push(...transcripts);
   return done(other);
 }
 

@@ -88,6 +88,8 @@ describe("any adapter", () => {
   it("is given the command menu again after a passing fault", async () => {
     const publishCommands = vi.fn().mockRejectedValueOnce(new Error("502")).mockResolvedValue(undefined);
     const { clock } = await connect(adapterWith(() => {}, { publishCommands }));
+    // The menu's words are loaded first.
+    await eventually(() => expect(publishCommands).toHaveBeenCalledTimes(1));
     await clock.advance("1h");
     expect(publishCommands).toHaveBeenCalledTimes(2);
   });

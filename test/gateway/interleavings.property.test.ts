@@ -49,7 +49,9 @@ test("links, docks, previews and restarts during turns leave nothing stuck, doub
     }
     for (const release of held) release();
     held = undefined;
-    await chat.gateway.idle();
+    // A link that meets several ending turns in a row pauses before it tries again.
+    const idle = chat.gateway.idle().then(() => true);
+    while (!(await Promise.race([idle, chat.clock.advance(100)])));
 
     const answersIn = (replies: string[]) =>
       replies.filter((reply) => reply.includes("so far")).map((reply) => reply.split("done: ")[1]);
