@@ -51,6 +51,8 @@ export const dock: Command<"channels" | "directory" | "clock", typeof args> = {
     const wanted = written.includes(":") ? splitAccount(written) : { channel: written, peerId: undefined };
     const channel = wanted.channel.toLowerCase();
     const named = { channel: channelName(channel) };
+    // After a restart, this command may be resumed while the other bot is still logging in.
+    for (const { state, firstLogin } of channels.on(channel)) if (state === "connecting") await firstLogin;
     const bots = channels.on(channel).filter(({ state }) => state === "ready");
     if (bots.length === 0) return withChannels(words("dockNotConnected", named), run.caller, services);
 

@@ -14,6 +14,8 @@ export interface Connection {
   canSend?: boolean;
   /** It is taking so long to connect that nothing should wait for it. */
   isOverdue?: boolean;
+  /** Resolves when its first login has ended or is overdue. */
+  firstLogin?: Promise<unknown>;
   /** Why it is `failed`. */
   error?: string;
 }

@@ -46,7 +46,11 @@ export class BotRunner {
       this.connection.isOverdue = true;
       void this.#wakeLanes();
     };
-    const first = this.#logIn().finally(this.services.clock.after(PATIENCE_MS, stopWaiting, true));
+    const first = this.#logIn();
+    this.connection.firstLogin = new Promise<void>((resolve) => {
+      const cancel = this.services.clock.after(PATIENCE_MS, () => resolve(stopWaiting()), true);
+      void first.finally(cancel).then(() => resolve());
+    });
     // With a store that did not open, there is nothing to connect for.
     Promise.all([first, this.wiring.opened])
       .then(([result]) => this.#keepTrying(result))
