@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { setImmediate } from "node:timers/promises";
 import type { Adapter } from "../channel/adapter.ts";
+import type { Incoming } from "../channel/envelope.ts";
 import { SendError } from "../channel/send-error.ts";
 import { channelOptionsSchema } from "../config/channel-schema.ts";
 import { layOut } from "../markup/lay-out.ts";
@@ -24,6 +26,11 @@ const BUTTONS = [
   { label: "Yes", payload: "hawser:yes" },
   { label: "Não", payload: `hawser:/deny "ã" <&>`.padEnd(63, "x") },
 ];
+
+/** The gateway refuses a message without these. */
+function assertIds({ id, origin: { peerId, chatId } }: Incoming): void {
+  for (const each of [id, peerId, chatId]) assert.match(each, /\S/);
+}
 
 function failedSend(failure: "rate-limit" | "server-error" | "refusal", isRight: (error: unknown) => boolean): Check {
   return {
@@ -63,9 +70,8 @@ export const CHECKS: Record<string, Check> = {
   "hands over a direct message as plain JSON with no secret in it": {
     async run(trial, adapter) {
       const message = await trial.says("a < b && ünï 🙂");
-      const { chatType, peerId, chatId } = message.origin;
-      assert.equal(chatType, "direct");
-      for (const id of [message.id, peerId, chatId]) assert.match(id, /./);
+      assert.equal(message.origin.chatType, "direct");
+      assertIds(message);
       const stored = JSON.stringify(message, function (this: Record<string, unknown>, key, value: unknown) {
         const isJson = Object.is(this[key], value) && typeof value !== "function" && !(value instanceof Map);
         assert.ok(isJson, `${key} would not survive being stored`);
@@ -136,9 +142,14 @@ export const CHECKS: Record<string, Check> = {
   },
 
   "leaves commands to the gateway": {
-    async run(trial) {
+    async run(trial, adapter) {
       await trial.says("!new model-b hello");
-      await trial.shows({});
+      await trial.says("/new model-b hello");
+      const to = await trial.openChat();
+      // If the adapter has begun an answer of its own, that must arrive before this one.
+      await setImmediate();
+      await adapter.send(to, trial.outgoing("only this"));
+      await trial.shows({ ann: ["only this"] });
     },
   },
 
@@ -148,9 +159,25 @@ export const CHECKS: Record<string, Check> = {
       await harness.mention("in a room", trial.nameOf("ann"));
       const message = await trial.heard("in a room");
       assert.notEqual(message.origin.chatType, "direct");
+      assertIds(message);
       assert.equal(message.addressed, true, "the mention is not marked as addressed");
       await adapter.send(trial.addressOf(message), trial.outgoing("answer"));
       await trial.shows({ room: ["answer"] });
+    },
+  },
+
+  "tells a room's members apart, by the ids that their DMs have": {
+    needs: ["harness.mention", "two users"],
+    async run(trial, _, harness) {
+      const rooms = new Set<string>();
+      for (const user of ["ann", "bob"] as const) {
+        const { peerId } = await trial.openChat(user);
+        await harness.mention(`this is ${user}`, user);
+        const { origin } = await trial.heard(`this is ${user}`);
+        assert.equal(origin.peerId, peerId, `${user} has another peer id in the room, so access rules would miss it`);
+        rooms.add(origin.chatId);
+      }
+      assert.equal(rooms.size, 1, "one room has two chat ids");
     },
   },
 
@@ -199,9 +226,10 @@ export const CHECKS: Record<string, Check> = {
       const to = await trial.openChat();
       const id = await adapter.send(to, trial.outgoing("draft"));
       assert.ok(id, "an adapter that edits must return the message's id from send()");
+      await adapter.send(to, trial.outgoing("later"));
       await adapter.edit(to, id, trial.outgoing("final"));
       await adapter.edit(to, id, trial.outgoing("final"));
-      await trial.shows({ ann: ["final"] });
+      await trial.shows({ ann: ["final", "later"] });
     },
   },
 
@@ -212,8 +240,9 @@ export const CHECKS: Record<string, Check> = {
       await adapter.send(to, trial.outgoing("kept"));
       const id = await adapter.send(to, trial.outgoing("draft"));
       assert.ok(id, "an adapter that removes must return the message's id from send()");
+      await adapter.send(to, trial.outgoing("later"));
       await adapter.remove(to, id);
-      await trial.shows({ ann: ["kept"] });
+      await trial.shows({ ann: ["kept", "later"] });
     },
   },
 

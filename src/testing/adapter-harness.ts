@@ -18,7 +18,7 @@ export interface AdapterHarness {
    * The texts of the bot's messages as they now stand in a user's chat or in the room, oldest first.
    * If it declares no parameter, the harness is taken to have one user, and is given no user's name.
    */
-  shown(place?: HarnessUser | "room"): string[] | Promise<string[]>;
+  shown(place: HarnessUser | "room"): string[] | Promise<string[]>;
   /** The user writes in the room and mentions the bot. */
   mention?(text: string, user: HarnessUser): unknown;
   /** The platform delivers the last message again. */

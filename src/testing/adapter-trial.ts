@@ -111,7 +111,7 @@ export class Trial implements ChannelHost {
 
   async #shown(): Promise<[Place, string[]][]> {
     const { harness } = this;
-    if (!namesUsers(harness)) return [["ann", await harness.shown()]];
+    if (!namesUsers(harness)) return [["ann", await (harness.shown as () => string[] | Promise<string[]>)()]];
     const places: Place[] = harness.mention ? ["ann", "bob", "room"] : ["ann", "bob"];
     return Promise.all(places.map(async (place): Promise<[Place, string[]]> => [place, await harness.shown(place)]));
   }

@@ -34,6 +34,15 @@ const toLastWriter = (isLost) =>
 const failingWith = (handle) =>
   replacing((right) => ({ send: (to, message) => right.send(to, message).catch(() => handle(right, to, message)) }));
 
+const changingLatest = replacing((right) => {
+  let latest;
+  return {
+    send: async (to, message) => (latest = await right.send(to, message)),
+    edit: (to, _, message) => right.edit(to, latest, message),
+    remove: (to) => right.remove(to, latest),
+  };
+});
+
 function droppingWhileBusy() {
   let isBusy = false;
   return handingOver(() => !isBusy && ((isBusy = true), setImmediate(() => (isBusy = false)), {}))();
@@ -64,6 +73,36 @@ const BROKEN: [check: string, flaw: string, harness: () => any, complaint: strin
     handingOver(({ origin }, right) => (right.send(origin, { text: "Done" }), {})),
     NOT_SHOWN,
   ],
+  ["leaves commands", "swallows slash commands", handingOver(({ text }) => !text.startsWith("/") && {}), '"/new'],
+  [
+    "leaves commands",
+    "answers commands itself, without waiting for the send",
+    handingOver(({ origin, text }, right) => {
+      if (text.includes("new")) setImmediate(() => right.send(origin, { text: "Done" }));
+      return {};
+    }),
+    NOT_SHOWN,
+  ],
+  [
+    "tells a room's members apart",
+    "takes the room for the sender",
+    handingOver(({ origin }) => ({ origin: { ...origin, peerId: origin.chatId } })),
+    "another peer id",
+  ],
+  [
+    "tells a room's members apart",
+    "takes the sender for the room",
+    handingOver(({ origin }) => ({ origin: { ...origin, chatId: origin.peerId } })),
+    "two chat ids",
+  ],
+  [
+    "marks a mention",
+    "gives a room a number for an id",
+    handingOver(({ origin }) => ({ origin: { ...origin, chatId: 7 } })),
+    "type string",
+  ],
+  ["edits a message", "edits whatever it sent last", changingLatest, NOT_SHOWN],
+  ["removes a message", "removes whatever it sent last", changingLatest, NOT_SHOWN],
   ["marks a mention", "marks nothing", handingOver(() => ({ addressed: undefined })), "not marked"],
   [
     "marks a mention",
