@@ -27,10 +27,10 @@ export function xmpp(account: Options, options?: ChannelOptions): Adapter {
       session.on("error", report).on("online", () => report());
       session.on("nonza", (element) => element.is("resumed") && report());
       session.on("stanza", (stanza) => {
-        const text = stanza.getChildText("body");
-        if (!stanza.is("message") || stanza.attrs.type !== "chat" || !text) return;
+        const text = stanza.is("message") && stanza.attrs.type === "chat" && stanza.getChildText("body");
         // A person is their address, without the device after the slash.
-        const peerId = String(stanza.attrs.from).split("/")[0]!;
+        const peerId = stanza.attrs.from?.split("/")[0];
+        if (!text || !peerId || peerId === session.jid?.bare().toString()) return;
         // Some clients count a stanza's own id up from 1, so a new message would pass for a repeat.
         const id = `${peerId} ${stanza.getChild("origin-id")?.attrs.id ?? randomUUID()}`;
         const storing = host.receive({ id, text, origin: { chatType: "direct", peerId, chatId: peerId } });

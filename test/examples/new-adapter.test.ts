@@ -34,7 +34,10 @@ async function person(name) {
     offer(entry);
   });
   await session.start();
-  onTestFinished(() => session.stop().then(() => {}));
+  onTestFinished(async () => {
+    // The client's own timer may write to the socket while that closes.
+    await session.on("error", () => {}).stop();
+  });
   await eventually(() => expect(session.streamManagement.enabled).toBe(true));
   await session.send(xml("presence"));
   // The server answers in order, so it has then taken all that was sent before.
@@ -81,6 +84,16 @@ describe.skipIf(!service)("the XMPP adapter, on a real server,", () => {
     await ann.write("<early> & bright");
     await gatewayWith({ agent: ({ text }) => `**re:** \u001B${text}` }, openBot());
     expect((await ann.next()).text).toBe("re: <early> & bright");
+  });
+
+  it("does not answer itself", async () => {
+    const [ann, asked] = [await person("ann"), [] as string[]];
+    const gateway = await gatewayWith({ agent: ({ text }) => (asked.push(text), "re") }, openBot());
+    await ann.write("before");
+    await ann.next();
+    await gateway.send("xmpp:bot@localhost", "a note to self");
+    for (const text of ["after", "last"]) await ann.write(text).then(() => ann.next());
+    expect(asked).toEqual(["before", "after", "last"]);
   });
 
   it("goes on after its connection is cut", async () => {
