@@ -41,7 +41,7 @@ export class StoredNotes implements Notes {
 
   async get(key: string): Promise<unknown> {
     await this.opened;
-    return structuredClone(this.#live(key)?.value);
+    return copyOf(this.#live(key)?.value);
   }
 
   async update(key: string, change: (value: unknown) => unknown, ttlMs?: number): Promise<void> {
@@ -49,7 +49,7 @@ export class StoredNotes implements Notes {
     await this.opened;
     for (;;) {
       const old = this.#live(key);
-      const json = JSON.stringify(change(structuredClone(old?.value)));
+      const json = JSON.stringify(change(copyOf(old?.value)));
       const value: unknown = json && JSON.parse(json);
       const until = ttlMs ? clock.now() + ttlMs : undefined;
       const lastsAsLong = ttlMs ? Math.abs(until! - (old?.until ?? 0)) <= ttlMs * RENEW_AFTER : !old?.until;
@@ -77,6 +77,11 @@ export class StoredNotes implements Notes {
     const expired = [...this.#table.all].filter(([key, note]) => key !== except && this.#hasExpired(note));
     return expired.map(([key]) => this.#table.swap(key, null));
   }
+}
+
+/** Notes are read on every message, and this is several times quicker than `structuredClone`. */
+function copyOf(value: unknown): unknown {
+  return typeof value === "object" ? JSON.parse(JSON.stringify(value)) : value;
 }
 
 /** Removes the notes of a channel's bots whose key or value names this person. */
