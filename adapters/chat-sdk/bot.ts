@@ -4,6 +4,7 @@ import type { Recent } from "./recent.ts";
 import type { Routes } from "./routes.ts";
 import type { ChatSdkAdapter } from "./sdk.ts";
 import type { SdkState } from "./state.ts";
+import type { Writes } from "./writes.ts";
 
 /** What the bridge's parts share while one adapter is connected to one gateway. */
 export interface Bot {
@@ -13,4 +14,5 @@ export interface Bot {
   routes: Routes;
   state: SdkState;
   recent: Recent;
+  writes: Writes;
 }

@@ -1,5 +1,5 @@
 // Turns what an adapter reports into envelopes.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { type Envelope, type Incoming, isButtonPayload, type Quote } from "../../src/channel/index.ts";
 import { attachmentsOf } from "./attachments.ts";
 import type { Bot } from "./bot.ts";
@@ -12,8 +12,6 @@ export async function fromMessage(bot: Bot, threadId: string, message: SdkMessag
   const { sdk, platform, routes, recent } = bot;
   const { id, author, metadata, replyTo } = message;
   if (author.isMe || author.isSystem) return undefined;
-  const reading = platform.read ? platform.read(message, { sdk, recent, threadId }) : {};
-  if (!reading) return undefined;
   const origin = await routes.originOf(threadId, author.userId);
   const unaddressed = origin.chatType === "direct" ? message.text : withoutMention(sdk, message.text);
   const incoming: Incoming = {
@@ -27,7 +25,7 @@ export async function fromMessage(bot: Bot, threadId: string, message: SdkMessag
     edited: metadata.edited,
     attachments: attachmentsOf(message.attachments),
     quotes: replyTo && [quoteOf(replyTo, "reply")],
-    ...reading,
+    ...platform.read?.(message, { recent, threadId }),
   };
   if (origin.chatType !== "direct")
     incoming.addressed = await isAddressed(bot, threadId, incoming, message.isMention ?? unaddressed !== message.text);
@@ -62,9 +60,9 @@ export async function threadBefore(
     .map((message) => quoteOf(message, begins(origin, message.id) ? "reply" : "earlier"));
 }
 
-/** Where a platform names a thread by its first message. */
-function begins({ threadId }: Incoming["origin"], messageId: string): boolean {
-  return Boolean(threadId?.endsWith(messageId));
+/** Whether this is a thread's first message. That is known only where the thread's id ends with that message's. */
+function begins({ threadId = "" }: Incoming["origin"], messageId: string): boolean {
+  return threadId === messageId || threadId.endsWith(`:${messageId}`);
 }
 
 function quoteOf({ id, text, author, attachments }: SdkMessage, kind: Quote["kind"]): Quote {
@@ -84,7 +82,7 @@ function eventId(user: SdkAuthor, raw: unknown): string {
 
 /** An id is remembered for two days, even of someone who is forgotten, so it must not show a phone number. */
 function digest(...parts: unknown[]): string {
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
+  return hash("sha256", JSON.stringify(parts)).slice(0, 32);
 }
 
 function withoutMention({ userName, botUserId }: ChatSdkAdapter, text: string): string {

@@ -10,7 +10,8 @@ import type { ChatSdkAdapter } from "./sdk.ts";
 import { Sender } from "./sender.ts";
 import { standInForChat } from "./stand-in.ts";
 import { SdkState } from "./state.ts";
-import { unavailable, webhookOf, Writes } from "./webhook.ts";
+import { unavailable, webhookOf } from "./webhook.ts";
+import { Writes } from "./writes.ts";
 
 export type { ChatSdkAdapter };
 
@@ -50,10 +51,9 @@ export function chatSdk(sdk: ChatSdkAdapter, { channel, abilities, ...options }:
 
     async listen(host) {
       bot = botOf(sdk, platform, host);
-      const writes = new Writes(host.log);
-      await sdk.initialize(standInForChat(bot, writes));
+      await sdk.initialize(standInForChat(bot));
       sender = new Sender(bot);
-      receiving = { signal: host.signal, webhook: webhookOf(bot, writes) };
+      receiving = { signal: host.signal, webhook: webhookOf(bot) };
     },
     webhook: async (request) =>
       receiving && !receiving.signal.aborted ? receiving.webhook(request) : unavailable("Not connected"),
@@ -72,16 +72,8 @@ export function chatSdk(sdk: ChatSdkAdapter, { channel, abilities, ...options }:
 }
 
 function botOf(sdk: ChatSdkAdapter, platform: Platform, host: ChannelHost): Bot {
-  const { notes, clock } = host;
-  const recent = new Recent();
-  return {
-    sdk,
-    platform,
-    host,
-    recent,
-    routes: new Routes(sdk, notes, platform),
-    state: new SdkState(notes, clock, recent),
-  };
+  const parts = { sdk, platform, host, recent: new Recent(), writes: new Writes(host.log) };
+  return { ...parts, routes: new Routes(sdk, host.notes, platform), state: new SdkState(parts) };
 }
 
 /**

@@ -1,6 +1,9 @@
-import { type Address, type Incoming, type Notes, SendError } from "../../src/channel/index.ts";
+import { type Address, type Incoming, type Notes, type Receipt, SendError } from "../../src/channel/index.ts";
 import type { Platform, Rooms } from "./platforms/platform.ts";
 import type { ChatSdkAdapter } from "./sdk.ts";
+
+/** Long enough to tell a stranger that their pairing is approved. */
+const STRANGER_MS = 2 * 60 * 60 * 1000;
 
 /** Translates between Chat SDK's thread ids and Hawser's origins and addresses. */
 export class Routes {
@@ -21,16 +24,19 @@ export class Routes {
   }
 
   /** Teams' adapter forgets after 30 days how to reach someone, and some adapters cannot open a DM at all. */
-  rememberChat({ chatType, peerId, chatId }: Incoming["origin"]): Promise<void> | undefined {
-    return chatType === "direct" ? this.notes.update(`dm:${peerId}`, () => chatId) : undefined;
+  rememberChat({ chatType, peerId, chatId }: Incoming["origin"], receipt: Receipt): Promise<void> | undefined {
+    if (chatType !== "direct" || receipt === "ignored") return undefined;
+    return receipt === "refused"
+      ? this.notes.update(`stranger:${peerId}`, () => chatId, STRANGER_MS)
+      : this.notes.update(`dm:${peerId}`, () => chatId);
   }
 
   async sdkIdOf(to: Address): Promise<string> {
     const { chatType, chatId, peerId = "" } = to;
     if (chatType !== "direct") return this.#rooms.sdkIdOf(to);
     if (chatId !== undefined && chatId !== peerId) return chatId;
-    const known = (await this.notes.get(`dm:${peerId}`)) as string | undefined;
-    if (known) return known;
+    const known = (await this.notes.get(`dm:${peerId}`)) ?? (await this.notes.get(`stranger:${peerId}`));
+    if (typeof known === "string") return known;
     if (this.sdk.openDM) return this.sdk.openDM(peerId);
     throw new SendError("final", `The ${this.sdk.name} adapter cannot write to someone who has not written first.`);
   }

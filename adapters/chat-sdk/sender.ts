@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import {
   type Address,
   backoffMs,
@@ -15,7 +16,8 @@ const FIRST_BACKOFF = 3;
 
 /** Single attempts to change what a chat shows. */
 export class Sender {
-  #rateLimitsInARow = 0;
+  /** By chat, since WhatsApp and Teams limit each one by itself. */
+  readonly #rateLimitsInARow = new LRUCache<string, number>({ max: 10_000 });
   #isLoginBad = false;
 
   constructor(private readonly bot: Bot) {}
@@ -77,6 +79,7 @@ export class Sender {
 
   async #attempt<Result>(to: Address, call: (threadId: string) => Promise<Result>): Promise<Result> {
     const { host, routes, sdk } = this.bot;
+    const chat = to.chatId ?? to.peerId ?? "";
     const tooSlow = (): never => {
       throw new SendError("passing", `${sdk.name} did not answer within a minute.`);
     };
@@ -84,11 +87,12 @@ export class Sender {
       const result = await within(host.clock, TIME_LIMIT_MS, routes.sdkIdOf(to).then(call), tooSlow);
       if (this.#isLoginBad) host.report("sending");
       this.#isLoginBad = false;
-      this.#rateLimitsInARow = 0;
+      this.#rateLimitsInARow.delete(chat);
       return result;
     } catch (cause) {
-      const error = toSendError(cause, backoffMs(FIRST_BACKOFF + this.#rateLimitsInARow));
-      if (isRateLimit(cause)) this.#rateLimitsInARow++;
+      const rateLimits = this.#rateLimitsInARow.get(chat) ?? 0;
+      const error = toSendError(cause, backoffMs(FIRST_BACKOFF + rateLimits));
+      if (isRateLimit(cause)) this.#rateLimitsInARow.set(chat, rateLimits + 1);
       if (isBadLogin(cause)) {
         this.#isLoginBad = true;
         host.report("sending", error);

@@ -3,20 +3,19 @@ import { HawserError, type Incoming, type Logger, messageOf, within } from "../.
 import type { Bot } from "./bot.ts";
 import { fromAction, fromMessage, fromSlashCommand } from "./incoming.ts";
 import type { SdkAction, SdkMessage, SdkSlashCommand, SdkWebhookOptions } from "./sdk.ts";
-import type { Writes } from "./webhook.ts";
 
 const READING_MS = 10_000;
 
 /** The object that an adapter is initialised with, and reports to. */
-export function standInForChat(bot: Bot, writes: Writes): object {
-  const { sdk, host, routes, state } = bot;
+export function standInForChat(bot: Bot): object {
+  const { sdk, platform, host, routes, state, writes } = bot;
   /** By thread: resolves once its latest message has been handed over, so that a quick one overtakes no slow one. */
   const handedOver = new Map<string, Promise<unknown>>();
 
   async function store(incoming: Incoming | undefined): Promise<void> {
     if (!incoming) return;
     try {
-      if ((await host.receive(incoming)) !== "ignored") await routes.rememberChat(incoming.origin);
+      await routes.rememberChat(incoming.origin, await host.receive(incoming));
     } catch (error) {
       // Asking the platform to send it again would only hold up the messages behind it.
       if (!(error instanceof HawserError && error.code === "bad-input")) throw error;
@@ -25,7 +24,8 @@ export function standInForChat(bot: Bot, writes: Writes): object {
   }
 
   function take(thread: string, read: () => Promise<Incoming | undefined>, options?: SdkWebhookOptions): Promise<void> {
-    const reading = Promise.resolve(handedOver.get(thread)).then(read);
+    const isOurs = !platform.isForAnotherBot?.(sdk, thread);
+    const reading = Promise.resolve(handedOver.get(thread)).then(() => (isOurs ? read() : undefined));
     const stored = writes.watch(reading.then(store));
     const done: Promise<unknown> = reading
       .catch(() => {})

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Clock, Notes } from "../../src/channel/index.ts";
-import type { Recent } from "./recent.ts";
+import type { Bot } from "./bot.ts";
 
 interface Lock {
   threadId: string;
@@ -8,27 +7,27 @@ interface Lock {
   expiresAt: number;
 }
 
+/** Ends a conditional write that finds another value in the note. */
+class NotDue extends Error {}
+
 /** Where Chat SDK's own class keeps a thread's messages, and adapters look for them. */
 const HISTORY_PREFIX = "msg-history:";
 
 /** Chat SDK's state store, on the bot's notes. It has no queues, which only the `Chat` class uses. */
 export class SdkState {
-  constructor(
-    private readonly notes: Notes,
-    private readonly clock: Clock,
-    private readonly recent: Recent,
-  ) {}
+  constructor(private readonly bot: Pick<Bot, "platform" | "host" | "recent" | "writes">) {}
 
   async connect(): Promise<void> {}
 
   async disconnect(): Promise<void> {}
 
   async get(key: string): Promise<unknown> {
-    return (await this.notes.get(`value:${key}`)) ?? null;
+    return (await this.bot.host.notes.get(`value:${key}`)) ?? null;
   }
 
   set(key: string, value: unknown, ttlMs?: number): Promise<void> {
-    return this.notes.update(`value:${key}`, () => value, ttlMs);
+    const kept = this.bot.platform.isNeedlessState?.(value) ? undefined : value;
+    return this.#update(`value:${key}`, () => kept, ttlMs);
   }
 
   delete(key: string): Promise<void> {
@@ -40,29 +39,29 @@ export class SdkState {
   }
 
   async getList(key: string): Promise<unknown[]> {
-    const last = key.startsWith(HISTORY_PREFIX) && this.recent.lastReceived.get(key.slice(HISTORY_PREFIX.length));
+    const last = key.startsWith(HISTORY_PREFIX) && this.bot.recent.lastReceived.get(key.slice(HISTORY_PREFIX.length));
     return last ? [last.toJSON()] : (((await this.get(key)) as unknown[] | null) ?? []);
   }
 
   appendToList(key: string, value: unknown, options: { maxLength?: number; ttlMs?: number } = {}): Promise<void> {
     const append = (list: unknown = []): unknown[] => [...(list as unknown[]), value].slice(-(options.maxLength ?? 0));
-    return this.notes.update(`value:${key}`, append, options.ttlMs);
+    return this.#update(`value:${key}`, append, options.ttlMs);
   }
 
   subscribe(threadId: string, ttlMs?: number): Promise<void> {
-    return this.notes.update(`subscribed:${threadId}`, () => true, ttlMs);
+    return this.#update(`subscribed:${threadId}`, () => true, ttlMs);
   }
 
   unsubscribe(threadId: string): Promise<void> {
-    return this.notes.update(`subscribed:${threadId}`, () => undefined);
+    return this.#update(`subscribed:${threadId}`, () => undefined);
   }
 
   async isSubscribed(threadId: string): Promise<boolean> {
-    return (await this.notes.get(`subscribed:${threadId}`)) === true;
+    return (await this.bot.host.notes.get(`subscribed:${threadId}`)) === true;
   }
 
   async acquireLock(threadId: string, ttlMs: number): Promise<Lock | null> {
-    const lock = { threadId, token: randomUUID(), expiresAt: this.clock.now() + ttlMs };
+    const lock = { threadId, token: randomUUID(), expiresAt: this.bot.host.clock.now() + ttlMs };
     return (await this.#setIf(`lock:${threadId}`, (holder) => !holder, lock.token, ttlMs)) ? lock : null;
   }
 
@@ -75,21 +74,27 @@ export class SdkState {
   }
 
   forceReleaseLock(threadId: string): Promise<void> {
-    return this.notes.update(`lock:${threadId}`, () => undefined);
+    return this.#update(`lock:${threadId}`, () => undefined);
+  }
+
+  /** Adapters pass over a write that fails, and would acknowledge the request that brought it. */
+  #update(key: string, change: (old: unknown) => unknown, ttlMs?: number): Promise<void> {
+    const writing = this.bot.host.notes.update(key, change, ttlMs);
+    void this.bot.writes.watch(writing.catch((error) => error instanceof NotDue || Promise.reject(error)));
+    return writing;
   }
 
   async #setIf(key: string, isDue: (old: unknown) => boolean, value: unknown, ttlMs?: number): Promise<boolean> {
-    const notDue = new Error("The note holds another value.");
     // Handing the old value back would give it a new lifetime.
     const change = (old: unknown): unknown => {
       if (isDue(old)) return value;
-      throw notDue;
+      throw new NotDue();
     };
     try {
-      await this.notes.update(key, change, ttlMs);
+      await this.#update(key, change, ttlMs);
       return true;
     } catch (error) {
-      if (error === notDue) return false;
+      if (error instanceof NotDue) return false;
       throw error;
     }
   }

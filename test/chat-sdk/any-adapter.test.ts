@@ -17,7 +17,7 @@ const message = (id, text, fields = {}) => ({
 
 async function serve(options = {}) {
   const posts: [string, any][] = [];
-  const [turns, clock] = [[] as any[], new FakeClock()];
+  const [turns, clock, store] = [[] as any[], new FakeClock(), memoryStore()];
   let chat, onRequest;
   const channel = chatSdk(
     {
@@ -29,16 +29,17 @@ async function serve(options = {}) {
       channelIdFromThreadId: (id) => id.split(":", 2).join(":"),
       postMessage: async (id, postable) => ({ id: String(posts.push([id, postable])) }),
       fetchMessages: async () => ({ messages: [] }),
+      rehydrateAttachment: (file) => ({ ...file, fetchData: async () => Buffer.from(`bytes of ${file.url}`) }),
       startTyping: async () => {},
     } as any,
     { ...OPEN, ...options },
   );
-  const agent = (turn) => (turns.push(turn), `re: ${turn.text}`);
-  const gateway = createGateway({ agent, stateDir: scratchDir(), store: memoryStore(), clock, api: false });
+  const agent = async (turn) => (turns.push(turn), `re: ${turn.text}${(await turn.attachments[0]?.read()) ?? ""}`);
+  const gateway = createGateway({ agent, stateDir: scratchDir(), store, clock, api: false });
   onTestFinished(() => gateway.close());
   await gateway.connect(channel);
   const request = (action) => ((onRequest = action), channel.webhook(new Request("http://127.0.0.1/")));
-  return { channel, posts, turns, clock, request, state: chat.getState() };
+  return { channel, posts, turns, clock, store, request, state: chat.getState() };
 }
 
 it("answers a mention in its thread, in plain text that pings nobody", async () => {
@@ -107,4 +108,31 @@ it("gives the adapter a state store with lifetimes, lists and locks", async () =
     false,
     true,
   ]);
+});
+
+it("hands over a file, which the adapter fetches", async () => {
+  const { posts, request } = await serve();
+  const attachments = [{ type: "file", name: "a.bin", url: "acme://files/1" }];
+  await request((chat) => chat.processMessage(null, "acme-chat:dm1", message("1", "", { attachments })));
+  await eventually(() => expect(posts).toEqual([["acme-chat:dm1", { raw: "re: bytes of acme://files/1" }]]));
+});
+
+it("does not take message 7 for the first of thread 17", async () => {
+  const { turns, request } = await serve();
+  for (const [id, text] of Object.entries({ 7: "@helper called in", 8: "between us", 9: "@helper again" }))
+    await request((chat) => chat.processMessage(null, "acme-chat:room:17", message(id, text)));
+  await eventually(() => expect(turns.at(-1).text).toBe("again"));
+  expect(turns.map(({ text }) => text)).toEqual(["called in", "again"]);
+});
+
+it("can reach a refused stranger while their pairing code lasts, and then keeps no note of them", async () => {
+  const { channel, clock, posts, request, state, store } = await serve({ dmPolicy: "pairing" });
+  await request((chat) => chat.processMessage(null, "acme-chat:dm1", message("1", "hello")));
+  await eventually(() => expect(posts).toHaveLength(1));
+  await clock.advance("1h");
+  await channel.send({ chatType: "direct", peerId: "ann" }, { text: "Approved" });
+  expect(posts[1]).toEqual(["acme-chat:dm1", { raw: "Approved" }]);
+  await clock.advance("1h");
+  await state.set("other", 1);
+  expect([...store.records("notes:acmechat:default").keys()]).toEqual(["value:other"]);
 });

@@ -130,3 +130,21 @@ it("takes a message that is gone for a refusal, although the adapter calls it a 
   const editing = channel.edit({ chatType: "direct", peerId: ann }, "1", { text: "new" });
   await expect(editing).rejects.toMatchObject({ kind: "final" });
 });
+
+it("keeps nothing that names a forgotten person's directory id or chat", async () => {
+  const { rig, ann, bob, gateway, store } = await serve("teams");
+  for (const user of [ann, bob]) await rig.dm(user, "hello").then(() => rig.next());
+  await gateway.forget(`teams:${ann}`);
+  const kept = JSON.stringify(store.recordTables().map((name) => [...store.records(name)]));
+  expect([kept.includes("aad-ann"), kept.includes("aad-bob")]).toEqual([false, true]);
+});
+
+// Teams would fetch a picture's address at once, with whatever a model was talked into putting there.
+it.each([
+  ["Look!![a](https://example.com/a)", "Look!\u200B[a](https://example.com/a)"],
+  ["!\\[a\\]\n\n\\[a\\]: https://example.com/a", "![a]\n\n[a\\]: https://example.com/a"],
+])("never writes %j as a picture", async (reply, sent) => {
+  const { rig, ann } = await serve("teams", { agent: () => reply });
+  await rig.dm(ann, "hello");
+  expect((await rig.next()).text).toBe(sent);
+});

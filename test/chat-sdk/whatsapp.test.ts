@@ -118,3 +118,38 @@ it("knows a user by their first id after a restart, when their number is hidden"
   expect(await rig.next()).toMatchObject({ to: ann, text: "re: second" });
   expect(turns[1].session.id).toBe(turns[0].session.id);
 });
+
+it("ignores a press on a button of another number's", async () => {
+  const { rig, ann, texts } = await serve("whatsapp", {
+    agent: ({ text }) => ({ text: `re: ${text}`, buttons: [{ label: "Yes", send: "yes" }] }),
+  });
+  await rig.dm(ann, "ask");
+  const [{ id }] = (await rig.next()).buttons;
+  const interactive = { type: "button_reply", button_reply: { id, title: "Yes" } };
+  await rig.batch(ann, [{ type: "interactive", interactive }], { numberId: "999" });
+  await rig.dm(ann, "end");
+  await eventually(() => expect(texts()).toContain("re: end"));
+  expect(texts()).toEqual(["re: ask", "re: end"]);
+});
+
+it("acknowledges a user's new id only once it is stored", async () => {
+  const { rig, ann, disk, turns } = await serve("whatsapp");
+  await rig.dm(ann, "first", { fields: { from_user_id: "BR.old" } });
+  await rig.next();
+  disk.isFull = true;
+  expect(await rig.changeId("BR.old", "BR.new")).toBe(503);
+  disk.isFull = false;
+  expect(await rig.redeliver()).toBe(200);
+  await rig.dm(undefined, "second", { fields: { from_user_id: "BR.new" } });
+  await eventually(() => expect(turns).toHaveLength(2));
+  expect(turns[1].session.id).toBe(turns[0].session.id);
+});
+
+it("makes one chat wait no longer for another's rate limits, and no less for its successes", async () => {
+  const { rig, ann, bob, channel } = await serve("whatsapp");
+  const send = (peerId) => channel.send({ chatType: "direct", peerId }, { text: "hi" });
+  const waitOf = (peerId) => (rig.fail("pair-limit"), send(peerId).catch(({ retryAfterMs }) => retryAfterMs));
+  expect([await waitOf(ann), await waitOf(ann), await waitOf(bob)]).toEqual([1000, 2000, 1000]);
+  await send(bob);
+  expect([await waitOf(ann), await waitOf(bob)]).toEqual([4000, 1000]);
+});

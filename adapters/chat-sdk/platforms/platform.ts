@@ -24,8 +24,12 @@ export interface Platform extends Abilities {
   /** A message's text does not depend on the Markdown tree that the adapter makes of it. */
   needsNoTree?: boolean;
   rooms?(sdk: ChatSdkAdapter, notes: Notes): Rooms;
-  /** What the platform's own payload says better than the adapter's summary of it. Nothing, if it is for another bot. */
-  read?(message: SdkMessage, around: { sdk: ChatSdkAdapter; recent: Recent; threadId: string }): Reading | undefined;
+  /** For a platform whose one webhook serves several bots. */
+  isForAnotherBot?(sdk: ChatSdkAdapter, threadId: string): boolean;
+  /** What the platform's own payload says better than the adapter's summary of it. */
+  read?(message: SdkMessage, around: { recent: Recent; threadId: string }): Reading;
+  /** Picks out what the adapter would store for a feature that the bridge never uses. */
+  isNeedlessState?(value: unknown): boolean;
   /** The sends that a genuine request says have failed after all, which the adapter ignores. */
   lateFailures?(body: string): string[];
   /** Whether one message can show these whole. If not, the gateway lists them as text. */

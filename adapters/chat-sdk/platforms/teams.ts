@@ -17,7 +17,7 @@ interface Activity {
 
 const THREAD_MARK = ";messageid=";
 const ZERO_WIDTH_SPACE = "\u200B";
-const ADDRESS_OR_MARKUP = /(https?:\/\/[\w.~:/?#@!$&+,;=%-]+)|[\\*~`]|\](?=\()|(?<![a-z\d])_|_(?![a-z\d])|^#/gim;
+const ADDRESS_OR_MARKUP = /(https?:\/\/[\w.~:/?#@!$&+,;=%-]+)|[\\*~`]|\](?=[(:])|(?<![a-z\d])_|_(?![a-z\d])|^#/gim;
 
 /** Teams reads Markdown and HTML in every message, and joins lines that do not end in two spaces. */
 function escape(text: string): string {
@@ -38,7 +38,8 @@ export const teams: Platform = {
     italic: (inner) => `*${inner}*`,
     strike: (inner) => `~~${inner}~~`,
     quote: (inner) => inner.replace(/^/gm, "> "),
-    link: (inner, url) => `[${inner}](${url})`,
+    // Straight after a "!" it would be a picture, whose address Teams fetches unasked.
+    link: (inner, url) => `${ZERO_WIDTH_SPACE}[${inner}](${url})`,
     code: (code) => (code.includes("`") ? escape(code) : `\`${code}\``),
     codeBlock: (code, language) => `\`\`\`${language}\n${code.replace(/`(?=``)/g, `\`${ZERO_WIDTH_SPACE}`)}\n\`\`\``,
   },
@@ -48,6 +49,9 @@ export const teams: Platform = {
   // The adapter puts a file's bytes in the message, which Teams allows only for a small picture.
   maxFileBytes: 2 ** 20,
   mimeTypeFor: (file) => (isPicture(file) ? file.mimeType : undefined),
+
+  // A DM's name in Graph is only for reading its history. It holds a directory id, by which `/forget` cannot find it.
+  isNeedlessState: (value) => typeof value === "string" && value.includes('"graphChatId"'),
 
   // The adapter's ids are some 200 characters long, and hold a server's address that may change.
   rooms: (sdk, notes) => ({

@@ -4,7 +4,6 @@ import type { Platform } from "./platform.ts";
 type Media = { caption?: string };
 
 interface Raw {
-  phoneNumberId: string;
   message: { type: string; context?: { id?: string; from?: string; forwarded?: boolean } } & Record<string, unknown>;
 }
 
@@ -57,10 +56,12 @@ export const whatsapp: Platform = {
       );
   },
 
-  read({ raw, text }, { sdk, recent, threadId }) {
-    const { phoneNumberId, message } = raw as Raw;
-    // One webhook serves all the numbers of a business, but the adapter answers from its own alone.
-    if (phoneNumberId !== sdk.botUserId) return undefined;
+  // One webhook serves all the numbers of a business, but the adapter answers from its own alone.
+  isForAnotherBot: (sdk, threadId) =>
+    (sdk.decodeThreadId(threadId) as { phoneNumberId: string }).phoneNumberId !== sdk.botUserId,
+
+  read({ raw, text }, { recent, threadId }) {
+    const { message } = raw as Raw;
     // The adapter writes "[Image]" and the like for a missing caption, and drops a video's.
     if (MEDIA_TYPES.includes(message.type)) text = (message[message.type] as Media | undefined)?.caption ?? "";
     // A location is in the text, and its attachment is only a link to a map.

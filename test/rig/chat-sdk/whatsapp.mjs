@@ -65,10 +65,11 @@ export function startWhatsApp() {
         messages,
         statuses,
       };
-      const body = JSON.stringify({
-        object: "whatsapp_business_account",
-        entry: [{ id: "1", changes: [{ field: "messages", value }] }],
-      });
+      return post({ field: "messages", value }, forged);
+    }
+
+    function post(change, forged) {
+      const body = JSON.stringify({ object: "whatsapp_business_account", entry: [{ id: "1", changes: [change] }] });
       const signature = createHmac("sha256", forged ? "wrong" : config.appSecret).update(body);
       return deliver({ body, headers: { "x-hub-signature-256": `sha256=${signature.digest("hex")}` } });
     }
@@ -81,6 +82,11 @@ export function startWhatsApp() {
       batch,
       dm: (from, text, { fields, ...options } = {}) =>
         batch(from, [{ type: "text", text: { body: text }, ...fields }], options),
+      /** A user's id changes with their phone number. */
+      changeId(previous, current) {
+        const user_id_update = [{ user_id: { previous, current } }];
+        return post({ field: "user_id_update", value: { metadata: { phone_number_id: NUMBER_ID }, user_id_update } });
+      },
       press(from, label) {
         const { id, buttons } = sent.findLast(({ to, buttons }) => to === from && buttons);
         const button_reply = { id: buttons.find((button) => button.label === label).id, title: label };
