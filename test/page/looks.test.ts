@@ -1,7 +1,8 @@
 // Every view, checked by axe in light and dark. With SCREENSHOTS=<folder> it also saves a picture of each.
 import axe from "axe-core";
-import type { Page } from "playwright-core";
+import type { Page, Route } from "playwright-core";
 import { expect, it } from "vitest";
+import { deferred } from "../support/dialogue.ts";
 import { scene } from "./scene.ts";
 import {
   bot,
@@ -74,10 +75,24 @@ onScreens((screen) => {
     await check("stopped");
   });
 
-  it("has none either before anything is said, on its side, or without a link", async () => {
+  it("has none either before anything is said, while loading or failed, on its side, or without a link", async () => {
     const page = await (await bot(screen)).open();
     await shows(page, "Talk to your bot");
     await checkView(page, screen, "welcome");
+
+    const held = deferred<Route>();
+    await page.route("**/page/overview", held.resolve, { times: 1 });
+    await view(page, "Overview");
+    await shows(page, "Loading the overview…");
+    await checkView(page, screen, "loading");
+    const error = { code: "store-failed", message: "The disk is full." };
+    await (await held.promise).fulfill({ status: 500, json: { error } });
+    await shows(page.getByRole("alert"), "Could not load the overview. The disk is full.");
+    await checkView(page, screen, "failed");
+    await button(page, "Try again").click();
+    await shows(page, "All is well");
+
+    await view(page, "Chat");
     await page.setViewportSize({ width: 780, height: 360 });
     await say(page, "/status");
     await shows(page, "Context:");
