@@ -17,9 +17,10 @@ import {
 } from "../../src/channel/index.ts";
 import { Budget, budgetsByChat } from "../shared/budget.ts";
 import { shownName } from "../shared/file-name.ts";
+import { UPLOAD_TIME_LIMIT_MS } from "../shared/uploads.ts";
 import { componentsOf } from "./buttons.ts";
 import type { Placeholders } from "./placeholders.ts";
-import { hasCode, hasStatus, sendErrorOf, WRONG_TOKEN } from "./rest.ts";
+import { hasCode, hasStatus, sendErrorOf, singleAttemptRest, WRONG_TOKEN } from "./rest.ts";
 
 export type Destination = Omit<Address, "channel" | "accountId">;
 
@@ -35,6 +36,7 @@ export class Sender {
   // Previews get under half of Discord's limits: 50 requests a second, and five writes in five seconds to a channel.
   readonly #previews: Budget;
   readonly #previewsIn: (chatId: string) => Budget;
+  #uploadRest: REST | undefined;
 
   constructor(
     private readonly rest: REST,
@@ -89,7 +91,8 @@ export class Sender {
       if (whispered) return whispered;
       const post = async (extras?: object): Promise<string> => {
         const request = { body: { ...body, ...extras, ...(nonce && { nonce, enforce_nonce: true }) }, files };
-        return ((await this.rest.post(Routes.channelMessages(channelId), request)) as APIMessage).id;
+        const rest = files ? this.#uploader() : this.rest;
+        return ((await rest.post(Routes.channelMessages(channelId), request)) as APIMessage).id;
       };
       if (!to.replyTo || files) return post();
       return post({ message_reference: { message_id: to.replyTo, fail_if_not_exists: false } }).catch(
@@ -99,6 +102,12 @@ export class Sender {
         },
       );
     });
+  }
+
+  /** The SDK has one time limit for each client, and forgets its token after a 401. */
+  #uploader(): REST {
+    this.#uploadRest ??= singleAttemptRest(this.token, { ...this.rest.options, timeout: UPLOAD_TIME_LIMIT_MS });
+    return this.#uploadRest.setToken(this.token);
   }
 
   async #attempt<Result>(to: Destination, request: (channelId: string) => Promise<Result>): Promise<Result> {

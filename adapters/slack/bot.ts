@@ -8,6 +8,7 @@ import {
   type Receipt,
   within,
 } from "../../src/channel/index.ts";
+import { UPLOAD_TIME_LIMIT_MS } from "../shared/uploads.ts";
 import { History } from "./history.ts";
 import { fromCommand, fromMessage, fromStop, mentions, type SlackMessage, type StopEvent } from "./incoming.ts";
 import { Names } from "./names.ts";
@@ -35,17 +36,19 @@ export class Bot {
     const { user_id = "", team_id } = await client.auth.test().catch((error: unknown) => {
       throw loginErrorOf(error, "botToken");
     });
-    return new Bot(user_id, host, client, (options.fetch ?? fetch) as typeof fetch, team_id);
+    const uploader = new webApi.WebClient(token, singleAttempt({ ...options, timeout: UPLOAD_TIME_LIMIT_MS }));
+    return new Bot(user_id, host, client, uploader, (options.fetch ?? fetch) as typeof fetch, team_id);
   }
 
   private constructor(
     readonly id: string,
     private readonly host: ChannelHost,
     client: webApi.WebClient,
+    uploader: webApi.WebClient,
     request: typeof fetch,
     teamId: string | undefined,
   ) {
-    this.sender = new Sender(client, request, host, teamId);
+    this.sender = new Sender(client, uploader, request, host, teamId);
     this.names = new Names(client, id);
     this.history = new History(client, this.names, host.clock);
     this.#threads = new Threads(client, id);

@@ -26,6 +26,7 @@ export class Sender {
 
   constructor(
     private readonly client: webApi.WebClient,
+    private readonly uploader: webApi.WebClient,
     private readonly request: typeof fetch,
     private readonly host: Pick<ChannelHost, "report" | "clock" | "say">,
     teamId?: string,
@@ -96,7 +97,7 @@ export class Sender {
     const isForOne = to.chatType !== "direct" && to.peerId && to.replyHandle;
     const place: Destination = isForOne ? { chatType: "direct", peerId: to.peerId } : to;
     await this.#attempt(place, (channel_id) =>
-      this.client.filesUploadV2(
+      this.uploader.filesUploadV2(
         place.threadId ? { ...file, channel_id, thread_ts: place.threadId } : { ...file, channel_id },
       ),
     );

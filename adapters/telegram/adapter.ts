@@ -13,6 +13,7 @@ import {
   type OutgoingFile,
   SendError,
 } from "../../src/channel/index.ts";
+import { UPLOAD_TIME_LIMIT_MS } from "../shared/uploads.ts";
 import { keyboardOf, MAX_BUTTONS } from "./buttons.ts";
 import { telegramFormat } from "./format.ts";
 import { publishMenus } from "./menus.ts";
@@ -68,7 +69,7 @@ export abstract class TelegramAdapter implements Adapter {
       to,
       (chat, limit) =>
         forItsReaders(to, (only) => this.#api.sendMessage(chat, message.text, { ...extras, ...only }, limit)),
-      message,
+      { message },
     );
     // A message's own id means another message in another chat, and `to` may be a group's former id.
     return `${sent.chat.id}:${sent.message_id}`;
@@ -77,8 +78,11 @@ export abstract class TelegramAdapter implements Adapter {
   async sendFile(to: Address, file: OutgoingFile): Promise<void> {
     // grammY would never finish sending it.
     if (file.data.length === 0) throw new SendError("final", "Telegram takes no empty file.");
-    await this.#post(to, (chat, limit) =>
-      forItsReaders(to, (only) => upload(this.#api, chat, { ...topicParameters(to.topicId), ...only }, file, limit)),
+    await this.#post(
+      to,
+      (chat, limit) =>
+        forItsReaders(to, (only) => upload(this.#api, chat, { ...topicParameters(to.topicId), ...only }, file, limit)),
+      { limitMs: UPLOAD_TIME_LIMIT_MS },
     );
   }
 
@@ -140,16 +144,16 @@ export abstract class TelegramAdapter implements Adapter {
   async #post<Result>(
     to: Address,
     request: (chat: string, limit: ApiSignal) => Promise<Result>,
-    message?: Outgoing,
+    { message, limitMs }: { message?: Outgoing; limitMs?: number } = {},
   ): Promise<Result> {
     const chat = to.chatId ?? to.peerId;
     if (!chat) throw new SendError("final", "The address names neither a chat nor a user.");
     try {
-      const result = await inTime((limit) => request(chat, limit)).catch(async (error) => {
+      const result = await inTime((limit) => request(chat, limit), limitMs).catch(async (error) => {
         const moved = refusalIn(error)?.parameters.migrate_to_chat_id?.toString();
         if (!moved) throw error;
         await this.connection?.host.chatMoved(chat, moved);
-        return inTime((limit) => request(moved, limit));
+        return inTime((limit) => request(moved, limit), limitMs);
       });
       this.connection?.host.report("sending");
       return result;

@@ -10,9 +10,12 @@ const TIME_LIMIT_MS = 30_000;
 const BAD_MARKUP = /can't parse|entit/i;
 const BAD_ADDRESS = /not found|chat|thread|topic|rights|peer|user|can't be/i;
 
-export async function inTime<Result>(request: (signal: ApiSignal) => Promise<Result>): Promise<Result> {
+export async function inTime<Result>(
+  request: (signal: ApiSignal) => Promise<Result>,
+  limitMs = TIME_LIMIT_MS,
+): Promise<Result> {
   const limit = new AbortController();
-  const timer = setTimeout(() => limit.abort(), TIME_LIMIT_MS);
+  const timer = setTimeout(() => limit.abort(), limitMs);
   try {
     return await request(limit.signal as ApiSignal);
   } finally {

@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { eventually, gate } from "../docking/running.ts";
 import { BOTS, BUTTONS, hasButtons, LABELS, labelsOf, offer, png } from "./platforms.ts";
 
@@ -55,6 +55,16 @@ describe.each(BOTS)("%s, %s", (_, mode, start) => {
     rig.dm(ids[0], "ask");
     await eventually(() => expect(files().at(-1)?.name).toBe("chart.png"));
     expect(files().length === 2 || rig.sent[0].text.includes("empty.txt")).toBe(true);
+  });
+
+  it("gives an upload four minutes, which a slow line needs", async () => {
+    const { rig, ids, files } = await start(mode, { agent: () => ({ files: [png(4, 3)] }) });
+    // Each SDK sets its time limit in one of these two ways.
+    const [timer, signal] = [vi.spyOn(globalThis, "setTimeout"), vi.spyOn(AbortSignal, "timeout")];
+    onTestFinished(() => void vi.restoreAllMocks());
+    rig.dm(ids[0], "ask");
+    await eventually(() => expect(files()).toHaveLength(1));
+    expect([...timer.mock.calls.map(([, ms]) => ms), ...signal.mock.calls.flat()]).toContain(240_000);
   });
 
   it("sends files whole, into the thread, and names a picture as one", async () => {
