@@ -8,6 +8,7 @@ import type { ToolSource } from "./agent/tool-source.ts";
 import type { Clock } from "./base/clock.ts";
 import type { Logger, Secrets } from "./base/log.ts";
 import type { Config } from "./config/schema.ts";
+import type { Overheard } from "./context/overheard.ts";
 import type { Channels } from "./delivery/channels.ts";
 import type { Failures } from "./delivery/failures.ts";
 import type { Languages } from "./language/languages.ts";
@@ -31,6 +32,7 @@ export interface Services {
   linkOffers: LinkOffers;
   languages: Languages;
   channels: Channels;
+  overheard: Overheard;
   failures: Failures;
   replyHooks: ReplyHooks;
   schedule: Schedule;

@@ -21,7 +21,16 @@ import { removalOf, scheduledFor } from "./action.ts";
 import { isSubAgentOf } from "./sub-agent-ids.ts";
 
 export type ForgetNeeds = Needs<
-  "config" | "store" | "lanes" | "clock" | "directory" | "channels" | "languages" | "linkOffers" | "failures"
+  | "config"
+  | "store"
+  | "lanes"
+  | "clock"
+  | "directory"
+  | "channels"
+  | "languages"
+  | "linkOffers"
+  | "failures"
+  | "overheard"
 >;
 
 export interface Forgotten {
@@ -73,6 +82,7 @@ export async function forget(services: ForgetNeeds, written: string): Promise<Fo
   const rows = await Promise.all(keys.map((key) => store.row(key)));
   const begun = keys.filter((_, index) => rows[index]);
   if (begun.length > 0) transcriptsErased += await eraseSessions(services, begun);
+  services.overheard.forget(accounts);
   await store.purge?.();
   return { accounts, transcriptsErased };
 }

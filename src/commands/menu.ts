@@ -47,7 +47,7 @@ function placesOf({ config }: Services, command: AnyCommand, policy: Policy): ("
   if (rule === "owner" || Array.isArray(rule)) return [];
   const answersStrangers = {
     direct: policy.dmPolicy === "open",
-    room: policy.groupPolicy === "open" || policy.groups.size > 0,
+    room: policy.groupPolicy === "open" || [...policy.groups.values()].some((room) => !room.onlyTunes),
   };
   return (["direct", "room"] as const).filter((place) => {
     const needsTrust = rule === "admitted" || (rule === "trustedInRooms" && place === "room");

@@ -23,7 +23,7 @@ const policyOn = (channel: string) => ({
         requireMention: z.boolean().optional().describe("`false` answers every message in the room. Default `true`."),
         allowFrom: usersOn(channel)
           .optional()
-          .describe("Answer only these user ids in the room, and the owner. Default: everyone."),
+          .describe('Answer only these user ids in the room, and the owner. `["*"]` is everyone.'),
         historyLimit: z
           .int()
           .min(0)
@@ -38,7 +38,9 @@ const policyOn = (channel: string) => ({
       }),
     )
     .optional()
-    .describe("Rooms, by chat id or `*`, in which everyone is answered, or those in the room's `allowFrom`."),
+    .describe(
+      "Rooms, by chat id or `*`. An entry that is empty or has `requireMention` admits everyone there. The keys after `allowFrom` admit nobody.",
+    ),
   streaming: z
     .strictObject({
       mode: z.enum(["partial", "off"]).optional().describe("`partial` (default) shows a slow reply as it is written."),

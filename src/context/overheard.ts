@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { DAY } from "../base/clock.ts";
 import { cut } from "../base/text.ts";
-import type { Envelope, Quote } from "../channel/envelope.ts";
+import type { Envelope, Origin, Quote } from "../channel/envelope.ts";
+import { accountOf, foldAccount } from "../config/account.ts";
 import type { Connection } from "../delivery/channels.ts";
 import type { Needs } from "../services.ts";
 import { bounded, fenced, MAX_EARLIER_LENGTH, shortened, withFileNames } from "./quotes.ts";
@@ -17,7 +18,7 @@ interface Heard {
   at: number;
   /** The earlier parts of an album that turns out to be for the bot are part of its turn instead. */
   albumId: string | undefined;
-  sender: Pick<Envelope, "senderKind" | "incomplete"> & { peerId: string };
+  sender: Pick<Envelope, "senderKind" | "incomplete"> & Pick<Origin, "channel" | "peerId">;
 }
 
 /** What was said in each room since the bot was last spoken to. It is in memory only, until a mention uses it. */
@@ -40,7 +41,7 @@ export class Overheard {
     // A slice would keep the whole of a long message alive, so the text is copied.
     const text = structuredClone(shortened(wordsOf(envelope), MAX_EARLIER_LENGTH));
     const quote: Quote = { kind: "earlier", text, author: cut(senderName, 200) || `@${origin.peerId}`, messageId };
-    const sender = { peerId: origin.peerId, senderKind, incomplete };
+    const sender = { channel: origin.channel, peerId: origin.peerId, senderKind, incomplete };
     this.#rooms.set(
       room,
       [...earlier, { quote, at: envelope.sentAt ?? clock.now(), albumId: envelope.albumId, sender }].slice(-limit),
@@ -67,6 +68,16 @@ export class Overheard {
       envelope: quotes.length > 0 ? { ...envelope, quotes, incomplete } : envelope,
       undo: () => void this.#rooms.set(room, [...heard, ...(this.#rooms.get(room) ?? [])].slice(-heard.length)),
     };
+  }
+
+  forget(accounts: readonly string[]): void {
+    const theirs = new Set(accounts.map(foldAccount));
+    // Setting a room reorders the cache, so the rooms are listed first, quietest first.
+    for (const [room, heard] of Array.from(this.#rooms.rentries() as Iterable<[string, Heard[]]>))
+      this.#rooms.set(
+        room,
+        heard.filter(({ sender }) => !theirs.has(foldAccount(accountOf(sender)))),
+      );
   }
 }
 

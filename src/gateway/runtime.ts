@@ -17,6 +17,7 @@ import { forgetWorker } from "../commands/forget.ts";
 import { Registry } from "../commands/registry.ts";
 import { secretsIn } from "../config/bots.ts";
 import type { Config } from "../config/schema.ts";
+import { Overheard } from "../context/overheard.ts";
 import { Channels } from "../delivery/channels.ts";
 import { Failures } from "../delivery/failures.ts";
 import { Outbox } from "../delivery/outbox.ts";
@@ -91,6 +92,7 @@ export class Runtime {
       pairingRequests: new PairingRequests(store, clock),
       linkOffers: new LinkOffers(store, clock),
       channels,
+      overheard: new Overheard({ directory, clock }),
       failures: new Failures({ store, clock, log, secrets }),
       replyHooks: new ReplyHooks({ store, clock }),
       workspace: new Workspace(config.agents.defaults.workspace ?? join(stateDir, "workspace")),

@@ -83,7 +83,7 @@ export class Directory {
     if (envelope.origin.chatType === "direct")
       return !envelope.senderKind && this.admitsDirect(policy, envelope.origin.peerId);
     if (policy.groupPolicy === "disabled") return false;
-    const entries = this.#entriesOf(policy, envelope);
+    const entries = this.#entriesOf(policy, envelope).filter((room) => !room.onlyTunes);
     // An entry that sets only `requireMention` must not lift a wider entry's list of senders.
     const senders = entries.find((room) => room.senders)?.senders;
     if (!senders) return policy.groupPolicy === "open" || entries.length > 0 || this.trusts(policy, envelope);
@@ -92,9 +92,9 @@ export class Directory {
     return senders.has("*") || (isListed && !senderKind);
   }
 
-  /** The room's closest entry in `groups`. */
+  /** The room's closest entry in `groups` that says who is answered, and when. */
   room(policy: Policy, envelope: Envelope): Room | undefined {
-    return this.#entriesOf(policy, envelope)[0];
+    return this.#entriesOf(policy, envelope).find((room) => !room.onlyTunes);
   }
 
   /** A setting of the room, from the closest entry in `groups` that has it. */

@@ -9,7 +9,11 @@ export interface Room {
   scope?: "room" | "sender";
   /** The ids in its `allowFrom`, folded. Absent: it has no such list. */
   senders?: ReadonlySet<string>;
+  /** It has settings, but none about who is answered or when. Unlike an empty entry, it lets nobody in. */
+  onlyTunes: boolean;
 }
+
+const TUNING_KEYS = ["historyLimit", "systemPrompt", "scope"];
 
 /** One bot's access settings, with the defaults filled in. */
 export class Policy {
@@ -35,7 +39,11 @@ export class Policy {
     this.groups = new Map(
       Object.entries(groups).map(([id, { allowFrom: senders, ...room }]) => [
         bare(id),
-        { ...room, senders: senders && new Set(senders.map(bare)) },
+        {
+          ...room,
+          senders: senders && new Set(senders.map(bare)),
+          onlyTunes: !senders && room.requireMention === undefined && TUNING_KEYS.some((key) => key in room),
+        },
       ]),
     );
   }

@@ -10,7 +10,6 @@ import { words as commandWords } from "../commands/messages/index.ts";
 import { parseCommand } from "../commands/parse.ts";
 import type { Registry } from "../commands/registry.ts";
 import { accountOf } from "../config/account.ts";
-import { Overheard } from "../context/overheard.ts";
 import { bounded, faultInQuotes } from "../context/quotes.ts";
 import type { Connection } from "../delivery/channels.ts";
 import { words as replyWords } from "../replies/messages/index.ts";
@@ -41,7 +40,6 @@ interface Arrival {
 export class Intake {
   readonly #addressing: Addressing<Arrival>;
   readonly #refusals: Refusals;
-  readonly #overheard: Overheard;
   /** By lane: the jobs that are being stored. */
   readonly #arriving = new Map<string, QueueItem<Job>[]>();
   /** By key: held while a decision reads the store, so that later messages do not overtake it. */
@@ -49,14 +47,13 @@ export class Intake {
 
   constructor(
     private readonly services: Needs<
-      "config" | "clock" | "store" | "lanes" | "channels" | "directory" | "pairingRequests" | "languages"
+      "config" | "clock" | "store" | "lanes" | "channels" | "directory" | "pairingRequests" | "languages" | "overheard"
     >,
     private readonly registry: Registry,
     private readonly attempts: Attempts,
     private readonly backlogs: Backlogs,
   ) {
     this.#addressing = new Addressing(services);
-    this.#overheard = new Overheard(services);
     this.#refusals = new Refusals(services, backlogs);
   }
 
@@ -118,7 +115,7 @@ export class Intake {
     const sender = accountOf(arrival.envelope.origin);
     const receipts: Promise<Receipt>[] = [];
     const meantForBot = isDirect ? [arrival] : await this.#addressing.meantForBot(arrival, isAddressed);
-    if (meantForBot.length === 0) this.#overheard.note(arrival.connection, arrival.envelope);
+    if (meantForBot.length === 0) this.services.overheard.note(arrival.connection, arrival.envelope);
     for (const each of meantForBot) {
       const item = this.#jobOf(each);
       let text = this.#refusalText(each) ?? (await this.#shareText(each, item));
@@ -177,7 +174,8 @@ export class Intake {
   async #store(arrival: Arrival, item: QueueItem<Job>): Promise<Receipt> {
     const { lane } = item;
     const { connection, envelope } = arrival;
-    const heard = envelope.origin.chatType === "direct" ? undefined : this.#overheard.take(connection, envelope);
+    const heard =
+      envelope.origin.chatType === "direct" ? undefined : this.services.overheard.take(connection, envelope);
     // A command only clears what was overheard, so that a new session does not begin with it.
     if (heard && !item.body.command) item.body.envelope = heard.envelope;
     const ahead = this.#arriving.get(lane) ?? [];

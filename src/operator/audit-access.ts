@@ -66,7 +66,8 @@ function openDoors(policy: Policy): Finding[] {
       remediation: 'Unless the bot is meant to be public, set dmPolicy to "pairing" and take "*" out of allowFrom.',
     });
   }
-  const isOpenToAll = groups.get("*")?.senders?.has("*") ?? (groupPolicy === "open" || groups.has("*"));
+  const anyRoom = groups.get("*");
+  const isOpenToAll = anyRoom?.senders?.has("*") ?? (groupPolicy === "open" || anyRoom?.onlyTunes === false);
   if (groupPolicy !== "disabled" && isOpenToAll) {
     findings.push({
       checkId: `channels.${channel}.groups_open`,

@@ -8,7 +8,7 @@ const question = (chat) => chat.turns.at(-1).messages.at(-1).content;
 const inRooms = (groups, more = {}) => ({ channels: { telegram: { groups, ...more } } });
 
 async function room(settings = {}, options = {}) {
-  const chat = await startChat(inRooms({ "-1": settings }), options);
+  const chat = await startChat(inRooms({ "-1": { allowFrom: ["*"], ...settings } }), options);
   const member = (id) => chat.person(id).on("telegram").in("-1");
   return { chat, ann: member("1"), bob: member("2"), cy: member("3") };
 }
@@ -100,6 +100,32 @@ describe("in a room", () => {
     expect(await ann.sends("hi", { id: "m1" })).toBe("duplicate");
     await ann.says("well?");
     expect(question(chat)).toContain("> news");
+  });
+
+  it.each([
+    [{ "*": { historyLimit: 0 } }, "ignored"],
+    [{ "-1": { systemPrompt: "Be brief.", scope: "sender" } }, "ignored"],
+    [{ "-1": { systemPrompt: undefined } }, "ignored"],
+    [{ "-1": {} }, "stored"],
+    [{ "-1": { requireMention: true, historyLimit: 5 } }, "stored"],
+    [{ "-1": { historyLimit: 5 }, "*": {} }, "stored"],
+  ])("with the entries %j, a stranger's mention is %s", async (groups, receipt) => {
+    const chat = await startChat(inRooms(groups, { dmPolicy: "allowlist", groupPolicy: "allowlist" }));
+    expect(await chat.person("9").on("telegram").in("-1").sends("hi")).toBe(receipt);
+  });
+
+  it("an entry that only tunes leaves a wider entry's requireMention in force", async () => {
+    const chat = await startChat(inRooms({ "*": { requireMention: false }, "-1": { historyLimit: 5 } }));
+    expect(await chat.person("9").on("telegram").in("-1").sends("hi", QUIET)).toBe("stored");
+  });
+
+  it("what a forgotten person said is not brought along", async () => {
+    const { chat, ann, bob, cy } = await room();
+    await bob.says("secret", QUIET);
+    await cy.says("news", QUIET);
+    await chat.gateway.forget("telegram:2");
+    await ann.says("well?");
+    expect(question(chat)).toBe('1 (telegram:1): well?\n[Said earlier here by "3"]\n> news');
   });
 
   it("each member may have a session, and the room a prompt", async () => {
