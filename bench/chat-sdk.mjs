@@ -1,6 +1,8 @@
 // Hawser's bridge against Chat SDK's own `Chat` class, on the same real WhatsApp adapter. Users send signed webhooks and
 // each waits for the answer before writing again. The bridge syncs every message and answer to disk, and `Chat` keeps
-// its state in memory. `fetch` is a stub, so neither pays for HTTP. The floor is the adapter alone, which keeps nothing.
+// its state in memory. `fetch` is a stub, so neither pays for HTTP, and requests are signed before the clock starts.
+// The bridge turns off the adapter's Markdown parser, and `Chat` needs it. The floor is the adapter alone with that parser
+// off: it keeps nothing, so no bridge can be faster.
 //
 //   npm run build && node bench/chat-sdk.mjs [--rounds 3] [--users 200] [--turns 50]
 import { execFileSync } from "node:child_process";
@@ -48,6 +50,7 @@ const SUBJECTS = {
   async floor(adapter) {
     const state = { get: async () => null, set: async () => {} };
     const processMessage = (_, threadId, { text }) => void adapter.postMessage(threadId, answer(text));
+    adapter.formatConverter.toAst = () => ({ type: "root", children: [] });
     await adapter.initialize({ getState: () => state, processMessage });
     return { webhook: (request) => adapter.handleWebhook(request), close() {} };
   },
@@ -55,12 +58,19 @@ const SUBJECTS = {
 
 let count = 0;
 
-function signedMessage(from, text) {
+function signedMessage(from) {
+  const text = `What about order ${count}?`;
   const messages = [{ from, id: `wamid.${++count}`, timestamp: "1760000000", type: "text", text: { body: text } }];
   const value = { metadata: { phone_number_id: "1" }, contacts: [{ wa_id: from, profile: { name: "Ann" } }], messages };
   const body = JSON.stringify({ entry: [{ changes: [{ field: "messages", value }] }] });
   const signature = `sha256=${createHmac("sha256", SETTINGS.appSecret).update(body).digest("hex")}`;
-  return { method: "POST", body, headers: { "x-hub-signature-256": signature, "content-length": body.length } };
+  const headers = { "x-hub-signature-256": signature, "content-length": body.length };
+  return { from, text, init: { method: "POST", body, headers } };
+}
+
+/** What each user will write. */
+function scriptsOf(length) {
+  return Array.from({ length: users }, (_, i) => Array.from({ length }, () => signedMessage(String(5511e9 + i))));
 }
 
 async function measure(name) {
@@ -72,19 +82,18 @@ async function measure(name) {
   };
   const subject = await SUBJECTS[name](createWhatsAppAdapter({ ...SETTINGS, phoneNumberId: "1", logger }));
 
-  async function talk(from, times) {
-    for (let turn = 0; turn < times; turn++) {
-      const text = `What about order ${count}?`;
+  async function talk(script) {
+    for (const { from, text, init } of script) {
       const answered = new Promise((resolve) => waiting.set(from, resolve));
-      const { status } = await subject.webhook(new Request("http://127.0.0.1/", signedMessage(from, text)));
+      const { status } = await subject.webhook(new Request("http://127.0.0.1/", init));
       if (status !== 200 || (await answered) !== answer(text)) throw new Error(`${name} answered wrongly.`);
     }
   }
-  const everyone = (times) => Promise.all(Array.from({ length: users }, (_, i) => talk(String(5511e9 + i), times)));
 
-  await everyone(WARM_UP_TURNS);
+  await Promise.all(scriptsOf(WARM_UP_TURNS).map(talk));
+  const scripts = scriptsOf(turns);
   const [started, cpuBefore] = [performance.now(), process.cpuUsage()];
-  await everyone(turns);
+  await Promise.all(scripts.map(talk));
   const [ms, { user, system }] = [performance.now() - started, process.cpuUsage(cpuBefore)];
   await subject.close();
   return { messagesPerSecond: (users * turns * 1000) / ms, cpuMicrosPerMessage: (user + system) / (users * turns) };
@@ -101,8 +110,18 @@ function compare() {
   const median = (name, figure) => Math.round(runs[name].map((run) => run[figure]).sort((a, b) => a - b)[rounds >> 1]);
   const each = (figure) => Object.fromEntries(Object.keys(runs).map((name) => [name, median(name, figure)]));
   const messagesPerSecond = each("messagesPerSecond");
-  const ratio = Number((messagesPerSecond.bridge / messagesPerSecond.chat).toFixed(2));
-  return { users, turns, rounds, messagesPerSecond, cpuMicrosPerMessage: each("cpuMicrosPerMessage"), ratio };
+  const [ratio, floorRatio] = ["bridge", "floor"].map((name) =>
+    Number((messagesPerSecond[name] / messagesPerSecond.chat).toFixed(2)),
+  );
+  return {
+    users,
+    turns,
+    rounds,
+    messagesPerSecond,
+    cpuMicrosPerMessage: each("cpuMicrosPerMessage"),
+    ratio,
+    floorRatio,
+  };
 }
 
 console.log(JSON.stringify(values.subject ? await measure(values.subject) : compare()));
