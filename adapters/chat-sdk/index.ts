@@ -85,10 +85,11 @@ function skipMarkdownParsing(sdk: ChatSdkAdapter): void {
   if (converter) Object.assign(converter, { toAst: () => ({ type: "root", children: [] }) });
 }
 
-/** Chat SDK has no way to ask for them, but adapters keep them as fields, or in a field named `config`. */
+/** Chat SDK has no way to ask for them. They are in an adapter's fields, its `config`, or variables named after it. */
 function secretsOf(sdk: ChatSdkAdapter): string[] {
   const fields = Object.entries({ ...sdk, ...(Reflect.get(sdk, "config") as object | undefined) });
-  return fields.flatMap(([name, value]: [string, unknown]) =>
-    typeof value === "string" && /(token|secret|password|apiKey)$/i.test(name) ? value : [],
+  const variables = Object.entries(process.env).filter(([name]) => name.startsWith(`${sdk.name.toUpperCase()}_`));
+  return [...fields, ...variables].flatMap(([name, value]: [string, unknown]) =>
+    typeof value === "string" && /(token|secret|password|api_?key)$/i.test(name) ? value : [],
   );
 }

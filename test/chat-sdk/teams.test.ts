@@ -1,4 +1,4 @@
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { eventually, gate } from "../docking/running.ts";
 import { serve } from "./support.ts";
 
@@ -147,4 +147,12 @@ it.each([
   const { rig, ann } = await serve("teams", { agent: () => reply });
   await rig.dm(ann, "hello");
   expect((await rig.next()).text).toBe(sent);
+});
+
+it("keeps a password from the environment out of replies", async () => {
+  vi.stubEnv("TEAMS_APP_PASSWORD", "made-up-password-123");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { rig, ann } = await serve("teams", { agent: () => "It is made-up-password-123" });
+  await rig.dm(ann, "hello");
+  expect((await rig.next()).text).toBe("It is [secret]");
 });
