@@ -163,8 +163,13 @@ onScreens((screen) => {
   });
 
   it("keeps the search, the page and the open session through a reload and Back", async () => {
-    const { open, hears } = await bot(screen, { store: memoryStore(), agent: ({ text }) => `re: ${text}` });
-    for (let n = 0; n < 33; n++) await hears(`${100 + n}`, `message ${n}.`, { senderName: n ? `Guest ${n}.` : "Ann" });
+    const clock = new FakeClock();
+    const { open, hears } = await bot(screen, { clock, store: memoryStore(), agent: ({ text }) => `re: ${text}` });
+    for (let n = 0; n < 33; n++) {
+      // Sessions of the same millisecond would be listed by key.
+      await clock.advance("1s");
+      await hears(`${100 + n}`, `message ${n}.`, { senderName: n ? `Guest ${n}.` : "Ann" });
+    }
     const page = await open();
     await view(page, "Sessions");
     await page.getByRole("searchbox").fill("guest");
