@@ -4,7 +4,7 @@ import { type ChannelPolicy, channelOptionsSchema } from "../config/channel-sche
 import { isObject } from "../store/files/json.ts";
 import type { BotSettings } from "./bots.ts";
 import { EVERYONE, idOf, type Platform, usersIn } from "./ids.ts";
-import { closest, type Room, ROOMS_ON } from "./rooms.ts";
+import { ANY_ROOM, closest, type Room, ROOMS_ON } from "./rooms.ts";
 import { definedIn, type Setting } from "./setting.ts";
 import type { Source } from "./source.ts";
 
@@ -12,6 +12,8 @@ export interface Access {
   policy: Required<Pick<ChannelPolicy, "dmPolicy" | "allowFrom" | "groupPolicy" | "groups">>;
   /** The ids that were approved by a pairing code. */
   paired: string[];
+  /** Its `allowFrom` has people whose ids are not known, such as user names. */
+  hasUnknownPeople: boolean;
 }
 
 type RoomConfig = Access["policy"]["groups"][string];
@@ -29,12 +31,12 @@ export function accessOf(source: Source, bot: BotSettings): Access {
     ["allowlist", "open", "disabled"],
     "disabled",
   );
-  const rooms = ROOMS_ON[bot.platform]({ get: bot.get, users, allowFrom, isOpen: groupPolicy === "open" });
+  const rooms = ROOMS_ON[bot.platform]({ ...bot, users, allowFrom, isOpen: groupPolicy === "open" });
   const misshapen = ROOM_LISTS.map((key) => bot.get(key)).find((list) => list.exists && !isObject(list.value));
   misshapen?.note("expected an object with an entry for each room, so no room is answered");
   const hasRooms =
     groupPolicy !== "disabled" && !misshapen && [...rooms.values()].some(({ senders }) => senders.length > 0);
-  const groups = hasRooms ? [...rooms].map(([id, room]) => [id, roomConfig(source, bot, room)] as const) : [];
+  const groups = hasRooms ? [...rooms].map(([id, room]) => [id, roomConfig(source, bot, id, room)] as const) : [];
   return {
     policy: {
       dmPolicy,
@@ -43,17 +45,18 @@ export function accessOf(source: Source, bot: BotSettings): Access {
       groups: Object.fromEntries(groups),
     },
     paired,
+    hasUnknownPeople: allowFrom.items().some((item) => users(item).length === 0),
   };
 }
 
-/** A bot's `*` does not lift its platform's list of names. */
+/** If the platform's list names anyone, a bot's `*` does not count. The bot's own names do, or else the platform's list. */
 function allowListOf({ own, shared }: BotSettings): Setting {
   const listIn = (settings: Setting): Setting => settings.get("allowFrom").or(settings.get("dm", "allowFrom"));
-  const hasWildcard = (list: Setting): boolean => list.items().some((item) => item.text() === EVERYONE);
+  const isName = (item: Setting): boolean => item.text() !== EVERYONE;
   const [ours, theirs] = [listIn(own), listIn(shared)];
-  const isLifted = hasWildcard(ours) && theirs.items().length > 0 && !hasWildcard(theirs);
-  if (isLifted) ours.note("its wildcard does not lift the platform's allowFrom, which is used instead");
-  return isLifted ? theirs : ours.or(theirs);
+  if (ours.items().every(isName) || !theirs.items().some(isName)) return ours.or(theirs);
+  ours.note("its wildcard does not count, since the platform's allowFrom names people");
+  return ours.items().some(isName) ? ours.only(isName) : theirs;
 }
 
 function directAccess(
@@ -97,11 +100,14 @@ function pairedWith(source: Source, platform: Platform, accountId: string): stri
   return [...new Set(lists.flatMap((list) => usersIn(list, platform)))];
 }
 
-function roomConfig(source: Source, { own, shared }: BotSettings, { senders, settings }: Room): RoomConfig {
+function roomConfig(source: Source, { own, shared }: BotSettings, id: string, { senders, settings }: Room): RoomConfig {
   const places = [...settings, own, shared, source.config.get("messages", "groupChat")];
+  const requireMention = closest(places, "requireMention").as(roomFields.requireMention);
+  // No list keeps the owner out, so in a room that was off the bot must at least wait to be called.
+  const isOff = id !== ANY_ROOM && senders.length === 0;
   return definedIn({
     allowFrom: senders,
-    requireMention: closest(places, "requireMention").as(roomFields.requireMention),
+    requireMention: isOff || requireMention,
     historyLimit: closest(places, "historyLimit").as(roomFields.historyLimit),
     systemPrompt: closest(places, "systemPrompt").as(roomFields.systemPrompt),
   });

@@ -68,10 +68,7 @@ function settingsOn(source: Source, platform: Platform): BotSettings[] {
     if (own.get("enabled").isOff) return own.note("it is switched off") ?? [];
     const agentId = agentBoundTo(source, platform, accountId);
     if (agentId !== source.agentId) return own.note(`this bot belongs to the agent ${agentId}`) ?? [];
-    // Telegram's bots do not inherit `groups` when there are several.
-    const inherits = (key?: string): boolean => key !== "groups" || shared.get("accounts").entries().length < 2;
-    const get = (...keys: string[]): Setting =>
-      inherits(keys[0]) ? own.get(...keys).or(shared.get(...keys)) : own.get(...keys);
+    const get = (...keys: string[]): Setting => own.get(...keys).or(shared.get(...keys));
     return { platform, accountId, own, shared, get };
   });
 }

@@ -3,8 +3,9 @@ import { dirname, join } from "node:path";
 import JSON5 from "json5";
 import { HawserError } from "../base/errors.ts";
 import { isInside, realPath } from "../base/paths.ts";
+import { excerpt } from "../base/text.ts";
 import { type Pairing, pairingId } from "../identity/directory.ts";
-import { assertCanFill, type CopyCounts, countPieces, fillStore, type Piece } from "../store/copy.ts";
+import { canFill, type CopyCounts, countPieces, fillStore, type Piece } from "../store/copy.ts";
 import { fileStore } from "../store/files/index.ts";
 import { withStore } from "../store/open.ts";
 import type { StoreHost } from "../store/port.ts";
@@ -13,6 +14,8 @@ import { configOf } from "./config.ts";
 import { sessionPieces, sessionStoreOf } from "./sessions.ts";
 import type { Note } from "./setting.ts";
 import { Source } from "./source.ts";
+
+const LONGEST_LIST = 200;
 
 export interface ImportOptions {
   /** OpenClaw's folder, or its config file. */
@@ -65,7 +68,11 @@ export async function importOpenClaw(options: ImportOptions, host: StoreHost): P
   };
   const counts = await withStore(sessions, host, async (): Promise<CopyCounts> => {
     const reader = fileStore({ stateDir, agentId: source.agentId, readOnly: true });
-    await withStore(reader, host, () => assertCanFill(filling, reader));
+    if (!(await withStore(reader, host, () => canFill(filling, reader))))
+      throw new HawserError(
+        "bad-input",
+        `${stateDir} holds state already. Move it away, or name a new folder with --state-dir.`,
+      );
     if (dryRun) return countPieces(filling.pieces());
     const target = fileStore({ stateDir, agentId: source.agentId });
     return withStore(target, host, () => fillStore(filling, target));
@@ -112,7 +119,11 @@ function workspaceFiles(source: Source, target: string): Map<string, Buffer> {
   const folder = source.locate(named ?? (isDefault ? "workspace" : `workspace-${source.agentId}`));
   const files = new Map<string, Buffer>();
   if (!existsSync(folder)) return (named && setting.note("there is no such folder on this machine")) || files;
-  for (const name of readdirSync(folder).filter((each) => each.endsWith(".md"))) {
+  const names = readdirSync(folder);
+  const others = names.filter((name) => !name.endsWith(".md") && !name.startsWith("."));
+  if (others.length > 0)
+    source.note(folder, `only its Markdown files are copied, and not ${excerpt(others.join(", "), LONGEST_LIST)}`);
+  for (const name of names.filter((each) => each.endsWith(".md"))) {
     const [from, to] = [join(folder, name), join(target, name)];
     if (!statSync(from, { throwIfNoEntry: false })?.isFile()) continue;
     if (existsSync(to)) source.note(from, `${to} exists already, and is kept`);

@@ -1,6 +1,7 @@
 import { splitAccount } from "../config/account.ts";
 import type { Bot } from "./bots.ts";
-import { accountIn } from "./ids.ts";
+import { accountIn, platformNamed } from "./ids.ts";
+import type { Setting } from "./setting.ts";
 import type { Source } from "./source.ts";
 
 export type Links = Record<string, string[]>;
@@ -35,20 +36,38 @@ export function ownerOf(source: Source, bots: Bot[], links: Links): string[] {
   const named = setting
     .items()
     .flatMap((item) => accountIn(item.text() ?? "", another ? undefined : onlyPlatform) ?? []);
-  const isOpen = bots.some(({ policy }) => policy.dmPolicy === "open");
   const admitted = bots.flatMap((bot) => namedBy(bot).map((id) => `${bot.platform}:${id}`));
-  const candidates = [...new Set(setting.items().length > 0 ? named : isOpen ? [] : admitted)];
+  const candidates = [...new Set(setting.items().length > 0 ? named : mayHaveOthers(source, bots) ? [] : admitted)];
 
   const [first] = candidates;
   const accounts = first ? (Object.values(links).find((link) => link.includes(first)) ?? [first]) : [];
   const isOnePerson = first !== undefined && candidates.every((account) => accounts.includes(account));
-  if (isOnePerson && accounts.every((account) => mayWriteToAll(bots, account))) return candidates;
+  if (isOnePerson && accounts.every((account) => mayWriteToAll(bots, account))) {
+    if (bots.some(({ policy }) => policy.groupPolicy !== "disabled"))
+      source.note("owner", `${first} can call the bot in any room, since no room's list keeps the owner out`);
+    return candidates;
+  }
   if (bots.length > 0)
     source.note(
       "owner",
       "it is not clear who you are. Set your own ids, to continue the main session and get MEMORY.md",
     );
   return [];
+}
+
+/** Then the only id that is left after the import may be a guest's. */
+function mayHaveOthers({ config, agentId }: Source, bots: Bot[]): boolean {
+  const channels = config.get("channels").entries();
+  const bindings = config.get("bindings").items();
+  return (
+    bots.some(({ policy, hasUnknownPeople }) => policy.dmPolicy === "open" || hasUnknownPeople) ||
+    channels.some(([name, channel]) => name !== "defaults" && !platformNamed(name) && !channel.get("enabled").isOff) ||
+    bindings.some((binding) => isForDm(binding) && binding.get("agentId").agentId() !== agentId)
+  );
+}
+
+function isForDm(binding: Setting): boolean {
+  return ["direct", "dm"].includes(binding.get("match", "peer", "kind").word() ?? "");
 }
 
 export function namedBy({ policy, paired }: Bot): string[] {

@@ -1,11 +1,10 @@
 // Who OpenClaw answers in which room. Where Hawser cannot draw the same line, it draws a tighter one and says so.
+import type { BotSettings } from "./bots.ts";
 import { EVERYONE, idOf, inAll, type Platform } from "./ids.ts";
 import type { Setting } from "./setting.ts";
 
 /** One bot's settings, as far as rooms need them. */
-export interface RoomRules {
-  /** The bot's own setting, or else its platform's. */
-  get(...keys: string[]): Setting;
+export interface RoomRules extends BotSettings {
   users(list: Setting): string[];
   isOpen: boolean;
   /** The bot's `allowFrom`. */
@@ -21,7 +20,7 @@ export interface Room {
 /** By room id. `*` is always there, and stands for every room that is not listed. */
 export type Rooms = Map<string, Room>;
 
-const ANY_ROOM = "*";
+export const ANY_ROOM = "*";
 const NOT_AN_ID = "rooms are matched by id, not by name. /whoami there shows it";
 
 export const ROOMS_ON: Record<Platform, (rules: RoomRules) => Rooms> = {
@@ -31,7 +30,20 @@ export const ROOMS_ON: Record<Platform, (rules: RoomRules) => Rooms> = {
 };
 
 function telegramRooms(rules: RoomRules): Rooms {
-  const groups = rules.get("groups");
+  const [own, shared] = [rules.own.get("groups"), rules.shared.get("groups")];
+  const ownRooms = telegramRoomsIn(own, rules);
+  if (own.entries().length > 0 || shared.entries().length === 0) return ownRooms;
+  const rooms = telegramRoomsIn(shared, rules);
+  if (rules.shared.get("accounts").entries().length < 2) return rooms;
+
+  // With several bots, the platform's list always limits the rooms, but only some releases apply its entries.
+  shared.note("several bots share it, so each answers there only those whom its groupAllowFrom or groupPolicy lets in");
+  const allowed = ownRooms.get(ANY_ROOM)!.senders;
+  for (const room of rooms.values()) room.senders = inAll([room.senders, allowed]);
+  return rooms;
+}
+
+function telegramRoomsIn(groups: Setting, rules: RoomRules): Rooms {
   const listed = [rules.get("groupAllowFrom"), rules.allowFrom].find((list) => list.items().length > 0);
 
   const sendersIn = (id: string, ...entries: Setting[]): string[] => {

@@ -49,6 +49,16 @@ export class Setting {
     return this.value.map((_, index) => this.#child(String(index)));
   }
 
+  /** The same list, with fewer items. */
+  only(isKept: (item: Setting) => boolean): Setting {
+    const kept = this.items().filter(isKept);
+    return new Setting(
+      kept.map(({ value }) => value),
+      this.path,
+      this.notes,
+    );
+  }
+
   read(): unknown {
     this.#isRead = true;
     return this.value;

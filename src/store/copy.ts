@@ -84,7 +84,8 @@ export async function fillStore(
   const claim = await to.claim("copy");
   if (!claim) throw new HawserError("state-locked", `Another copy to ${to.location} is under way.`);
   try {
-    await assertCanFill(from, to);
+    if (!(await canFill(from, to)))
+      throw new HawserError("bad-input", `${to.location} is not empty. Copy to a new folder, database or agent id.`);
     if (unfinishedCopyIn(to) !== undefined) await write(to, claim, removals(to));
     await commit(to, claim, { records: [{ ...UNFINISHED, value: from.location }] });
     const counts = await write(to, claim, from.pieces(), onProgress);
@@ -107,10 +108,9 @@ async function holdsOnlyPartOf(to: Store, from: Source): Promise<boolean> {
   return !latest || (await from.hasSeen?.(latest.id)) === true;
 }
 
-export async function assertCanFill(from: Source, to: Store): Promise<void> {
+export async function canFill(from: Source, to: Store): Promise<boolean> {
   const isEmpty = unfinishedCopyIn(to) === undefined && (await contents(to).next()).done;
-  if (isEmpty || (await holdsOnlyPartOf(to, from))) return;
-  throw new HawserError("bad-input", `${to.location} is not empty. Copy to a new folder, database or agent id.`);
+  return isEmpty || holdsOnlyPartOf(to, from);
 }
 
 async function* contents(store: Store): AsyncGenerator<Piece> {

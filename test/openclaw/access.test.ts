@@ -99,7 +99,34 @@ test("each bot keeps its own people", async () => {
   expect([answered("-5", ALL), answered("-5", ALL, "shop")]).toEqual([["1"], []]);
 });
 
+// Each row: the platform's settings and its bots, then who the first bot answers in a DM, in -5 and in any other group.
+test.for<[string, object, object, string[]]>([
+  ["several bots", { groupPolicy: "open" }, { a: {}, b: {} }, ["", "1234", ""]],
+  ["several bots, and groupAllowFrom", { groupAllowFrom: [4] }, { a: {}, b: {} }, ["", "4", ""]],
+  ["a bot's empty groups", { groupPolicy: "open" }, { a: { groups: {} } }, ["", "1234", ""]],
+  ["a bot's wildcard beside a name", { allowFrom: [1] }, { a: { allowFrom: ["*", 2, 3] } }, ["23", "23", ""]],
+  ["two wildcards beside names", { allowFrom: ["*", 1] }, { a: { allowFrom: ["*", 2, 3] } }, ["23", "23", ""]],
+])("the platform's lists still bind with %s", async ([, shared, accounts, expected]) => {
+  const { answered } = await imported({ channels: { telegram: { ...shared, groups: { "-5": {} }, accounts } } });
+  expect(["dm", "-5", "-6"].map((place) => answered(place, ALL, "a").join(""))).toEqual(expected);
+});
+
+test("in a room that was off, the owner is answered only when they call the bot, and is told so", async () => {
+  const groups = { "*": { requireMention: false }, "-5": { enabled: false } };
+  const { config, notes, answered } = await imported({ channels: { telegram: { allowFrom: [1], groups } } });
+  expect(answered("-5", ALL)).toEqual(["1"]);
+  expect(config.channels.telegram!.groups).toMatchObject({ "*": groups["*"], "-5": { requireMention: true } });
+  expect(notes).toContain("owner: telegram:1 can call the bot in any room");
+});
+
+const one = { telegram: { allowFrom: [1] } };
+const toGuestAgent = { agentId: "guest", match: { channel: "telegram", peer: { kind: "direct", id: "1" } } };
+
 test.for<[string, object, string[]]>([
+  ["the only id, beside a user name", { channels: { telegram: { allowFrom: ["@ana", 1] } } }, []],
+  ["the only id, beside a channel that Hawser lacks", { channels: { ...one, whatsapp: { allowFrom: ["+55"] } } }, []],
+  ["the only id, beside a channel that is off", { channels: { ...one, whatsapp: { enabled: false } } }, ["telegram:1"]],
+  ["one whom another agent answered", { channels: one, bindings: [toGuestAgent] }, []],
   ["the only person admitted", { channels: { telegram: { allowFrom: [1] } } }, ["telegram:1"]],
   ["one of two", { channels: { telegram: two } }, []],
   ["anyone in a public bot", { channels: { telegram: { allowFrom: [1, "*"] } } }, []],

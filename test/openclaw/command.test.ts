@@ -75,5 +75,5 @@ test("the import overwrites nothing, and names a file that it cannot read", asyn
   const elsewhere = ["--config", join(home.dir, "new.json5")];
   expect(await refusal(...elsewhere, "--state-dir", from)).toContain("never changed");
   home.seed({ main: {} });
-  expect(await refusal(...elsewhere)).toContain("is not empty");
+  expect(await refusal(...elsewhere)).toMatch(/holds state already.*--state-dir/);
 });

@@ -215,6 +215,12 @@ test("one agent is imported, with its own bots, model and workspace", async () =
   }
 });
 
+test("what stays behind in the workspace is listed", async () => {
+  const files = ["SOUL.md", "memory/2026-05-01.md", "skills/tea/SKILL.md", "todo.txt", ".git/HEAD"];
+  const { notes } = await imported(mine, Object.fromEntries(files.map((name) => [`workspace/${name}`, "text"])));
+  expect(notes).toContain("workspace: only its Markdown files are copied, and not memory, skills, todo.txt");
+});
+
 test("a later OpenClaw's databases are said to be unreadable", async () => {
   const { notes, report } = await imported(mine, {
     "state/openclaw.sqlite": "SQLite format 3",
