@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, realpathSync } from "node:fs";
-import { cp, rename, rm, rmdir } from "node:fs/promises";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { chmod, cp, rename, rm, rmdir } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { HawserError } from "../base/errors.ts";
 import { isInside, realPath } from "../base/paths.ts";
@@ -48,7 +48,11 @@ export async function backUp(source: BackupSource, path: string, host: StoreHost
     await rm(draft, { recursive: true, force: true });
     throw new Folder({ stateDir: path }).failure("make a backup", cause);
   }
-  for (const name of readdirSync(draft)) await rename(join(draft, name), join(path, name));
+  for (const entry of readdirSync(draft, { withFileTypes: true })) {
+    // The state folder kept others out, but a folder that was made for the backup may be open to all.
+    await chmod(join(draft, entry.name), entry.isDirectory() ? 0o700 : 0o600);
+    await rename(join(draft, entry.name), join(path, entry.name));
+  }
   await rmdir(draft);
   const inner = agents.map((agentId) => join(path, "agents", agentId));
   for (const folder of [...inner, join(path, "agents"), path]) await systemDisk.syncFolder(folder);
@@ -76,6 +80,8 @@ async function agentsIn(stateDir: string): Promise<string[]> {
 }
 
 function refuseUnlessFree(path: string, copied: string[]): void {
+  if (statSync(path, { throwIfNoEntry: false })?.isFile())
+    throw new HawserError("bad-input", `${path} is a file. Give each backup a new folder.`);
   if (existsSync(path) && readdirSync(path).some((name) => name !== "lost+found"))
     throw new HawserError("bad-input", `${path} is not empty. Give each backup a new folder.`);
   const around = copied.find((each) => isInside(realPath(each), realPath(path)));

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { archiveName } from "../../src/sessions/transcript.ts";
@@ -174,10 +174,22 @@ test("a backup overwrites nothing, and never passes for one of a folder with no 
   home.seed({ main: {} });
   const before = home.snapshot();
   expect(await refusal(home.dir)).toContain("is not empty");
+  expect(await refusal(home.configPath)).toContain("is a file");
   expect(await refusal(join(home.sessionsDir, "copy"))).toContain("is being copied");
   expect(home.snapshot()).toEqual(before);
 
   writeFileSync(join(home.sessionsDir, "sessions.json"), "{ broken");
   expect(await refusal(join(home.dir, "new"))).toContain("sessions repair");
   expect(readdirSync(join(home.dir, "new"))).toEqual([]);
+});
+
+test("only its owner can read a backup, also in a folder that anyone may open", async () => {
+  const home = newHome({});
+  home.seed({ main: {} });
+  chmodSync(home.configPath, 0o644);
+  const path = join(home.dir, "volume");
+  for (const folder of [path, join(home.stateDir, "workspace")]) mkdirSync(folder, { mode: 0o755 });
+  await home.json("backup", path);
+  const modes = readdirSync(path).map((name) => [name, statSync(join(path, name)).mode & 0o777]);
+  expect(Object.fromEntries(modes)).toEqual({ agents: 0o700, "hawser.json5": 0o600, workspace: 0o700 });
 });
