@@ -59,7 +59,7 @@ export function secretsIn(value: unknown, key = ""): string[] {
 }
 
 /** PostgreSQL takes addresses that `URL` refuses, such as one with no host, so patterns are used here. */
-function passwordsIn(address: string): string[] {
+export function passwordsIn(address: string): string[] {
   const beforeHost = /:\/\/[^:/]*:([^/]*)@/.exec(address)?.[1];
   const inQuery = address.match(/(?<=[?&][\w-]*(?:password|key|token)=)[^&#]+/gi) ?? [];
   return [...(beforeHost ? [beforeHost] : []), ...inQuery].map((password) => unescape(password));

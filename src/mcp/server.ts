@@ -6,13 +6,13 @@ import { messageOf } from "../base/errors.ts";
 import type { Needs } from "../services.ts";
 import type { ServerConfig } from "./config.ts";
 import { Connection } from "./connection.ts";
+import { secretsOf } from "./secrets.ts";
 import { toolsOf } from "./tools.ts";
 
 export type ServerNeeds = Needs<"clock" | "log" | "secrets" | "closing">;
 
 /** A server that ends sooner than this is crashing, and each restart waits longer. */
 const SHORTEST_HEALTHY_LIFE = MINUTE;
-const SECRET_NAME = /(key|token|secret|password|pass|pat|auth|authorization|cookie)$/i;
 
 /** One configured server, kept running until the gateway closes. */
 export class Server {
@@ -31,8 +31,7 @@ export class Server {
     private readonly services: ServerNeeds,
     private readonly toolsChanged: () => void,
   ) {
-    for (const [key, value] of Object.entries({ ...settings.env, ...settings.headers }))
-      if (SECRET_NAME.test(key)) services.secrets.add(value.replace(/^(Bearer|Basic|Token) +/i, ""));
+    for (const secret of secretsOf(settings)) services.secrets.add(secret);
   }
 
   /** Resolves when its first start has succeeded or failed. */

@@ -75,6 +75,21 @@ describe("a program's tools", () => {
     expect(offered()).toEqual([]);
   });
 
+  test("go to a scheduled turn only if the owner alone reads it", async () => {
+    const { chat, owner, offered } = await chatWith(shopProgram().settings);
+    const origins = [];
+    chat.gateway.use((ctx, next) => (ctx.kind === "chat" && origins.push(ctx.origin), next()));
+    const readers = [owner, owner.in("room"), chat.bob.on("telegram")];
+    const hasTools = [];
+    for (const reader of readers) {
+      await reader.says("hi");
+      await chat.gateway.ask(origins.at(-1), 'call stock {"item":"rope"}');
+      await reader.hears("Result:");
+      hasTools.push(offered().length > 0);
+    }
+    expect(hasTools).toEqual([true, false, false]);
+  });
+
   test("stay out of a session that the owner shares", async () => {
     const { owner, offered } = await chatWith(shopProgram().settings, { session: { dmScope: "main" } });
     await owner.says("hi");
@@ -188,6 +203,20 @@ describe("chat goes on when a server", () => {
     await chat.gateway.close();
     expect(pids().map(isAlive)).toEqual([false, false]);
   });
+});
+
+test.each([
+  [{ args: ["--api-key", SHOP_KEY] }],
+  [{ args: [`--access-token=${SHOP_KEY}`] }],
+  [{ args: ["--header", `Authorization: Bearer ${SHOP_KEY}`] }],
+  [{ args: [`postgresql://shop:${SHOP_KEY}@db/shop`] }],
+  [{ env: { DATABASE_URI: `postgresql://shop:${SHOP_KEY}@db/shop` } }],
+  [{ env: { HEADERS: `{"Authorization": "Bearer ${SHOP_KEY}", "Version": "2"}` } }],
+])("a key given as %j is not logged when the program prints it", async (given) => {
+  const { args = [], env } = given as { args?: string[]; env?: object };
+  const script = `console.error("Error: refused ${SHOP_KEY} for shop")`;
+  const { logged } = await chatWith({ command: process.execPath, args: ["-e", script, "--", ...args], env });
+  await logged("Error: refused [secret] for shop");
 });
 
 describe("a server at an address", () => {
