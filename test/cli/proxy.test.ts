@@ -112,3 +112,19 @@ test.each([
   const rules = new ProxyRules({ HTTP_PROXY: " proxy.example:3128 ", https_proxy: "", NO_PROXY });
   expect(rules.proxyFor(new URL(address))?.href).toBe(isProxied ? "http://proxy.example:3128/" : undefined);
 });
+
+test.each([
+  ["p%40ss", "p@ss"],
+  ["p@ss", "p@ss"],
+  ["100%sure", "100%sure"],
+  ["12#a/b?c:d", "12#a/b?c:d"],
+])("a proxy's password typed as %s is read whole", (typed, password) => {
+  const proxy = new ProxyRules({ HTTPS_PROXY: `http://ana:${typed}@proxy.example:3128` }).proxyFor(
+    new URL("https://a.example"),
+  )!;
+  expect([proxy.host, proxy.username, decodeURIComponent(proxy.password)]).toEqual([
+    "proxy.example:3128",
+    "ana",
+    password,
+  ]);
+});

@@ -1,5 +1,6 @@
 // Which proxy an address is reached through. undici and node:http both ask here, so that they cannot disagree.
 import { BlockList, isIP } from "node:net";
+import { unescape } from "node:querystring";
 import { HawserError } from "../../base/errors.ts";
 
 const LOOPBACK = "localhost,127.0.0.0/8,::1,0.0.0.0";
@@ -40,13 +41,19 @@ function variable(env: NodeJS.ProcessEnv, name: string): string | undefined {
 function proxyIn(env: NodeJS.ProcessEnv, name: string): URL | undefined {
   const text = variable(env, name);
   if (!text) return undefined;
-  const address = text.includes("://") ? text : `http://${text}`;
+  const address = withEscapedLogin(text.includes("://") ? text : `http://${text}`);
   if (/^https?:/i.test(address) && URL.canParse(address)) return new URL(address);
   // The value is not repeated, since it may hold a password.
   const advice = /^socks/i.test(address)
     ? "SOCKS is not supported: give the proxy's HTTP port"
     : "It must be an address";
   throw new HawserError("bad-config", `${name} cannot be used. ${advice}, such as http://127.0.0.1:8080.`);
+}
+
+/** People type a password as it is. A `#` or `/` in it would end the host, and a lone `%` would fail every request. */
+function withEscapedLogin(address: string): string {
+  const escaped = (part: string): string => encodeURIComponent(unescape(part));
+  return address.replace(/(?<=:\/\/).*(?=@)/, (login) => login.split(":").map(escaped).join(":"));
 }
 
 /** An entry of NO_PROXY: `*`, a domain with its subdomains, or an IP address, each with or without a port; or a range. */
