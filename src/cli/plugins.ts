@@ -8,13 +8,22 @@ type Plugin = (gateway: Gateway, config: Config) => unknown;
 
 /**
  * Imports the files, and gives a function that hands a gateway to them all. A plugin may be what keeps people out, so
- * one that fails stops the start.
+ * one that fails stops the start. So does one that is still busy when `stopAsked` resolves.
  */
-export async function loadPlugins(config: Config): Promise<(gateway: Gateway) => Promise<unknown>> {
+export async function loadPlugins(
+  config: Config,
+  stopAsked?: Promise<void>,
+): Promise<(gateway: Gateway) => Promise<unknown>> {
+  const step = <Result>(path: string, work: () => Result): Promise<Awaited<Result>> =>
+    blaming(path, () => (stopAsked ? Promise.race([work(), stopAsked.then(giveUp)]) : work()));
   const plugins: [string, Plugin][] = [];
-  for (const path of new Set(config.plugins)) plugins.push([path, await blaming(path, () => importPlugin(path))]);
-  // None waits for the one before it. The gateway resumes stored work meanwhile, which must meet everyone's middleware.
-  return (gateway) => Promise.all(plugins.map(([path, plugin]) => blaming(path, () => plugin(gateway, config))));
+  for (const path of new Set(config.plugins)) plugins.push([path, await step(path, () => importPlugin(path))]);
+  // All are called at once, so that each has added its middleware before the gateway resumes stored work.
+  return (gateway) => Promise.all(plugins.map(([path, plugin]) => step(path, () => plugin(gateway, config))));
+}
+
+function giveUp(): never {
+  throw new HawserError("closed", "It had not finished when the gateway was told to stop.");
 }
 
 async function importPlugin(path: string): Promise<Plugin> {

@@ -21,7 +21,11 @@ export interface RunningGateway {
 }
 
 /** A gateway with the config's plugins, bots and webhooks. Resolves once the state is open; bots may still be connecting. */
-export async function runGateway({ config, stateDir }: Setup, log: Logger = logger): Promise<RunningGateway> {
+export async function runGateway(
+  { config, stateDir }: Setup,
+  log: Logger = logger,
+  stopAsked?: Promise<void>,
+): Promise<RunningGateway> {
   const proxy = await useProxy();
   if (proxy) log.info(`Connections go through the proxy at ${proxy.hosts.join(" and ")}.`);
   const bots = await Promise.all(
@@ -30,7 +34,7 @@ export async function runGateway({ config, stateDir }: Setup, log: Logger = logg
       adapter: await buildAdapter(bot).catch((error: unknown) => failedAdapter(bot, error)),
     })),
   );
-  const runPlugins = config.plugins.length > 0 && (await (await import("./plugins.ts")).loadPlugins(config));
+  const runPlugins = config.plugins.length > 0 && (await (await import("./plugins.ts")).loadPlugins(config, stopAsked));
   const gateway = createGateway({ config, stateDir, logger: log });
   try {
     if (runPlugins) await runPlugins(gateway);
@@ -80,7 +84,7 @@ export async function start(options: CommonOptions): Promise<void> {
 
 async function serve(options: CommonOptions, stopAsked: Promise<void>): Promise<void> {
   const setup = loadSetup(options);
-  const { gateway, connected, close } = await runGateway(setup);
+  const { gateway, connected, close } = await runGateway(setup, logger, stopAsked);
   try {
     print(`Hawser is running on ${setup.stateDir}`, `Page (the link works once): ${await gateway.pageLink()}`);
     const outcomes = await Promise.race([connected, stopAsked]);

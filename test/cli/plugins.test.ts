@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { homeWithBot } from "../support/cli.ts";
+import { eventually, homeWithBot } from "../support/cli.ts";
 
 async function homeWithPlugins(files: Record<string, string | undefined>) {
   const home = await homeWithBot(undefined, { plugins: Object.keys(files) });
@@ -38,4 +38,15 @@ test.each([
   expect(stderr).toContain(`The plugin ${join(home.stateDir, "shop.mjs")} failed`);
   expect(stderr).toContain(words);
   expect(home.telegram.pending()).toBe(1);
+});
+
+test.each([
+  ["is imported", "await wait(); export default () => {};"],
+  ["runs", "export default wait;"],
+])("a signal stops the start, and names a plugin that hangs as it %s", async (_, code) => {
+  const wait = 'const wait = () => new Promise(() => console.log("waiting"));';
+  const home = await homeWithPlugins({ "shop.mjs": wait + code });
+  const gateway = home.launch("start");
+  await eventually(() => expect(gateway.stdout).toContain("waiting"));
+  expect((await gateway.stop("SIGHUP")).stderr).toContain("shop.mjs failed: It had not finished");
 });
