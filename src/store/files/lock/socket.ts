@@ -8,8 +8,22 @@ import { hasCode } from "../../../base/errors.ts";
 /** Node cuts a longer address short without a word. */
 const LONGEST_ADDRESS_BYTES = 103;
 
-/** NFS, SMB (three numbers), Ceph, 9P and FUSE, by `statfs` type. A socket there does not answer another machine. */
-const SHARED_BETWEEN_MACHINES = new Set([0x6969, 0x517b, 0xff534d42, 0xfe534d42, 0xc36400, 0x1021997, 0x65735546]);
+/** By `statfs` type. A socket on one of these does not answer another machine, which would take its holder for dead. */
+const SHARED_BETWEEN_MACHINES = new Set(
+  Object.values({
+    nfs: 0x6969,
+    smb: 0x517b,
+    cifs: 0xff534d42,
+    smb2: 0xfe534d42,
+    ceph: 0xc36400,
+    plan9: 0x1021997,
+    fuse: 0x65735546,
+    gfs2: 0x1161970,
+    ocfs2: 0x7461636f,
+    lustre: 0xbd00bd0,
+    gpfs: 0x47504653,
+  }),
+);
 
 /** Returns what stops it, or undefined on a file system where a socket will not do. */
 export async function startListening(path: string): Promise<(() => void) | undefined> {
