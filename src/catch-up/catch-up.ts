@@ -17,10 +17,11 @@ const CLOCK_ERROR = 5 * SECOND;
 /** One bot's catching up, and its note of the time until which it has heard everything. */
 export class CatchUp {
   readonly #heardUntil: Table<number>;
-  /** Ends the latest pass, and the notes that follow it. */
+  /** Ends the latest pass. */
   #current = new AbortController();
   #isUpToDate = false;
-  #cancelNote: (() => void) | undefined;
+  #watchedAt = 0;
+  #cancelTimer: (() => void) | undefined;
 
   constructor(
     private readonly services: CatchUpNeeds,
@@ -31,36 +32,36 @@ export class CatchUp {
 
   /** Never rejects. A pass that is still under way begins again, since it does not cover the new gap. */
   async begin(fetchMissed: FetchMissed): Promise<void> {
-    const { clock } = this.services;
-    this.#halt();
+    this.halt();
     const { signal } = (this.#current = new AbortController());
     setMaxListeners(0, signal);
-    const startedAt = clock.now();
+    this.#keepWatch(fetchMissed);
+    const startedAt = this.services.clock.now();
     const last = this.#heardUntil.get(this.#bot);
     // A bot that is new here has missed nothing, and must not answer what its predecessor did.
-    while (last !== undefined && !signal.aborted) {
+    if (last !== undefined) {
       const gap = { since: Math.max(last, startedAt - DAY), until: startedAt + CLOCK_ERROR };
-      try {
-        await new Pass(this.services, this.connection, fetchMissed, gap, signal).run();
-        break;
-      } catch (error) {
-        if (!signal.aborted) this.#warn(error);
-        await pause(clock, MINUTE, signal);
-      }
+      await this.#complete(new Pass(this.services, this.connection, fetchMissed, gap, signal), signal);
     }
     // The stored time stays, so the next start does the rest.
     if (signal.aborted) return;
     this.#isUpToDate = true;
-    this.#keepNoting();
     await this.#note(last === undefined ? startedAt : startedAt - CLOCK_ERROR);
+  }
+
+  /** For when this gateway no longer hears the bot, and so cannot vouch for it. */
+  halt(): void {
+    this.#current.abort();
+    this.#cancelTimer?.();
+    this.#isUpToDate = false;
   }
 
   /** The last note is made now, or a restart with wider access would answer what was rightly ignored before it. */
   async stop(): Promise<void> {
     // A new bot may be stopped before it has made its first note.
     const isNew = this.#heardUntil.get(this.#bot) === undefined;
-    const wasHearing = isNew || (this.#isUpToDate && this.connection.state === "ready");
-    this.#halt();
+    const wasHearing = isNew || (this.#isHearing && !this.#hasSlept);
+    this.halt();
     if (wasHearing) await this.#note(this.services.clock.now() - CLOCK_ERROR);
   }
 
@@ -69,19 +70,43 @@ export class CatchUp {
     return `${channel}:${adapter.botId ?? accountId}`;
   }
 
-  #halt(): void {
-    this.#current.abort();
-    this.#cancelNote?.();
-    this.#isUpToDate = false;
+  get #isHearing(): boolean {
+    return this.#isUpToDate && this.connection.state === "ready";
   }
 
-  #keepNoting(): void {
+  /** As on a laptop whose lid was shut. Its socket still looks well, or is renewed as if nothing had happened. */
+  get #hasSlept(): boolean {
+    return this.services.clock.now() - this.#watchedAt > UNNOTICED_OUTAGE;
+  }
+
+  /** It gives up after a day, since duplicates are known for only two. */
+  async #complete(pass: Pass, signal: AbortSignal): Promise<void> {
     const { clock } = this.services;
-    const note = (): void => {
-      if (this.connection.state === "ready") void this.#note(clock.now() - UNNOTICED_OUTAGE);
-      this.#keepNoting();
+    for (const end = clock.now() + DAY; !signal.aborted && clock.now() < end; await pause(clock, MINUTE, signal)) {
+      try {
+        return await pass.run();
+      } catch (error) {
+        if (!signal.aborted) this.#warn(error);
+      }
+    }
+  }
+
+  #keepWatch(fetchMissed: FetchMissed): void {
+    const { clock } = this.services;
+    const look = (): void => {
+      if (this.#hasSlept) {
+        this.halt();
+        // By then the adapter has a socket that is really alive.
+        this.#cancelTimer = clock.after(UNNOTICED_OUTAGE, () => void this.begin(fetchMissed), true);
+        return;
+      }
+      const heardUntil = clock.now() - UNNOTICED_OUTAGE;
+      const isDue = heardUntil - (this.#heardUntil.get(this.#bot) ?? 0) >= NOTE_EVERY;
+      if (this.#isHearing && isDue) void this.#note(heardUntil);
+      this.#keepWatch(fetchMissed);
     };
-    this.#cancelNote = clock.after(NOTE_EVERY, note, true);
+    this.#watchedAt = clock.now();
+    this.#cancelTimer = clock.after(MINUTE, look, true);
   }
 
   async #note(at: number): Promise<void> {

@@ -11,12 +11,15 @@ import { knownConversations } from "./known-conversations.ts";
 
 export type CatchUpNeeds = Needs<"store" | "directory" | "channels" | "clock" | "log">;
 
-const MAX_TRIES = 12;
+const TRIES_IN_A_ROW = 5;
 // Few enough that live messages still find a free slot for their turns.
 const CONVERSATIONS_AT_ONCE = 16;
 
 /** One pass over a bot's conversations, for what was written between `since` and `until`. */
 export class Pass {
+  /** The conversations that are not done yet. */
+  #left: Set<Address> | undefined;
+
   constructor(
     private readonly services: CatchUpNeeds,
     private readonly connection: Connection,
@@ -25,15 +28,17 @@ export class Pass {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Rejects if a message could not be stored. */
+  /** Rejects if a message could not be stored, or the platform kept failing. Running it again does what is left. */
   async run(): Promise<void> {
     const answering = new Set<Promise<unknown>>();
     let failure: { error: unknown } | undefined;
-    for (const conversation of await knownConversations(this.services, this.connection)) {
+    const left = (this.#left ??= new Set(await knownConversations(this.services, this.connection)));
+    for (const conversation of left) {
       if (this.signal.aborted || failure) break;
       const missed = await this.#fetch(conversation);
-      if (missed.length === 0) continue;
+      if (!missed) continue;
       const work = this.#handOver(missed)
+        .then(() => left.delete(conversation))
         .catch((error: unknown) => (failure = { error }))
         .finally(() => answering.delete(work));
       answering.add(work);
@@ -41,9 +46,11 @@ export class Pass {
     }
     await Promise.all(answering);
     if (failure) throw failure.error;
+    if (left.size > 0) throw new Error(`${left.size} of its conversations could not be read, and will be tried again`);
   }
 
-  async #fetch(conversation: Address): Promise<Missed[]> {
+  /** Undefined if it may work later. */
+  async #fetch(conversation: Address): Promise<Missed[] | undefined> {
     const { clock, log } = this.services;
     const { since, until } = this.gap;
     for (let tries = 1; !this.signal.aborted; tries++) {
@@ -53,14 +60,15 @@ export class Pass {
           .sort((a, b) => a.message.sentAt! - b.message.sentAt!);
       } catch (error) {
         if (this.signal.aborted) break;
-        if (!(error instanceof SendError) || error.kind !== "passing" || tries === MAX_TRIES) {
+        if (!(error instanceof SendError) || error.kind !== "passing") {
           log.warn(`Could not look for missed messages in ${describeAddress(conversation)}: ${messageOf(error)}`);
-          break;
+          return [];
         }
+        if (tries === TRIES_IN_A_ROW) break;
         await pause(clock, error.retryAfterMs ?? backoffMs(tries), this.signal);
       }
     }
-    return [];
+    return undefined;
   }
 
   /**

@@ -131,7 +131,13 @@ export class BotRunner {
     const watchedWork = async (signal: AbortSignal): Promise<void> => {
       // Work that never reports is taken to be well once it has lasted a while.
       const cancel = this.services.clock.after(PATIENCE_MS, () => this.#reportsReceiving || recovered(), true);
-      await Promise.resolve(signal).then(work).finally(cancel);
+      try {
+        await work(signal);
+      } finally {
+        cancel();
+        // Another gateway may take over, and what has been heard is then for it to note.
+        if (!until.aborted) this.#catchingUp?.then((catchUp) => catchUp.halt()).catch(() => {});
+      }
     };
     try {
       await this.wiring.opened;
