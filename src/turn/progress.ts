@@ -1,4 +1,5 @@
 import { SECOND } from "../base/clock.ts";
+import { within } from "../base/deadline.ts";
 import { cut } from "../base/text.ts";
 import type { Adapter } from "../channel/adapter.ts";
 import { SendError } from "../channel/send-error.ts";
@@ -19,6 +20,8 @@ const LOCAL_PACE = 80;
 const TYPING_LASTS = 4 * SECOND;
 // A draft fades after half a minute.
 const DRAFT_LASTS = 12 * SECOND;
+// How long a finished answer waits for a preview that is on its way.
+const PATIENCE = SECOND;
 // More than any platform's first chunk holds.
 const PREVIEW_SOURCE_LENGTH = 16_000;
 
@@ -32,6 +35,7 @@ export class Progress {
   #hasDrafts = true;
   #draftUntil = 0;
   #stopped = false;
+  #isLeftBehind = false;
   #cancelTimer: () => void;
   #ticking: Promise<void> | undefined;
   #saving: Promise<unknown> | undefined;
@@ -51,7 +55,17 @@ export class Progress {
   async stop(): Promise<void> {
     this.#stopped = true;
     this.#cancelTimer();
-    if (this.#ticking) await this.run.cancellation.race(this.#ticking).catch(() => this.#saving);
+    if (!this.#ticking) return;
+    const ended = this.run.cancellation.race(this.#ticking).catch(() => this.#saving);
+    await within(this.services.clock, PATIENCE, ended, () => this.#leaveBehind());
+  }
+
+  /** An edit that is still on its way could overwrite the answer, so the answer gets a message of its own. */
+  async #leaveBehind(): Promise<void> {
+    this.#isLeftBehind = true;
+    await this.#saving;
+    const { preview } = this.run.job;
+    if (preview && !this.run.cancellation.reason) await this.#save(undefined, preview);
   }
 
   #tickAfter(ms: number): () => void {
@@ -91,13 +105,10 @@ export class Progress {
     if (!chunk || (preview && chunk.text === this.#shownText)) return;
     // A new preview must not overtake replies that are still waiting.
     if ((!preview && (await store.queue(outboxLane(route))).length > 0) || this.#stopped) return;
-    if (
-      !preview &&
-      this.#hasDrafts &&
-      adapter.draft &&
-      (this.#hasDrafts = await this.#showDraft(chunk, route, adapter))
-    )
-      return;
+    if (!preview && this.#hasDrafts && adapter.draft) {
+      this.#hasDrafts = await this.#showDraft(chunk, route, adapter);
+      if (this.#hasDrafts) return;
+    }
     if (this.#stopped) return;
     // The same nonce after a crash, so that a platform that drops repeats shows one preview.
     const messageId = await showChunk(
@@ -111,7 +122,7 @@ export class Progress {
     if (preview) return;
     if (!messageId) return void (this.#stopped = true);
     const shown = { to: route.to, botId: route.botId, messageId };
-    if (this.run.cancellation.reason) await lanes.commit({ enqueue: [removal(shown)] });
+    if (this.run.cancellation.reason || this.#isLeftBehind) await lanes.commit({ enqueue: [removal(shown)] });
     else await this.#save(shown);
   }
 
@@ -142,11 +153,12 @@ export class Progress {
     const connection = route && !dockFault(directory, channels, route) && channels.ready(route.to, route.botId);
     if (!connection) return undefined;
     const { adapter, policy } = connection;
-    // The answer to a native command may be one that cannot be edited.
+    // A private answer, or that to a native command, may be one that cannot be edited.
+    const canEdit = adapter.edit !== undefined && !route.to.replyHandle && !route.to.isPrivate;
     return {
       route,
       adapter,
-      streams: policy.streams && replyHooks.allowsPreviews && adapter.edit !== undefined && !route.to.replyHandle,
+      streams: policy.streams && replyHooks.allowsPreviews && canEdit,
     };
   }
 }

@@ -85,3 +85,35 @@ test("edits are paced however fast the text comes", async () => {
   await chat.gateway.idle();
   expect(chat.channel("telegram").messages).toMatchObject([{ edits: 8 }]);
 });
+
+test.each(["send", "edit"] as const)("an answer does not wait for a preview whose %s hangs", async (method) => {
+  const [more, rest, arrives] = [deferred(), deferred(), deferred()];
+  async function* agent() {
+    yield "Once";
+    await more.promise;
+    yield " upon";
+    await rest.promise;
+    yield " a time";
+  }
+  const chat = await startChat({}, { agent });
+  const telegram = chat.alice.on("telegram");
+  const channel = chat.channel("telegram");
+  const call = channel[method].bind(channel);
+  channel[method] = async (...args) => {
+    if (args.at(-1).preview) await arrives.promise;
+    return call(...args);
+  };
+  await telegram.sends("a story");
+  for (const step of [more, rest]) {
+    await chat.clock.advance("5s");
+    step.resolve();
+  }
+  await chat.clock.advance("2s");
+  await chat.gateway.idle();
+  expect(telegram.replies).toEqual(["Once upon a time"]);
+
+  arrives.resolve();
+  await chat.clock.advance("1s");
+  await chat.gateway.idle();
+  expect(telegram.replies).toEqual(["Once upon a time"]);
+});
