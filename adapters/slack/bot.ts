@@ -2,6 +2,7 @@ import { type AckFn, type RespondArguments, type SlashCommand, webApi } from "@s
 import {
   adapterWords,
   type ChannelHost,
+  type Envelope,
   type Incoming,
   messageOf,
   type Phrase,
@@ -50,8 +51,8 @@ export class Bot {
   ) {
     this.sender = new Sender(client, uploader, request, host, teamId);
     this.names = new Names(client, id);
-    this.history = new History(client, this.names, host.clock);
     this.#threads = new Threads(client, id);
+    this.history = new History(client, this.names, this.#threads, host.clock);
   }
 
   /** Resolves when the event may be acknowledged, and rejects if Slack should deliver it again. */
@@ -68,9 +69,26 @@ export class Bot {
     this.host.catchUp?.(async (conversation, since, signal) =>
       (await this.history.after(conversation, since, signal)).flatMap((event) => {
         const message = fromMessage(event, this.names);
-        return message ? { message, handOver: () => handOver(event) } : [];
+        if (!message) return [];
+        // Its turn may read its thread, and would go without if Slack's limit were used up.
+        const mayReadThread = event.thread_ts && (message.addressed || message.origin.chatType === "direct");
+        const paced = async (): Promise<void> => {
+          if (mayReadThread) await this.history.waitToReadThread(signal);
+          await handOver(event);
+        };
+        return { message, handOver: paced };
       }),
     );
+  }
+
+  /** A DM's threads share one session, so each reply in one quotes the message that the thread is under. */
+  async complete(envelope: Envelope): Promise<Envelope> {
+    const { origin, quotes = [] } = envelope;
+    if (origin.chatType !== "direct" || !origin.threadId) return this.names.complete(envelope);
+    const root = await this.history
+      .root(origin.chatId, origin.threadId)
+      .catch((error: unknown) => this.#warn("The first message of a Slack thread was not read", error));
+    return this.names.complete(root ? { ...envelope, quotes: [root, ...quotes] } : envelope);
   }
 
   /** For an event that was acknowledged before it failed to be stored, which only its sender can make up for. */

@@ -4,10 +4,12 @@ import { type Address, type Clock, type Envelope, pause, type Quote } from "../.
 import { Budget } from "../shared/budget.ts";
 import { filesOf, type People, shownText } from "./content.ts";
 import type { SlackMessage } from "./incoming.ts";
+import type { Threads } from "./threads.ts";
 import { sendErrorOf } from "./web.ts";
 
 type Stored = Omit<SlackMessage, "type" | "channel"> & {
   reply_count?: number;
+  reply_users?: string[];
   latest_reply?: string;
   username?: string;
   bot_profile?: { name?: string };
@@ -33,6 +35,7 @@ export class History {
   constructor(
     private readonly client: webApi.WebClient,
     private readonly people: People,
+    private readonly threads: Threads,
     private readonly clock: Clock,
   ) {
     this.#channelReads = new Budget(clock, 40, 10);
@@ -52,6 +55,17 @@ export class History {
       ...(root ? [this.#asQuote("reply", root)] : []),
       ...replies.map((reply) => this.#asQuote("earlier", reply)),
     ];
+  }
+
+  /** Nothing for a chat in Slack's pane for agents, whose root is only a placeholder. */
+  async root(channel: string, ts: string): Promise<Quote | undefined> {
+    const [root] = await allPages(() => this.client.conversations.replies({ channel, ts, limit: 1 }), 1);
+    return root && root.subtype !== "assistant_app_thread" ? this.#asQuote("reply", root) : undefined;
+  }
+
+  /** Takes one read of a thread from the share that catching up has. */
+  waitToReadThread(signal: AbortSignal): Promise<void> {
+    return this.#threadReads.turn(signal);
   }
 
   /** What was written after `since`, oldest first: in a thread, or in a channel or DM and its recent threads. */
@@ -77,6 +91,7 @@ export class History {
       ? []
       : messages.filter(({ reply_count, latest_reply }) => (latest_reply ? latest_reply > oldest : reply_count));
     for (const { ts } of activeRoots) messages.push(...(await repliesTo(ts)));
+    for (const message of messages) if (message.reply_count) this.threads.learn(channel, message);
 
     return [...new Map(messages.map((message) => [message.ts, message])).values()]
       .filter(({ ts }) => ts > oldest)

@@ -56,9 +56,12 @@ export function fromMessage(event: SlackMessage, people: People): Incoming | und
   const attachments = filesOf(event);
   const hasUnknownNames = text.match(UNNAMED)?.some((tag) => tag !== `<@${people.botId}>`);
   const hasUnknownFiles = attachments?.some(({ ref }) => ref.startsWith(FILE_BY_ID));
-  // A DM's sender is not named to the model, so its turn need not wait for the name.
+  // A DM's sender is not named to the model, so a turn there waits only for the root of its thread.
   const incomplete =
-    hasUnknownNames || hasUnknownFiles || event.attachments || (!(senderName && chatName) && chatType !== "direct");
+    hasUnknownNames ||
+    hasUnknownFiles ||
+    event.attachments ||
+    (chatType === "direct" ? threadId : !(senderName && chatName));
   return {
     id: `${channel}:${ts}`,
     origin: { chatType, peerId: user, chatId: channel, ...(threadId && { threadId }) },

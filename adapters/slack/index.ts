@@ -67,7 +67,7 @@ function adapterOf(connection: Connection, options: ChannelOptions): Adapter {
     sendFile: async (to, file) => sender().sendFile(to, file),
     download: async (attachment, signal) => sender().download(attachment, signal),
     thread: async (envelope) => connected().history.thread(envelope),
-    complete: async (envelope) => connected().names.complete(envelope),
+    complete: async (envelope) => connected().complete(envelope),
     chatTypeOf,
     close: () => connection.close?.(),
   };

@@ -41,13 +41,17 @@ export class Sender {
   send(to: Destination, piece: Piece): Promise<string | undefined> {
     return this.#attempt(to, async (channel) => {
       // A command can be typed where the bot is no member, even in two people's DM, so only its sender sees the answer.
-      if (to.replyHandle && (to.chatType !== "direct" || channel !== to.chatId?.toUpperCase())) {
-        const content = asMrkdwn(piece);
-        if (await this.#respond(to.replyHandle, content)) return undefined;
-        if (to.chatType !== "direct" && to.peerId) {
-          await this.client.chat.postEphemeral({ channel, user: to.peerId.toUpperCase(), ...content });
-          return undefined;
-        }
+      const isElsewhere = to.chatType !== "direct" || channel !== to.chatId?.toUpperCase();
+      if (to.replyHandle && isElsewhere && (await this.#respond(to.replyHandle, asMrkdwn(piece)))) return undefined;
+      if (isForOneMember(to)) {
+        const thread_ts = (await this.#hasReplies(channel, to)) ? to.threadId : undefined;
+        await this.client.chat.postEphemeral({
+          channel,
+          thread_ts,
+          user: to.peerId!.toUpperCase(),
+          ...asMrkdwn(piece),
+        });
+        return undefined;
       }
       const stream = piece.preview && (await this.#previews.begin(channel, to, piece));
       if (stream) return stream;
@@ -93,9 +97,8 @@ export class Sender {
 
   async sendFile(to: Destination, outgoing: OutgoingFile): Promise<void> {
     const file = { filename: shownName(outgoing), file: Buffer.from(outgoing.data) };
-    // Everyone in a room sees its files, so one that answers a slash command goes to the caller's DM.
-    const isForOne = to.chatType !== "direct" && to.peerId && to.replyHandle;
-    const place: Destination = isForOne ? { chatType: "direct", peerId: to.peerId } : to;
+    // Everyone in a room sees its files, so one that is for a single member goes to their DM.
+    const place: Destination = isForOneMember(to) ? { chatType: "direct", peerId: to.peerId } : to;
     await this.#attempt(place, (channel_id) =>
       this.uploader.filesUploadV2(
         place.threadId ? { ...file, channel_id, thread_ts: place.threadId } : { ...file, channel_id },
@@ -113,6 +116,14 @@ export class Sender {
       throw new Error(`Slack sent its sign-in page in place of ${name}: the app needs the files:read scope`);
     }
     return response;
+  }
+
+  /** Slack does not show a private message in a thread that has no replies yet. In the channel it always does. */
+  async #hasReplies(channel: string, { threadId: ts, replyTo }: Destination): Promise<boolean> {
+    if (!ts) return false;
+    if (replyTo) return replyTo !== ts;
+    const thread = await this.client.conversations.replies({ channel, ts, limit: 1 }).catch(() => undefined);
+    return Boolean(thread?.messages?.[0]?.reply_count);
   }
 
   /** False once the URL is spent: it takes five answers in half an hour. */
@@ -155,4 +166,8 @@ export class Sender {
     this.noteDm(id, channel);
     return channel;
   }
+}
+
+function isForOneMember({ chatType, peerId, replyHandle, isPrivate }: Destination): boolean {
+  return chatType !== "direct" && Boolean(peerId && (replyHandle || isPrivate));
 }

@@ -6,6 +6,12 @@ import { isBadToken, sendErrorOf } from "./web.ts";
 /** `unknown`: Slack could not say just now. */
 export type Ownership = "ours" | "theirs" | "unknown";
 
+interface Root {
+  text?: string;
+  user?: string;
+  reply_users?: string[];
+}
+
 /**
  * Tells which threads are conversations with the bot, where a reply needs no mention: those whose root mentions
  * it, or whose root or first reply it wrote. A thread that it was only called into stays its people's.
@@ -38,11 +44,20 @@ export class Threads {
     return asking;
   }
 
+  /** For a root that was fetched anyway, so that Slack need not be asked for it again. */
+  learn(channel: string, root: Root & { ts: string }): void {
+    const key = `${channel}:${root.ts}`;
+    if (!this.#known.has(key)) this.#known.set(key, this.#ownerBy(root));
+  }
+
+  #ownerBy({ text, user, reply_users }: Root = {}): Ownership {
+    return mentions(text, this.botId) || [user, reply_users?.[0]].includes(this.botId) ? "ours" : "theirs";
+  }
+
   async #ask(channel: string, ts: string): Promise<Ownership> {
     try {
       const [root] = (await this.client.conversations.replies({ channel, ts, limit: 1 })).messages ?? [];
-      const ours = mentions(root?.text, this.botId) || [root?.user, root?.reply_users?.[0]].includes(this.botId);
-      return ours ? "ours" : "theirs";
+      return this.#ownerBy(root);
     } catch (error) {
       return sendErrorOf(error).kind === "passing" || isBadToken(error) ? "unknown" : "theirs";
     }

@@ -38,6 +38,8 @@ export abstract class TelegramAdapter implements Adapter {
   protected abstract readonly sharesMenus: boolean;
   protected me: UserFromGetMe | undefined;
   protected connection: { api: Api; host: ChannelHost } | undefined;
+  /** For files, where the usual client would not wait long enough. */
+  protected uploader: Api | undefined;
   #madePreviews: Previews | undefined;
 
   constructor(
@@ -81,7 +83,9 @@ export abstract class TelegramAdapter implements Adapter {
     await this.#post(
       to,
       (chat, limit) =>
-        forItsReaders(to, (only) => upload(this.#api, chat, { ...topicParameters(to.topicId), ...only }, file, limit)),
+        forItsReaders(to, (only) =>
+          upload(this.uploader ?? this.#api, chat, { ...topicParameters(to.topicId), ...only }, file, limit),
+        ),
       { limitMs: UPLOAD_TIME_LIMIT_MS },
     );
   }

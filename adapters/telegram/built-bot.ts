@@ -1,5 +1,6 @@
 import type { Agent } from "node:http";
 import { type ChannelHost, HawserError, notInstalled, type TelegramConfig } from "../../src/channel/index.ts";
+import { UPLOAD_TIME_LIMIT_MS } from "../shared/uploads.ts";
 import { TelegramAdapter } from "./adapter.ts";
 import { POLL_SECONDS, Poller } from "./polling.ts";
 import { inTime, toLoginError } from "./requests.ts";
@@ -32,6 +33,7 @@ export class BuiltBot extends TelegramAdapter {
     const baseFetchConfig = httpAgent && { agent: httpAgent };
     const api = new Api(botToken, { apiRoot, baseFetchConfig, timeoutSeconds: POLL_SECONDS * 2 });
     this.connection = { api, host };
+    this.uploader = new Api(botToken, { ...api.options, timeoutSeconds: UPLOAD_TIME_LIMIT_MS / 1000 });
     const me = (this.me = await inTime((limit) => api.getMe(limit)).catch((error: unknown) => {
       throw toLoginError(error);
     }));

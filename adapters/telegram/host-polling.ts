@@ -3,7 +3,7 @@ import type { Update } from "grammy/types";
 import { backoffMs, type ChannelHost, messageOf, pause, type Receipt, within } from "../../src/channel/index.ts";
 import { HANDBACK_MS } from "../shared/handback.ts";
 import { toFault } from "./requests.ts";
-import { groupForwards } from "./split-messages.ts";
+import { groupParts } from "./split-messages.ts";
 
 // While an update is unconfirmed, Telegram answers each poll at once. This is the pause between such polls.
 const POLL_PAUSE_MS = 500;
@@ -47,7 +47,7 @@ export class HostPolling {
       // Unstored updates are in this answer again, unless it is only that of `bot.stop()`.
       if (answer.ok && signal) {
         this.#unstoredIds.clear();
-        groupForwards(answer.result as Update[]);
+        groupParts(answer.result as Update[]);
         if (repeats) Object.assign(answer, { result: this.#newAmong(answer.result as Update[], asked) });
         for (const update of answer.result as Update[]) this.#polled.add(update);
       }

@@ -5,7 +5,7 @@ import { contentOf } from "./content.ts";
 import { CHAT_TYPES, placeOf } from "./place.ts";
 import { handOverPress, isOurPress } from "./presses.ts";
 import { authorOf, nameOf, repliedTo } from "./quotes.ts";
-import { albumOf } from "./split-messages.ts";
+import { belongingOf } from "./split-messages.ts";
 import { topicOf } from "./topics.ts";
 
 /** Edits are not asked for, since the gateway would ignore them. */
@@ -58,11 +58,10 @@ function toIncoming(update: Update, me: UserFromGetMe): Incoming | undefined {
     senderKind,
     username: senderKind ? undefined : message.from?.username,
     // A mention in a forward was written by someone else.
-    addressed: (mentioned && !origin) || repliesTo(message, me) || undefined,
+    ...belongingOf(message, me.id, (mentioned && !origin) || repliesTo(message, me)),
     edited: edit && true,
     attachments: origin ? undefined : attachments,
     quotes: quote && [quote],
-    albumId: albumOf(message, me.id),
     messageId: String(message.message_id),
     sentAt: message.date * 1000,
     locale: message.from?.language_code,

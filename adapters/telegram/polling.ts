@@ -3,7 +3,7 @@ import type { Update, UserFromGetMe } from "grammy/types";
 import { type ChannelHost, pause } from "../../src/channel/index.ts";
 import { handOver, moveIn, WANTED_UPDATES } from "./incoming.ts";
 import { type ApiSignal, inTime, refusalIn, retryAfterMs, toFault } from "./requests.ts";
-import { groupForwards } from "./split-messages.ts";
+import { groupParts } from "./split-messages.ts";
 
 export const POLL_SECONDS = 30;
 // A proxy may answer at once with nothing, where Telegram would wait.
@@ -55,7 +55,7 @@ export class Poller {
 
 /** Hands the batch over without waiting in between, so that it shares one sync of the disk. */
 async function store(updates: readonly Update[], api: Api, me: UserFromGetMe, host: ChannelHost): Promise<void> {
-  groupForwards(updates);
+  groupParts(updates);
   const storing: Promise<unknown>[] = [];
   for (const update of updates) {
     // Messages before a chat's move belong under its old id, and those after it need the move done.

@@ -39,8 +39,10 @@ async function lookUp(run: Run, services: GatherNeeds, connection: Connection): 
     );
     if (others.length > 0) envelope = { ...envelope, quotes: bounded([...others, ...own]), incomplete: true };
   }
-  if (envelope.incomplete && adapter.complete)
-    envelope = (await patiently(run, services, adapter.complete(envelope))) ?? envelope;
+  if (envelope.incomplete && adapter.complete) {
+    const whole = await patiently(run, services, adapter.complete(envelope));
+    if (whole) envelope = { ...whole, quotes: whole.quotes && bounded(whole.quotes) };
+  }
   replaceEnvelope(run, envelope);
   // The names that were looked up are the operator's to see too.
   describeSender(run);

@@ -95,6 +95,19 @@ describe("on Slack", () => {
     await eventually(() => expect(asked(hawser, "")).toEqual(["a", "b"]));
   });
 
+  it("does not ask again whose thread each missed reply is in", async () => {
+    const { BOB, ROOM } = onSlack;
+    const { rig, restart } = await afterAnHour([]);
+    const missed = (minute, more = {}) => ({ lost: true, at: hoursAgo(0.5) + minute * 60_000, ...more });
+    for (let n = 0; n < 4; n += 2)
+      rig.group(ROOM, BOB, "reply", missed(n + 1, { threadId: rig.group(ROOM, BOB, "root", missed(n)).id }));
+    rig.group(ROOM, ANN, "last", missed(5, { mention: true }));
+    const config = { ...SETTINGS.config, channels: { slack: { groups: { [ROOM]: {} } } } };
+    const hawser = await restart({ config });
+    await eventually(() => expect(asked(hawser, "")).toEqual(["last"]));
+    expect(rig.calls.filter(({ method }) => method === "conversations.replies")).toHaveLength(2);
+  });
+
   it("a host's global middleware may keep a missed message, and its listeners get none", async () => {
     const { rig, stateDir } = await afterAnHour(["kept", "passed"]);
     const app = onSlack.hostApp(rig);

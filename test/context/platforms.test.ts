@@ -1,10 +1,11 @@
 // What a message points at, through the real SDKs and the stand-ins.
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { telegram } from "../../adapters/telegram/index.ts";
+import { FakeClock } from "../../src/testing/index.ts";
 import * as onDiscord from "../discord/support.ts";
 import { eventually, gate, OPEN, run } from "../docking/running.ts";
 import * as onSlack from "../slack/support.ts";
-import { callsTo, hostBot, startPolling, startRig } from "../telegram/set-up.ts";
+import { callsTo, fakeHost, hostBot, startPolling, startRig } from "../telegram/set-up.ts";
 
 const question = (hawser) => hawser.turns.at(-1).messages.at(-1).content;
 const ok = { agent: () => "ok" };
@@ -57,6 +58,31 @@ describe("Telegram", () => {
     const { hawser } = await serve(ok, rig);
     await rig.next();
     expect(hawser.turns.map(({ text }) => text)).toEqual([parts.join("\n")]);
+  });
+
+  it("does not wait for more after a long text that comes alone, and takes later parts as meant for it too", async () => {
+    const rig = await startRig();
+    const say = (text, more = {}) => rig.group(-5, 1, text, { ...more, message: { date: 1 } });
+    say("a".repeat(3900), { mention: true });
+    const first = gate();
+    // The clock stands still, so any wait would be for ever.
+    const { hawser } = await serve({ agent: () => first.opened.then(() => "ok"), clock: new FakeClock() }, rig);
+    await eventually(() => expect(hawser.turns).toHaveLength(1));
+    for (const text of ["b".repeat(4096), "the end"]) say(text);
+    await eventually(() => expect(hawser.receipts).toEqual(["stored", "stored", "stored"]));
+    first.open();
+    await eventually(() => expect(rig.sent).toHaveLength(2));
+    expect(hawser.turns.map(({ text }) => text)).toEqual(["a".repeat(3900), `${"b".repeat(4096)}\nthe end`]);
+  });
+
+  it("sets no time limit on an upload that is shorter than four minutes", async () => {
+    const adapter = telegram((await startRig()).config);
+    await adapter.listen(fakeHost(adapter));
+    const timer = vi.spyOn(globalThis, "setTimeout");
+    onTestFinished(() => timer.mockRestore());
+    const file = { name: "a.txt", mimeType: "text/plain", data: Buffer.from("a"), text: "a" };
+    await adapter.sendFile({ chatType: "direct", peerId: "1" }, file);
+    expect(timer.mock.calls.map(([, ms]) => ms).filter((ms) => ms >= 30_000)).toEqual([240_000, 240_000]);
   });
 
   it("shows a draft in a DM, and then one message", async () => {
@@ -150,6 +176,36 @@ describe.each(["socket", "mounted"] as const)("Slack, %s", (mode) => {
       expect(question(hawser)).toBe(expected);
     }
     expect(JSON.stringify(hawser.turns.at(-1).modelMessages)).toContain("Calm seas");
+  });
+
+  it("quotes the message that a DM's thread is under, and answers without it if Slack refuses", async () => {
+    const { rig, hawser } = await onSlack.serve(mode, { agent: () => "We sail at nine" });
+    rig.dm(ANN, "when?");
+    const threadId = (await rig.next()).id;
+    rig.dm(ANN, "translate this", { threadId });
+    await rig.next();
+    expect(question(hawser)).toBe("translate this\n[In reply to the assistant]\n> We sail at nine");
+    rig.fail({ method: "conversations.replies" });
+    rig.dm(ANN, "again", { threadId });
+    await rig.next();
+    expect(question(hawser)).toBe("again");
+  });
+
+  it("keeps a private answer to its caller, in the thread once that has replies", async () => {
+    const agent = () => ({ text: "ok", buttons: [{ label: "Who", send: "/whoami" }] });
+    const { rig, hawser } = await onSlack.serve(mode, { agent });
+    const forAnn = { to: ROOM, raw: { method: "chat.postEphemeral", user: ANN } };
+    rig.group(ROOM, ANN, "!whoami", { mention: true });
+    expect(await rig.next()).toMatchObject({ ...forAnn, thread: undefined });
+    const threadId = rig.group(ROOM, ANN, "hi", { mention: true }).id;
+    const answer = await rig.next();
+    rig.group(ROOM, ANN, "!whoami", { threadId });
+    expect(await rig.next()).toMatchObject({ ...forAnn, thread: threadId });
+    await rig.press(ANN, answer, "Who");
+    expect(await rig.next()).toMatchObject({ ...forAnn, thread: threadId });
+    await hawser.gateway.send(`slack:channel:${ROOM}`, agent());
+    await rig.press(ANN, await rig.next(), "Who");
+    expect(await rig.next()).toMatchObject({ ...forAnn, thread: undefined });
   });
 
   it("streams Markdown in a thread", async () => {
