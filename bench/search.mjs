@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { Runtime } from "../dist/src/gateway/runtime.js";
 import { createGateway, parseConfig } from "../dist/src/index.js";
@@ -37,12 +38,24 @@ const SPEAKERS = {
   },
 };
 
+let seed = 1;
+
+/** Twice as long as `text`, in words of random letters. A repeated sentence would flatter an index. */
+function madeUp(text) {
+  const [first, letters] = /\p{sc=Han}/u.test(text) ? [0x4e00, 3000] : [0x67, 11];
+  const codes = Array.from({ length: 2 * text.length }, (_, index) => {
+    seed = (seed * 48271) % 2147483647;
+    return index % 8 === 7 ? 0x20 : first + (seed % letters);
+  });
+  return String.fromCodePoint(...codes);
+}
+
 function entriesOf(sessionId, key, turns, text, rare) {
   const timestamp = new Date().toISOString();
   const entries = [{ type: "session", version: 3, id: sessionId, timestamp, sessionKey: key }];
   for (let index = 0; index < 2 * turns; index++) {
     const role = index % 2 === 0 ? "user" : "assistant";
-    const said = `${role === "user" ? text : text.repeat(3)}${index}${index === 0 ? ` ${rare}` : ""}`;
+    const said = `${text} ${role === "user" ? "" : madeUp(text)} ${index}${index === 0 ? ` ${rare}` : ""}`;
     const message = { role, content: [{ type: "text", text: said }] };
     entries.push({ type: "message", id: `e${index}`, parentId: index ? `e${index - 1}` : null, timestamp, message });
   }
@@ -56,10 +69,27 @@ async function addSessions(store, peerId, count, turns, { text, rare }) {
     const sessionId = randomUUID();
     const transcript = `${sessionId}.jsonl.reset.2030-01-01T00-00-00.000Z`;
     const append = entriesOf(sessionId, key, turns, text, index === count - 1 ? rare : "");
-    await store.commit({ transcripts: [{ name: transcript, append }] });
+    const name = `${sessionId}.jsonl`;
+    await store.commit({
+      transcripts: [
+        { name, append },
+        { name, renameTo: transcript },
+      ],
+    });
     archives.push({ sessionId, transcript, startedAt: 0, endedAt: 0, preview: text.slice(0, 20), settings: {} });
   }
   await store.commit({ sessions: [{ key, archives }] });
+}
+
+/** PostgreSQL indexes a session shortly after it ends. Here they all ended at once. */
+async function sievesMade() {
+  const { Client } = await import("pg");
+  const client = new Client(url);
+  await client.connect();
+  const count = "select count(sieve)::integer from hawser.transcripts where agent = $1";
+  while ((await client.query(count, [agentId])).rows[0].count < SESSIONS * Object.keys(SPEAKERS).length)
+    await setTimeout(500);
+  await client.end();
 }
 
 const stateDir = mkdtempSync(join(tmpdir(), "hawser-bench-"));
@@ -73,6 +103,7 @@ for (const [name, speaker] of Object.entries(SPEAKERS)) await addSessions(store,
 await Promise.all(
   Array.from({ length: others / 20 }, (_, index) => addSessions(store, `other${index}`, 20, 5, SPEAKERS.english)),
 );
+if (url) await sievesMade();
 await store.close();
 
 const gateway = createGateway({ config, stateDir, api: false, agent: () => "ok" });

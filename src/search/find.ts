@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { excerpt } from "../base/text.ts";
 import { UNSPACED } from "../commands/parse.ts";
 import { onBranch } from "../sessions/branch.ts";
-import { textOf } from "../sessions/transcript.ts";
+import { spokenText } from "../sessions/transcript.ts";
 import type { Store } from "../store/port.ts";
 import { patternOf, type Spelling, spellingOf } from "./spellings.ts";
 
@@ -60,10 +60,9 @@ async function passageIn(store: Store, transcript: string, patterns: readonly Re
   const missing = new Set(patterns);
   let best = { text: "", found: [] as RegExp[] };
   let read = 0;
-  for await (const { message } of onBranch(store.entries(transcript, "newest-first"))) {
+  for await (const entry of onBranch(store.entries(transcript, "newest-first"))) {
     if (read++ % ENTRIES_PER_TURN === 0) await setImmediate();
-    if (message?.role !== "user" && message?.role !== "assistant") continue;
-    const text = textOf(message);
+    const text = spokenText(entry);
     const found = patterns.filter((pattern) => pattern.test(text));
     for (const pattern of found) missing.delete(pattern);
     if (found.length > best.found.length) best = { text, found };

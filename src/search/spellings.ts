@@ -18,6 +18,19 @@ function plainLetter(character: string): string {
   return Array.from(plain).length === 1 ? plain : character.toLowerCase();
 }
 
+const foldedLetters = new Map<string, string>();
+
+/** The same for all the characters that count as one letter, and empty for an accent. */
+export function foldedLetter(character: string): string {
+  let folded = foldedLetters.get(character);
+  if (folded === undefined) {
+    // Letters such as the Turkish dotless i meet their other forms only in upper case.
+    folded = new RegExp(ACCENTS).test(character) ? "" : plainLetter(Array.from(plainLetter(character).toUpperCase())[0]!);
+    foldedLetters.set(character, folded);
+  }
+  return folded;
+}
+
 function allVariants(): Map<string, string[]> {
   const variants = new Map<string, string[]>();
   for (const [first, last] of RANGES) {

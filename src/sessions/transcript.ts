@@ -102,3 +102,8 @@ export function partsOf({ content }: TranscriptMessage): readonly Part[] {
 export function textOf(message: TranscriptMessage): string {
   return textIn(partsOf(message));
 }
+
+/** What a person or the agent said in an entry. Empty for any other, such as a tool's result. */
+export function spokenText({ message }: Entry): string {
+  return message?.role === "user" || message?.role === "assistant" ? textOf(message) : "";
+}

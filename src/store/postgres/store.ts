@@ -20,6 +20,7 @@ import { CallQueue, type Request } from "./call-queue.ts";
 import { Claims } from "./claims.ts";
 import { filesInParts } from "./files.ts";
 import { RecordMirror } from "./record-mirror.ts";
+import { Sieves } from "./sieves.ts";
 import { Upkeep } from "./upkeep.ts";
 import { wireChange } from "./wire.ts";
 
@@ -33,6 +34,7 @@ interface Opened {
   calls: CallQueue;
   claims: Claims;
   upkeep: Upkeep;
+  sieves: Sieves;
 }
 
 export class PostgresStore implements Store {
@@ -77,13 +79,21 @@ export class PostgresStore implements Store {
     let opened = false;
     await calls.open();
     opened = true;
-    this.#opened = { host, calls, claims, upkeep };
+    const sieves = new Sieves(
+      {
+        call: (request) => calls.call(request),
+        entriesOf: (transcript) => this.#entries({ order: "oldest-first", next: { transcript } }),
+      },
+      host,
+    );
+    this.#opened = { host, calls, claims, upkeep, sieves };
     upkeep.start();
   }
 
   async close(): Promise<void> {
     if (this.#opened) {
       this.#opened.upkeep.stop();
+      this.#opened.sieves.stop();
       this.#closed = this.#opened.calls.close();
       this.#opened = undefined;
     }
@@ -91,9 +101,11 @@ export class PostgresStore implements Store {
   }
 
   async commit(change: Change, claim?: Claim): Promise<Outcome> {
-    const { calls, claims } = this.#use();
+    const { calls, claims, sieves } = this.#use();
     const name = claim && claims.nameOf(claim);
     if (claim && name === undefined) return "claim-lost";
+    // A session that ends is renamed, and will not grow any more.
+    for (const each of change.transcripts ?? []) if ("renameTo" in each) sieves.renewSoon(each.renameTo);
     const request = { do: "commit", change: wireChange(change), claim: name, seenFor: change.once && SEEN_FOR_MS };
     return (await calls.call<Outcome>(request, claim?.signal)) ?? "claim-lost";
   }
@@ -122,12 +134,15 @@ export class PostgresStore implements Store {
     return this.#list("archives");
   }
 
-  async *entries(name: string, order: "oldest-first" | "newest-first"): AsyncIterable<Entry> {
-    for await (const page of this.#pages<Entry>({ do: "entries", name, order })) yield* page;
+  entries(name: string, order: "oldest-first" | "newest-first"): AsyncIterable<Entry> {
+    return this.#entries({ name, order });
   }
 
-  sift(names: readonly string[], words: readonly Spelling[]): Promise<string[]> {
-    return this.#call({ do: "sift", names, patterns: words.map(patternOf) });
+  async sift(names: readonly string[], spellings: readonly Spelling[]): Promise<string[]> {
+    const { bitsOf } = await import("../../search/sieve.ts");
+    for (const name of names) this.#use().sieves.renewSoon(name);
+    const words = spellings.map((word) => ({ pattern: patternOf(word), bits: bitsOf(word) }));
+    return this.#call({ do: "sift", names, words });
   }
 
   transcripts(): Promise<string[]> {
@@ -166,8 +181,12 @@ export class PostgresStore implements Store {
     return this.#use().calls.call<Result>(request);
   }
 
+  async *#entries(which: object): AsyncIterable<Entry> {
+    for await (const page of this.#pages<Entry>({ do: "entries", ...which })) yield* page;
+  }
+
   async *#pages<Item>(request: Request): AsyncIterable<Item[]> {
-    let next: unknown;
+    let { next } = request;
     for (let limit = FIRST_PAGE; next !== null; limit = Math.min(limit * 4, LARGEST_PAGE)) {
       const page = await this.#call<{ items: Item[]; next: unknown }>({ ...request, next, limit });
       if (page.items.length > 0) yield page.items;

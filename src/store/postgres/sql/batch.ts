@@ -41,6 +41,10 @@ begin
         perform routines.lock_writes(agent_id);
         perform routines.put_file_part(agent_id, request);
         results := results || 'null'::text;
+      when 'put-sieve' then
+        perform routines.lock_writes(agent_id);
+        perform routines.put_sieve(agent_id, request);
+        results := results || 'null'::text;
       when 'claim', 'release' then
         results := results || 'null'::text;
       else

@@ -39,17 +39,6 @@ begin
   return format('{"items":[%s],"next":%s}', array_to_string(lines, ','), coalesce(next_page, 'null'));
 end $$;
 
-create function routines.sift(agent_id text, request jsonb) returns text language plpgsql as $$
-begin
-  return to_json(array(
-    select wanted.name from jsonb_array_elements_text(request->'names') with ordinality wanted (name, place)
-    join hawser.transcripts found on found.ref = hawser.ref(agent_id, wanted.name)
-    where not exists (
-      select from jsonb_array_elements_text(request->'patterns') pattern
-      where (select true from hawser.entries where transcript = found.id and entry collate "C" ~ pattern limit 1) is null)
-    order by wanted.place));
-end $$;
-
 create function routines.read_queue(agent_id text, request jsonb) returns text language plpgsql as $$
 declare
   past bigint := coalesce((request->>'next')::bigint, 0);
@@ -129,6 +118,7 @@ begin
   when 'row' then return (select fields from hawser.sessions where ref = hawser.ref(agent_id, request->>'key'));
   when 'entries' then return routines.read_entries(agent_id, request);
   when 'sift' then return routines.sift(agent_id, request);
+  when 'unsieved' then return routines.unsieved(agent_id, request->>'name');
   when 'archives' then return (select list from hawser.archives where ref = hawser.ref(agent_id, request->>'key'));
   when 'list' then return routines.read_list(agent_id, request);
   when 'lanes' then return to_json(array(select lane from routines.lanes(agent_id, true) order by place));

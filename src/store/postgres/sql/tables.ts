@@ -87,6 +87,9 @@ create function hawser.live_name(name text) returns text language sql immutable
   return regexp_replace(name, '\.(reset|deleted)\.\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(\.\d+)?Z$', '');
 create index on hawser.transcripts (md5(hawser.live_name(name)));
 
+-- For searches: a Bloom filter of what was said in the entries up to the place "sieved_to".
+alter table hawser.transcripts add sieve bytea, add sieved_to bigint not null default 0;
+
 -- A file is stored in parts, so that no call keeps the connection for long. "owner" is its transcript's live name.
 create table hawser.files (
   owner_ref bytea,
