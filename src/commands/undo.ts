@@ -3,10 +3,8 @@ import { isHeldForApproval } from "../approvals/ask.ts";
 import { withdrawApprovalsOf } from "../approvals/commands.ts";
 import { excerpt } from "../base/text.ts";
 import { list, type Phrase, sentences } from "../language/phrase.ts";
-import type { Needs } from "../services.ts";
-import { type Exchange, lastExchange, takingBack } from "../sessions/branch.ts";
-import { partsOf, textOf, type TranscriptMessage, transcriptName } from "../sessions/transcript.ts";
-import type { Run } from "../turn/run.ts";
+import { partsOf, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
+import { lastExchangeOf, takeBack } from "../turn/take-back.ts";
 import type { Command } from "./command.ts";
 import { words } from "./messages/index.ts";
 import { goOnAsMessage } from "./reset.ts";
@@ -21,8 +19,9 @@ export const undo: Command<"store" | "clock", typeof args> = {
   args,
   timing: "queued",
   async run(run, _args, services) {
-    const exchange = await takeBack(run, services);
+    const exchange = await lastExchangeOf(run.session, services.store);
     if (!exchange) return words("nothingToUndo");
+    await takeBack(run.session, exchange);
     const calls = exchange.rest.flatMap(partsOf).flatMap((part) => (part.type === "toolCall" ? part.id : []));
     withdrawApprovalsOf(run, services, calls);
     const tools = toolsThatActed(exchange.rest);
@@ -40,29 +39,20 @@ export const retry: Command<"store", typeof args> = {
   args,
   timing: "queued",
   async run(run, _args, services) {
-    const exchange = await takeBack(run, services);
+    const exchange = await lastExchangeOf(run.session, services.store);
     if (!exchange) return words("nothingToRetry");
-    const { question, rest } = exchange;
+    const { question, rest, entries } = exchange;
     // The calls and their results go along, so that no tool acts twice for one message.
     const steps = rest.flatMap((message) => {
       const content = partsOf(message).filter(({ type }) => type !== "text");
       const hasCalls = message.role === "assistant" && content.some(({ type }) => type === "toolCall");
       return hasCalls ? { ...message, content, usage: undefined } : message.role === "toolResult" ? message : [];
     });
-    goOnAsMessage(run, textOf(question), { retry: { question, steps } });
+    goOnAsMessage(run, textOf(question), { retry: { entryId: entries[0]!.id, question, steps } });
     const tools = toolsThatActed(rest);
     return tools && words("retryAfterTools", tools);
   },
 };
-
-async function takeBack({ session }: Run, { store }: Needs<"store">): Promise<Exchange | undefined> {
-  const exchange = await lastExchange(store.entries(transcriptName(session.row), "newest-first"));
-  if (!exchange) return undefined;
-  await session.branch(...takingBack(exchange));
-  // A CLI backend's own copy of the conversation still has the exchange, so it starts again from the transcript.
-  session.update({ cliSessionIds: null, cliSessionBindings: null, totalTokensFresh: false, unanswered: null });
-  return exchange;
-}
 
 function toolsThatActed(messages: readonly TranscriptMessage[]): { count: number; tools: Phrase } | undefined {
   const results = messages.filter((message) => message.role === "toolResult" && !isHeldForApproval(message));

@@ -55,7 +55,7 @@ export interface Job {
   /** The command that it runs. The text of a job without one is never read as a command. */
   command?: { name: string; args: string };
   /** For `/retry`: the question as the transcript had it, and the calls and results that it already led to. */
-  retry?: { question: TranscriptMessage; steps: TranscriptMessage[] };
+  retry?: { entryId: string; question: TranscriptMessage; steps: TranscriptMessage[] };
   /** In a room, its replies are for the sender alone. */
   isPrivate?: boolean;
   /** From someone who is not admitted, and may only finish a link with the owner or answer an approval. */

@@ -19,6 +19,7 @@ import { words } from "./messages/index.ts";
 import { Progress } from "./progress.ts";
 import { eventsText, promptPartsOf, questionText, reportsToOthers } from "./request.ts";
 import type { Handler, Run } from "./run.ts";
+import { takeBackRetried } from "./take-back.ts";
 import { TurnFiles } from "./turn-files.ts";
 
 type AnswerNeeds = AskNeeds & Needs<"workspace" | "replyHooks" | "channels" | "store" | "languages">;
@@ -60,6 +61,12 @@ async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
   try {
     const attached =
       attachmentsOf(job.envelope).length > 0 && !models.isCli(chosen) ? await files.takeAttachments(chosen) : [];
+    if (job.retry) {
+      // The stored question has been through the middleware once already.
+      run.text = job.envelope.text;
+      // With recovered steps, it has been taken back by now.
+      if (!steps.question) await takeBackRetried(run.session, job, services.store);
+    }
     steps.begin(
       job.retry?.question ?? {
         role: "user",

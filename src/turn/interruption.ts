@@ -11,6 +11,7 @@ import { words } from "./messages/index.ts";
 import { reopenSession } from "./open-session.ts";
 import type { Run } from "./run.ts";
 import { StepLog } from "./step-log.ts";
+import { takeBackRetried } from "./take-back.ts";
 
 export type InterruptionNeeds = Needs<
   "config" | "store" | "clock" | "histories" | "directory" | "channels" | "languages"
@@ -32,7 +33,9 @@ async function keepWhatWasDone(run: Run, services: InterruptionNeeds, { id, body
   if (borrowsSession(body.task) || !steps.mayBeReadBy(services.directory, callerOf(services, body, run.caller.key)))
     return;
   const messages = steps.asUnfinishedTurn("aborted", steps.stoppedText);
-  if (messages.length > 0) await run.session.append(...messages.map(messageEntry));
+  if (messages.length === 0) return;
+  await takeBackRetried(run.session, body, services.store);
+  await run.session.append(...messages.map(messageEntry));
 }
 
 /** Undefined if nothing is cancelled. */

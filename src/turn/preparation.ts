@@ -14,6 +14,7 @@ import type { Needs } from "../services.ts";
 import type { QueueItem } from "../store/port.ts";
 import { words } from "./messages/index.ts";
 import type { Handler, Run } from "./run.ts";
+import { takeBackRetried } from "./take-back.ts";
 
 // A link conflicts with each turn that ends in the other session meanwhile, so the first few tries need no pause.
 const SETBACKS_WITHOUT_PAUSE = 5;
@@ -103,7 +104,7 @@ export const recoverSteps: Handler<"store" | "directory"> = (run, next, services
   run.job.attempts === 1 ? next() : recover(run, services).then(next);
 
 async function recover(
-  { job, steps, spending, caller, setbacks }: Run,
+  { job, steps, spending, caller, setbacks, session }: Run,
   { store, directory }: Needs<"store" | "directory">,
 ): Promise<void> {
   await steps.load(store);
@@ -113,6 +114,7 @@ async function recover(
     steps.forget();
     throw new ChatError(words("accountsChanged"), "The sender's accounts changed after the turn had begun to act.");
   }
+  if (steps.question) await takeBackRetried(session, job, store);
   if (job.attempts - setbacks > MAX_ATTEMPTS) {
     throw new ChatError(words("givenUp", { count: MAX_ATTEMPTS }), `It was cut short ${MAX_ATTEMPTS} times.`);
   }

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { Histories } from "../../src/store/histories.ts";
-import { link, startChat, transcriptOf } from "../support/dialogue.ts";
+import { link, slowAgent, startChat, transcriptOf } from "../support/dialogue.ts";
 import { faultsIn } from "../support/requests.ts";
 import { REAL_STORES } from "../support/stores.ts";
 
@@ -148,4 +148,36 @@ test("in a room they need the same rights as reading old history, and a retried 
   for (const text of ["/undo", "/retry"]) expect(await bob.says(text)).toBe(await bob.says("/sessions"));
   await alice.says("/retry");
   expect(chat.turns.at(-1).messages).toEqual([{ role: "user", content: "bob (telegram:bob): q1" }]);
+});
+
+test("a /retry that middleware refuses loses nothing, and one that it rewrites is rewritten once", async () => {
+  let isOverQuota = false;
+  const setUp = (gateway) =>
+    gateway.use((ctx, next) => {
+      if (ctx.command) return next();
+      ctx.text = `[${ctx.text}]`;
+      return isOverQuota ? ctx.reply("No more today.") : next();
+    });
+  const chat = await startChat({}, { setUp });
+  const alice = chat.alice.on("telegram");
+  for (const text of ["q1", "q2"]) await alice.says(text);
+  isOverQuota = true;
+  expect(await alice.says("/retry")).toBe("No more today.");
+  isOverQuota = false;
+  expect(await alice.says("/retry")).toBe("re: [q2]");
+  expect(chat.turns.at(-1).messages.map(({ content }) => content)).toEqual(["[q1]", "re: [q1]", "[q2]"]);
+});
+
+test.each(["/stop", "a crash"])("a /retry that meets %s leaves its question in the history once", async (end) => {
+  const slow = slowAgent();
+  let turns = 0;
+  const chat = await startChat({}, { agent: (turn) => (++turns === 3 ? slow.agent(turn) : "ok") });
+  const alice = chat.alice.on("telegram");
+  for (const text of ["q1", "slow q2"]) await alice.says(text);
+  await alice.sends("/retry");
+  await slow.started;
+  await (end === "/stop" ? alice.says(end) : chat.restart());
+  await chat.gateway.idle();
+  await alice.says("q3");
+  expect(JSON.stringify(chat.turns.at(-1).messages).match(/q\d/g)).toEqual(["q1", "q2", "q3"]);
 });
