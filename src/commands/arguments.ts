@@ -101,7 +101,6 @@ export function readArguments(
   const field = fields.find(({ name }) => name === issue.path[0]);
   if (!field) return { refusal: lines(issue.message !== NO_MESSAGE && verbatim(issue.message), use) };
   const values = [...field.choices.keys()];
-  const earlier = fields.slice(0, fields.indexOf(field)).flatMap(({ name }) => given[name] ?? []);
   const options = values.length > MAX_CHOICES_IN_USAGE && words("argumentOptions", { choices: list(values) });
   const text = lines(
     sentences(describe(issue, bracketed(nameOf(command, field), "<>"), field, given[field.name]), options),
@@ -110,7 +109,10 @@ export function readArguments(
   const choices = values.map((value) => ({
     label: command.labelOf?.(value) ?? verbatim(value),
     command: command.name,
-    args: [...earlier, value].map(quoted).join(" "),
+    args: fields
+      .flatMap((each) => (each === field ? value : given[each.name] || []))
+      .map(quoted)
+      .join(" "),
   }));
   return { refusal: { text, choices } };
 }
@@ -144,7 +146,8 @@ function splitInOrder(fields: readonly Field[], written: string): { given: Texts
 function couldBe(field: Field, text: string): boolean {
   const value = valueOf(field, text);
   if (field.choices.size > 0) return [...field.choices.values()].includes(value);
-  return !field.isNumber || typeof value === "number";
+  // A number that cannot be read, such as `1,000`, must be refused and not pass as the text after a default.
+  return !field.isNumber || /^[+-]?\d/.test(narrow(text));
 }
 
 /** Text that is not of the argument's kind stays text, for the schema to refuse. */

@@ -14,6 +14,7 @@ import { lines, type Phrase } from "../language/phrase.ts";
 import { layOut } from "../markup/lay-out.ts";
 import type { Needs } from "../services.ts";
 import { mirrorRoute } from "../turn/open-session.ts";
+import { type AccessNeeds, accessRefusal } from "./access.ts";
 import { listChoices, type Offer } from "./answer.ts";
 import { channelName } from "./channel-name.ts";
 import type { Command } from "./command.ts";
@@ -32,7 +33,7 @@ export function hasSeveralChannels({ channels }: Needs<"channels">, toOwner: boo
 
 const args = z.object({ channel: z.string().transform(narrow).optional() });
 
-export const dock: Command<"channels" | "directory" | "clock", typeof args> = {
+export const dock: Command<"channels" | "clock" | keyof AccessNeeds, typeof args> = {
   name: "dock",
   description: words("aboutDock"),
   group: "Accounts",
@@ -42,6 +43,9 @@ export const dock: Command<"channels" | "directory" | "clock", typeof args> = {
   argNames: { channel: words("nameChannel") },
   completions: ({ channels }) => channels.names().filter((name) => !LOCAL_CHANNELS.includes(name)),
   timing: "immediate",
+  // A host who restricts the menu's `/dock-slack` means `/dock slack` too.
+  refusal: (caller, { channel = "" }, services) =>
+    accessRefusal(services, caller, { name: DOCK_PREFIX + channel.split(":")[0]!.trim().toLowerCase() }),
   async run(run, { channel: written }, services) {
     const { channels, directory, clock } = services;
     const { account } = run.caller;

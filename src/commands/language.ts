@@ -23,12 +23,16 @@ export const language: Command<"languages" | "clock", typeof args> = {
   needsNoSession: true,
   isPrivate: true,
   run(run, { language: written }, { languages, clock }) {
-    if (!written) return withChoices(words("languageInUse", { language: ownName(run.language.tag) }), languages);
+    if (!written)
+      return withChoices(words("languageInUse", { language: ownName(run.language.tag) }), languages.available);
     const isAuto = narrow(written).toLowerCase() === AS_THE_APP;
     const chosen = isAuto
       ? languages.ofPlatform(run.caller.account, run.job.envelope.locale)
       : find(written, languages, run.language);
-    if (!chosen) return withChoices(words("noSuchLanguage", { name: excerpt(written) }), languages);
+    if (Array.isArray(chosen)) {
+      if (chosen.length > 0) return withChoices(words("whichLanguage"), chosen);
+      return withChoices(words("noSuchLanguage", { name: excerpt(written) }), languages.available);
+    }
     run.draft.changes.records.push(
       ...languages.choose(run.caller.account, isAuto ? undefined : chosen.locale, clock.now()),
     );
@@ -37,14 +41,14 @@ export const language: Command<"languages" | "clock", typeof args> = {
   },
 };
 
-/** By its tag, or by a part of its name: in itself, in the reader's language or in English. */
-function find(written: string, languages: Languages, reader: Language): Language | undefined {
+/** By its tag, or by a part of its name in any of the bot's languages. Otherwise the tags that it could mean. */
+function find(written: string, languages: Languages, reader: Language): Language | string[] {
   const plain = (text: string): string => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
   const isMeant = (tag: string): boolean =>
-    [tag, reader.locale, "en"].some((speaker) => plain(nameOf(tag, speaker)).includes(plain(written)));
+    [reader.locale, ...languages.available].some((speaker) => plain(nameOf(tag, speaker)).includes(plain(written)));
   // Two Latin letters are a tag, and would be found inside some name by chance.
   const named = /^[a-z]{1,3}$/i.test(written) ? [] : languages.available.filter(isMeant);
-  return languages.find(narrow(written)) ?? (named.length === 1 ? languages.find(named[0]) : undefined);
+  return languages.find(narrow(written)) ?? (named.length === 1 ? languages.find(named[0])! : named);
 }
 
 function nameOf(tag: string, speaker: string): string {
@@ -55,9 +59,9 @@ function ownName(tag: string): string {
   return nameOf(tag, tag);
 }
 
-function withChoices(heading: Phrase, { available }: Languages): Offer {
+function withChoices(heading: Phrase, tags: readonly string[]): Offer {
   const choices = [
-    ...available.map((tag) => ({ label: verbatim(ownName(tag)), command: "language", args: tag })),
+    ...tags.map((tag) => ({ label: verbatim(ownName(tag)), command: "language", args: tag })),
     { label: words("languageOfApp"), command: "language", args: AS_THE_APP },
   ];
   return { text: lines(heading, listChoices(choices)), choices };

@@ -4,6 +4,7 @@ import type { MenuCommand, MenuWords } from "../channel/adapter.ts";
 import { LOCAL_CHANNELS } from "../config/account.ts";
 import type { Policy } from "../identity/policy.ts";
 import type { Language } from "../language/language.ts";
+import { joined } from "../language/phrase.ts";
 import type { Services } from "../services.ts";
 import { ruleFor } from "./access.ts";
 import { fieldsOf, usageOf } from "./arguments.ts";
@@ -20,9 +21,10 @@ export async function menuFor(services: Services, registry: Registry, policy: Po
   if (!services.config.commands.prefixes.includes("/")) return [];
   const { languages } = services;
   const shown = registry.listed().flatMap((listed) => {
-    const places = placesOf(services, listed, policy);
-    const forms = places.length > 0 ? [listed, ...dockShortcuts(services, registry, listed, policy)] : [];
-    return forms.map((command) => ({ command, places }));
+    if (placesOf(services, listed, policy).length === 0) return [];
+    return [listed, ...dockShortcuts(services, registry, listed, policy)]
+      .map((command) => ({ command, places: placesOf(services, command, policy) }))
+      .filter(({ places }) => places.length > 0);
   });
   const entries: MenuCommand[] = [];
   for (const { command, places } of shown) {
@@ -70,7 +72,8 @@ function dockShortcuts(
     .map((channel) => ({
       ...command,
       name: DOCK_PREFIX + channel,
-      description: words("aboutDockOn", { channel: channelName(channel) }),
+      // A message with a value in it would load the message library at every start.
+      description: joined(" ", [words("aboutDockOn"), channelName(channel)]),
       args: undefined,
       completions: undefined,
     }));

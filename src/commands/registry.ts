@@ -1,4 +1,3 @@
-import { approve, deny } from "../approvals/commands.ts";
 import { didYouMean } from "../base/text.ts";
 import type { Envelope } from "../channel/envelope.ts";
 import type { Caller } from "../inbox/caller.ts";
@@ -18,8 +17,7 @@ export class Registry {
   readonly #commands = new Map<string, AnyCommand>();
 
   constructor(private readonly services: Services) {
-    for (const command of [...BUILT_IN, approve, deny, helpCommand((toOwner) => this.listed(toOwner))])
-      this.add(command);
+    for (const command of [...BUILT_IN, helpCommand((toOwner) => this.listed(toOwner))]) this.add(command);
   }
 
   /** A host's command may take the place of a built-in one. */
@@ -92,9 +90,11 @@ export class Registry {
   configWarnings(): string[] {
     const { enabled = [], allow } = this.services.config.commands;
     const known = [...this.#commands.keys()];
+    const isDockShortcut = (name: string): boolean =>
+      this.services.channels.names().some((channel) => name === DOCK_PREFIX + channel);
     return Object.entries({ enabled, allow: Object.keys(allow) }).flatMap(([key, names]) =>
       names
-        .filter((name) => !known.includes(name))
+        .filter((name) => !known.includes(name) && !(key === "allow" && isDockShortcut(name)))
         .map((name) => `commands.${key} names "${name}", which is not a command.${didYouMean(name, known)}`),
     );
   }

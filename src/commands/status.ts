@@ -5,6 +5,7 @@ import { duration, time } from "../language/times.ts";
 import type { Needs } from "../services.ts";
 import { nextExpiry } from "../sessions/expiry.ts";
 import { previewOf } from "../sessions/history.ts";
+import { isSharedByAllDms } from "../turn/cli-access.ts";
 import { contextUsed } from "../turn/context-use.ts";
 import { promptPartsOf } from "../turn/request.ts";
 import type { Run } from "../turn/run.ts";
@@ -18,7 +19,7 @@ import { describeActivation, describeThinking, describeUsage, type ToggleNeeds }
 
 const BAR_LENGTH = 10;
 
-export const status: Command<"config" | "clock" | "store" | "workspace" | keyof ToggleNeeds> = {
+export const status: Command<"config" | "clock" | "store" | "workspace" | "channels" | keyof ToggleNeeds> = {
   name: "status",
   description: words("aboutStatus"),
   isPrivate: true,
@@ -32,9 +33,9 @@ export const status: Command<"config" | "clock" | "store" | "workspace" | keyof 
     const { used, estimated } = await contextUsed(session, promptPartsOf(run, services));
     const expiry = nextExpiry(config, row, run.job.envelope.origin);
     const dock = !caller.inRoom && directory.dockOf(caller.account);
-    // How a room's session began is old history, which not everyone there may read.
-    const title =
-      row.label ?? (accessRefusal(services, caller, sessions) ? undefined : previewOf(await session.history()));
+    // How a shared session began is someone's words, which not everyone in it may read.
+    const isOthers = accessRefusal(services, caller, sessions) || isSharedByAllDms(services, caller.key);
+    const title = row.label ?? (isOthers ? undefined : previewOf(await session.history()));
 
     const now = lines(
       title !== undefined && verbatim(`“${title}”`),

@@ -25,7 +25,9 @@ export function foldedLetter(character: string): string {
   let folded = foldedLetters.get(character);
   if (folded === undefined) {
     // Letters such as the Turkish dotless i meet their other forms only in upper case.
-    folded = new RegExp(ACCENTS).test(character) ? "" : plainLetter(Array.from(plainLetter(character).toUpperCase())[0]!);
+    folded = new RegExp(ACCENTS).test(character)
+      ? ""
+      : plainLetter(Array.from(plainLetter(character).toUpperCase())[0]!);
     foldedLetters.set(character, folded);
   }
   return folded;

@@ -189,12 +189,25 @@ describe("declared arguments", () => {
   test.each([
     ["", "I also need <size>."],
     ["huge", '"huge" is not a choice for <size>.'],
+    ["small 1,000", '<count> must be a number, not "1,000".'],
+    ["small 2个", '<count> must be a number, not "2个".'],
     ["small 10", "<count> must be at most 9."],
     ["small 1,5", '<count> must be a whole number, not "1,5".'],
     [`small 1 ${"x".repeat(21)}`, "Keep the note short."],
   ])("/order %s is refused", async (text, cause) => {
     const alice = (await startChat({}, { setUp })).alice.on("telegram");
     expect(await alice.says(`/order ${text}`)).toBe(`${cause}\nUse /order small|large [count] [on|off] [note]`);
+  });
+
+  test("are all kept by the button that corrects one of them", async () => {
+    const alice = (await startChat({}, { setUp })).alice.on("telegram");
+    await alice.says("/order huge 3 on onions please");
+    expect(JSON.parse(await alice.presses("large"))).toEqual({
+      size: "large",
+      count: 3,
+      gift: true,
+      note: "onions please",
+    });
   });
 
   test("give buttons, completion and a menu entry in each language", async () => {
@@ -218,4 +231,27 @@ describe("declared arguments", () => {
     expect(await alice.on("telegram").says("/parse {")).toContain("/parse failed.");
     expect(await alice.on("telegram").says("/parse {}")).toBe("ran");
   });
+});
+
+test("a rule for one /dock-<channel> holds for /dock <channel>, and takes it out of the menu", async () => {
+  const chat = await startChat({ session: ALICE_LINKED, commands: { allow: { dock_discord: "owner" } } });
+  const alice = chat.alice.on("telegram");
+  for (const text of ["/dock_discord", "/dock Discord", "/dock discord:2", "/dock discord : 2"])
+    expect(await alice.says(text), text).toBe("/dock-discord is only for the bot's owner.");
+  expect(menuOf(chat).filter((name) => name.startsWith("dock"))).toEqual(["dock", "dock-slack"]);
+});
+
+test("/status does not show how another person began a session that all DMs share", async () => {
+  const chat = await startChat({ session: { dmScope: "main" } });
+  await chat.alice.on("telegram").says("my secret");
+  expect(await chat.bob.on("telegram").says("/status")).toMatch(/^Model: (?![^]*secret)/);
+});
+
+test("/language asks which Chinese is meant, and knows each by the other's name for it", async () => {
+  const alice = (await startChat()).alice.on("telegram");
+  for (const name of ["中文", "Chinese"]) {
+    expect(await alice.says(`/language ${name}`)).toMatch(/^Which one/);
+    expect(alice.buttons).toEqual(["繁體中文", "简体中文", "Same as my app"]);
+  }
+  expect(await alice.says("/language 繁体中文")).toBe("我會使用繁體中文與你交談。");
 });

@@ -25,8 +25,10 @@ test("a sieve passes any part of its text, and few other words", () => {
   const property = fc.property(text, text, text, (before, part, after) => sieveOf(before + part + after)(part));
   fc.assert(property, { seed: 15, numRuns: 60 });
 
-  const words = Array.from({ length: 6000 }, (_, index) => String.fromCodePoint(0x4e00 + (index % 100), 0x5e00 + Math.floor(index / 100)));
-  const passes = sieveOf([...words.slice(0, 5000), ...words.join("")].join(" "));
+  const words = Array.from({ length: 6000 }, (_, index) =>
+    String.fromCodePoint(0x4e00 + (index % 100), 0x5e00 + Math.floor(index / 100)),
+  );
+  const passes = sieveOf([...words.slice(0, 5000), ...words.flatMap((word) => word.split(""))].join(" "));
   expect(words.slice(5000).filter(passes).length).toBeLessThan(60);
 });
 

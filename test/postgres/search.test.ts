@@ -15,7 +15,9 @@ async function withSession(said: string[]) {
   await store.commit({ transcripts: [{ name: "a.jsonl", append }] });
   async function sieved() {
     await clock.advance("5s");
-    await eventually(async () => expect(await sql(url, "select from hawser.transcripts where sieve is null")).toEqual([]));
+    await eventually(async () =>
+      expect(await sql(url, "select from hawser.transcripts where sieve is null")).toEqual([]),
+    );
   }
   const finds = async (name: string, query: string) => (await find(store, [name], query, 1)).length > 0;
   return { url, store, sieved, finds };
@@ -23,7 +25,12 @@ async function withSession(said: string[]) {
 
 describe.skipIf(!serverUrl)("a transcript's sieve", () => {
   test("is made when its session ends, and lets every spelling through", async () => {
-    const { store, sieved, finds } = await withSession(["a DEVOLUÇÃO", "cafe\u0301 ＡＢ１２", "我想申請退款📦", "ΟΔΌΣ"]);
+    const { store, sieved, finds } = await withSession([
+      "a DEVOLUÇÃO",
+      "cafe\u0301 ＡＢ１２",
+      "我想申請退款📦",
+      "ΟΔΌΣ",
+    ]);
     await store.commit({ transcripts: [{ name: "a.jsonl", renameTo: ARCHIVE }] });
     await sieved();
     for (const query of ["devolucao", "volu", "ç", "café", "ab12", "款", "申請退款", "📦", "οδος ab1"])

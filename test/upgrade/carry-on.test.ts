@@ -112,6 +112,8 @@ describe.each(["files", "postgres"])("state on %s from a gateway of 0f75c79 that
     expect(prompt("linked?")).toMatch(/the word is anchor[^]*docked\?/);
     await say("1", "/sessions");
     expect(texts("1").at(-1)).toContain("an earlier session");
+    await say("1", "/search ANCHOR");
+    expect(texts("1").at(-1)).toContain("the word is anchor");
   });
 
   each("a message that was taken before the kill is not answered again", async () => {

@@ -18,7 +18,7 @@ export default {
   aboutActivation: "Answer only mentions, or every message",
   aboutLanguage: "Choose my language",
   aboutDock: "Move my replies to another app",
-  aboutDockOn: "Move my replies to {channel}",
+  aboutDockOn: "Move my replies to",
   aboutUndock: "Send my replies to wherever you write",
   aboutLink: "Link your account on another app, to share one conversation",
   aboutUnlink: "Detach an account from your others",
@@ -105,6 +105,7 @@ export default {
   languageInUse: "I am speaking {language} with you. To change that:",
   languageOfApp: "Same as my app",
   languageChosen: "I will speak {language} with you.",
+  whichLanguage: "Which one do you mean?",
   noSuchLanguage: 'I do not speak "{name}". These work:',
 
   // /status and /whoami

@@ -18,7 +18,7 @@ export default {
   aboutActivation: "Responder só a menções ou a todas as mensagens",
   aboutLanguage: "Escolher o meu idioma",
   aboutDock: "Mudar as minhas respostas para outro aplicativo",
-  aboutDockOn: "Mudar as minhas respostas para: {channel}",
+  aboutDockOn: "Mudar as minhas respostas para:",
   aboutUndock: "Enviar as minhas respostas para onde você escrever",
   aboutLink: "Vincular a sua conta de outro aplicativo à mesma conversa",
   aboutUnlink: "Desvincular uma conta das suas outras",
@@ -33,7 +33,7 @@ export default {
   helpIntro: "Escreva para mim e eu respondo. Estes comandos também funcionam:",
   helpHistory: "Histórico: {commands}",
   helpSettings: "Configurações: {commands}",
-  helpAccounts: "As suas contas: {commands}",
+  helpAccounts: "Suas contas: {commands}",
   helpMore: "/help <comando> explica um deles.",
 
   // Refusals
@@ -70,7 +70,7 @@ export default {
   nameAccount: "conta",
   nameLanguage: "idioma",
   nameCommand: "comando",
-  nameSetting: "opção",
+  nameSetting: "valor",
 
   // /new, /reset and /stop
   newSession: "Nova sessão com {model}.",
@@ -105,6 +105,7 @@ export default {
   languageInUse: "Estou falando {language} com você. Para mudar:",
   languageOfApp: "Igual ao meu aplicativo",
   languageChosen: "Vou falar {language} com você.",
+  whichLanguage: "Qual deles você quer?",
   noSuchLanguage: 'Eu não falo "{name}". Estas opções funcionam:',
 
   // /status and /whoami

@@ -18,7 +18,7 @@ export default {
   aboutActivation: "只回复提及我的消息，或回复所有消息",
   aboutLanguage: "选择我使用的语言",
   aboutDock: "把我的回复转到其他应用",
-  aboutDockOn: "把我的回复转到 {channel}",
+  aboutDockOn: "把我的回复转到",
   aboutUndock: "你在哪里发消息，我就在哪里回复",
   aboutLink: "关联你在其他应用的账号，共用同一个会话",
   aboutUnlink: "解除某个账号的关联",
@@ -103,6 +103,7 @@ export default {
   languageInUse: "我目前使用{language}。如需更改：",
   languageOfApp: "跟随应用设置",
   languageChosen: "我会使用{language}与你交谈。",
+  whichLanguage: "你指的是哪一种？",
   noSuchLanguage: "我不会“{name}”。可用的语言：",
 
   // /status and /whoami

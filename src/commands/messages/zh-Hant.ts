@@ -18,7 +18,7 @@ export default {
   aboutActivation: "只回覆提及我的訊息，或回覆所有訊息",
   aboutLanguage: "選擇我使用的語言",
   aboutDock: "把我的回覆轉到其他應用程式",
-  aboutDockOn: "把我的回覆轉到 {channel}",
+  aboutDockOn: "把我的回覆轉到",
   aboutUndock: "你在哪裡傳訊息，我就在哪裡回覆",
   aboutLink: "連結你在其他應用程式的帳號，共用同一個對話",
   aboutUnlink: "解除某個帳號的連結",
@@ -103,6 +103,7 @@ export default {
   languageInUse: "我目前使用{language}。如要變更：",
   languageOfApp: "跟隨應用程式設定",
   languageChosen: "我會使用{language}與你交談。",
+  whichLanguage: "你指的是哪一種？",
   noSuchLanguage: "我不會「{name}」。可用的語言：",
 
   // /status and /whoami

@@ -61,6 +61,11 @@ export class Sieves {
       sinceLastTurn += text.length;
       if (sinceLastTurn > CHARACTERS_PER_TURN) sinceLastTurn = await setImmediate(0);
     }
-    await this.database.call({ do: "put-sieve", name, ...stale, sieve: Buffer.from(sieve.finish()).toString("base64") });
+    await this.database.call({
+      do: "put-sieve",
+      name,
+      ...stale,
+      sieve: Buffer.from(sieve.finish()).toString("base64"),
+    });
   }
 }
