@@ -1,10 +1,9 @@
-import type * as Croner from "croner";
 import { HOUR } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
-import { loadCroner } from "../base/late-packages.cjs";
 import type { CronJobConfig } from "../config/schema.ts";
 import type { Needs } from "../services.ts";
 import { backgroundOrigin } from "../inbox/submit.ts";
+import { nextRunOf } from "./next-run.ts";
 import type { Recurring } from "./timetable.ts";
 
 /** A run that was missed is still made if it is no later than this. */
@@ -17,19 +16,17 @@ export function cronJob(
   refuse: (field: string, fault: string) => never,
 ): Recurring {
   if (model && !models.find(model)) refuse("model", `there is no model "${model}". Add it to agents.defaults.models`);
-  // Not imported, so that only a gateway with a job loads it; and not awaited, so that a bad job is refused at once.
-  const { Cron } = loadCroner();
   const expected = 'expected a cron expression such as "0 9 * * *"';
   // croner would take text with a colon for a date.
   if (schedule.includes(":")) refuse("schedule", expected);
-  let cron: Croner.Cron;
+  const after = nextRunOf(schedule, timezone);
+  let firstRun: number;
   try {
-    cron = new Cron(schedule, { timezone });
+    firstRun = after(0);
   } catch (error) {
     refuse("schedule", `${expected} (${messageOf(error).replace(/^CronPattern: /, "")})`);
   }
-  const after = (time: number): number => cron.nextRun(new Date(time))?.getTime() ?? Infinity;
-  if (after(0) === Infinity) refuse("schedule", `"${schedule}" names a day that never comes`);
+  if (firstRun === Infinity) refuse("schedule", `"${schedule}" names a day that never comes`);
 
   return {
     name: `cron:${id}`,

@@ -120,7 +120,7 @@ async function confirm(run: Run, services: LinkNeeds, confirmation: string): Pro
     return words("linkHalfConfirmed", { other: other.account });
   }
 
-  changes.records.push(linkOffers.remove(offer));
+  changes.records.push(...linkOffers.remove(offer));
   const [first, second] = offer.sides.map((side) => side.account) as [string, string];
   const isAdmitted = ({ address }: LinkSide): boolean => {
     const policy = channels.get(address)?.policy;

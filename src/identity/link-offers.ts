@@ -28,6 +28,9 @@ const MAX_WRONG_CODES = 5;
 
 export class LinkOffers {
   readonly #table: Table<LinkOffer>;
+  /** By folded account: the code of the offer that it takes part in. */
+  readonly #codes: Table<string>;
+  #codesAtStart: Map<string, string> | undefined;
   readonly #wrongCodes = new LRUCache<string, { count: number; until: number }>({
     maxSize: 10_000,
     sizeCalculation: () => 1,
@@ -38,6 +41,7 @@ export class LinkOffers {
     private readonly clock: Clock,
   ) {
     this.#table = new Table(store, "linkOffers");
+    this.#codes = new Table(store, "linkOfferCodes");
   }
 
   create(side: LinkSide): LinkOffer {
@@ -57,28 +61,50 @@ export class LinkOffers {
   }
 
   awaitingConfirmation(account: string): LinkOffer | undefined {
-    const isOpen = (offer: LinkOffer): boolean => offer.sides.length === 2 && offer.expiresAt > this.clock.now();
-    return [...this.#table.all.values()].find((offer) => isOpen(offer) && sideOf(offer, account));
+    const offer = this.#offerOf(account);
+    return offer?.sides.length === 2 && offer.expiresAt > this.clock.now() ? offer : undefined;
   }
 
   /** An account takes part in one offer at a time, so that `/link confirm` can mean only one thing. */
   save(offer: LinkOffer): RecordChange[] {
-    const isReplaced = (other: LinkOffer): boolean =>
-      other.expiresAt <= this.clock.now() || offer.sides.some(({ account }) => sideOf(other, account));
+    const ended = new Set(offer.sides.flatMap(({ account }) => this.#offerOf(account) ?? []));
+    // The table is in the order of the offers' beginnings, so the expired ones come first.
+    for (const other of this.#table.all.values()) {
+      if (other.expiresAt > this.clock.now()) break;
+      ended.add(other);
+    }
+    const others = [...ended].filter(({ code }) => code !== offer.code);
     return [
-      ...this.#table.removeWhere((other) => other.code !== offer.code && isReplaced(other)),
+      ...others.flatMap((other) => [this.#table.set(other.code, null), ...this.#unlisted(other)]),
       this.#table.swap(offer.code, offer),
+      ...offer.sides.map(({ account }) => this.#codes.set(foldAccount(account), offer.code)),
     ];
   }
 
-  remove(offer: LinkOffer): RecordChange {
-    return this.#table.swap(offer.code, null);
+  remove(offer: LinkOffer): RecordChange[] {
+    return [this.#table.swap(offer.code, null), ...this.#unlisted(offer)];
   }
 
   /** Ends every offer that one of these accounts takes part in. */
   cancelFor(accounts: readonly string[]): RecordChange[] {
     const offers = [...this.#table.all.values()].filter((offer) => accounts.some((account) => sideOf(offer, account)));
-    return offers.map((offer) => this.remove(offer));
+    return offers.flatMap((offer) => this.remove(offer));
+  }
+
+  #offerOf(account: string): LinkOffer | undefined {
+    // Storage format 1 has offers, but no codes by account.
+    this.#codesAtStart ??= new Map(
+      [...this.#table.all.values()].flatMap(({ code, sides }) =>
+        sides.map((side) => [foldAccount(side.account), code]),
+      ),
+    );
+    const id = foldAccount(account);
+    return this.#table.get(this.#codes.get(id) ?? this.#codesAtStart.get(id) ?? "");
+  }
+
+  #unlisted({ code, sides }: LinkOffer): RecordChange[] {
+    const ids = sides.map(({ account }) => foldAccount(account));
+    return ids.filter((id) => this.#codes.get(id) === code).map((id) => this.#codes.set(id, null));
   }
 }
 

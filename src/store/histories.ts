@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { MINUTE } from "../base/clock.ts";
 import { onBranch } from "../sessions/branch.ts";
 import {
   extendHistory,
@@ -17,12 +18,28 @@ import type { Store } from "./port.ts";
 const MAX_TAIL_LENGTH = 2 * MAX_HISTORY_LENGTH;
 const CACHE_LENGTH = 48_000_000;
 const OVERHEAD_PER_LINE = 100;
+// The rest is for the cached histories to grow in.
+const ROOM_FOR_NEWCOMERS = 0.98;
+// Reading a history this short again costs less than a turn does.
+const SHORT_HISTORY = 20_000;
+const IN_USE_FOR_MS = MINUTE;
+
+interface Cached {
+  lastEntryId: string | undefined;
+  history: History;
+  /** By `performance.now`, since it says how soon a history is needed again, whatever the host's clock does. */
+  storedAt: number;
+}
+
+function sizeOf({ length, lines }: History): number {
+  return length + (lines.length + 5) * OVERHEAD_PER_LINE;
+}
 
 /** Reads histories from transcripts' tails, through a bounded cache. */
 export class Histories {
-  readonly #cache = new LRUCache<string, { lastEntryId: string | undefined; history: History }>({
+  readonly #cache = new LRUCache<string, Cached>({
     maxSize: CACHE_LENGTH,
-    sizeCalculation: ({ history }) => history.length + (history.lines.length + 5) * OVERHEAD_PER_LINE,
+    sizeCalculation: ({ history }) => sizeOf(history),
   });
 
   constructor(private readonly store: Store) {}
@@ -37,7 +54,19 @@ export class Histories {
   }
 
   remember(row: Row, history: History): void {
-    this.#cache.set(row.sessionId, { lastEntryId: row.lastEntryId, history });
+    const storedAt = performance.now();
+    if (this.#cache.has(row.sessionId) || this.#hasRoomFor(sizeOf(history), storedAt))
+      this.#cache.set(row.sessionId, { lastEntryId: row.lastEntryId, history, storedAt });
+  }
+
+  /**
+   * A long history does not push out one that is in use. With more conversations taking turns than the cache holds, each
+   * would push out the one that is needed next, and none would ever be found.
+   */
+  #hasRoomFor(size: number, now: number): boolean {
+    if (size <= SHORT_HISTORY || this.#cache.calculatedSize + size <= CACHE_LENGTH * ROOM_FOR_NEWCOMERS) return true;
+    const [oldest] = this.#cache.rvalues() as Iterable<Cached>;
+    return !oldest || now - oldest.storedAt > IN_USE_FOR_MS;
   }
 
   forget(sessionId: string): void {

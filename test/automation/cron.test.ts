@@ -1,4 +1,7 @@
+import { Cron } from "croner";
+import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
+import { nextRunOf } from "../../src/automation/next-run.ts";
 import type { CronJobConfig } from "../../src/config/schema.ts";
 import { createGateway } from "../../src/gateway/create-gateway.ts";
 import { memoryStore } from "../../src/store/memory.ts";
@@ -34,6 +37,26 @@ describe("timing", () => {
     expect(spring).toEqual(["03-09T07:30", "03-10T07:00", "03-11T06:30"]);
     const autumn = await runs("2030-11-02T00:00Z", "3d", job("30 1 * * *"), "America/New_York");
     expect(autumn).toEqual(["11-02T05:30", "11-03T05:30", "11-04T06:30"]);
+  });
+
+  it("finds the same runs as croner does in the zone itself, near changes of the clocks too", () => {
+    const zones = fc.constantFrom("America/New_York", "Europe/Lisbon", "Australia/Lord_Howe", "Asia/Kathmandu", "UTC");
+    const schedules = fc.constantFrom(
+      "30 2 * * *",
+      "30 1 * * *",
+      "*/20 * * * *",
+      "0 9 1 * *",
+      "0 0 29 2 *",
+      "15 2 * * 0",
+    );
+    const days = fc.constantFrom("01-07", "03-09", "03-30", "04-06", "10-05", "10-26", "11-02");
+    const property = fc.property(zones, schedules, days, fc.nat(48 * 60), (timezone, schedule, day, minutes) => {
+      const time = Date.parse(`2030-${day}T00:00Z`) + minutes * 60_000;
+      expect(nextRunOf(schedule, timezone)(time)).toBe(
+        new Cron(schedule, { timezone }).nextRun(new Date(time)).getTime(),
+      );
+    });
+    fc.assert(property, { seed: 19, numRuns: 600 });
   });
 
   it("takes seconds, and gives each run a fresh session", async () => {
