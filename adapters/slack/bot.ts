@@ -21,10 +21,6 @@ import { loginErrorOf, singleAttempt } from "./web.ts";
 // Slack shows an error for a command that is not acknowledged in three seconds, and does not send it again.
 const ACK_DEADLINE_MS = 2000;
 
-/** Commands about one conversation. In a room that is a thread, and a slash command never comes from one. */
-const NEEDS_A_THREAD =
-  /^\/(new|reset|stop|undo|retry|status|context|sessions|resume|name|model|think|usage|activation|compact|export)(?:\s|$)/i;
-
 /** A bot whose token is checked: it hands events to the gateway, and holds what sends the replies. */
 export class Bot {
   readonly sender: Sender;
@@ -131,8 +127,6 @@ export class Bot {
 
   /** Returns what to tell the sender, if the gateway will not answer. */
   async #storeCommand(incoming: Incoming): Promise<Phrase | undefined> {
-    const name = incoming.origin.chatType === "direct" ? undefined : NEEDS_A_THREAD.exec(incoming.text)?.[1];
-    if (name) return adapterWords("needsThread", { command: `!${name.toLowerCase()}` });
     try {
       return (await this.#store(incoming)) === "ignored" ? adapterWords("notHere") : undefined;
     } catch (error) {

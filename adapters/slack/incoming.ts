@@ -87,6 +87,7 @@ export function fromCommand(command: SlashCommand, people: People): Incoming {
     senderName: people.nameOf(peerId) ?? command.user_name,
     addressed: true,
     native: true,
+    outsideThreads: chatTypeOf(chatId) !== "direct",
     replyHandle: command.response_url,
   };
 }

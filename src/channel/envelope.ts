@@ -82,6 +82,8 @@ export interface Envelope {
   addressed?: boolean;
   /** Picked from the platform's command menu. It is always answered, if only by a refusal. */
   native?: boolean;
+  /** From a room whose conversations are all threads, but in none of them. A command about one conversation is refused. */
+  outsideThreads?: boolean;
   /** The payload of a button that the sender pressed. The gateway fills in `text`, and the message counts as addressed. */
   button?: string;
   /** Edits are ignored, so that one never runs a command. */

@@ -40,3 +40,9 @@ export function accessRefusal({ config, directory }: AccessNeeds, caller: Caller
 export function mayUse(services: AccessNeeds, caller: Caller, command: Named): boolean {
   return isEnabled(services.config, command) && !accessRefusal(services, caller, command);
 }
+
+/** What to type in a thread, where the platform keeps a leading slash for itself. */
+export function threadHint({ config }: Needs<"config">, { name }: Named): Phrase {
+  const prefix = config.commands.prefixes.find((each) => !each.startsWith("/"));
+  return prefix ? words("needsThread", { command: prefix + name }) : words("needsThreadAndMention", { name });
+}

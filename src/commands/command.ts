@@ -47,6 +47,8 @@ export interface Command<Name extends keyof Services = never, Schema extends z.Z
   timing: Timing;
   /** Its timing with no arguments, where it then only reads. */
   bareTiming?: Timing;
+  /** It reads or changes one session, so where each thread has its own, it must be sent in one. */
+  isAboutSession?: boolean;
   /** It is no reason to create a session for someone who has none. */
   needsNoSession?: boolean;
   /** Its reply says which session goes on, so a timed reset just before it is not announced. */

@@ -10,6 +10,7 @@ export const compact: Command<keyof CompactionNeeds> = {
   description: words("aboutCompact"),
   group: "History",
   access: "trustedInRooms",
+  isAboutSession: true,
   timing: "turn",
   async run(run, _args, services) {
     const model = modelOf(run, services);

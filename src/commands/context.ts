@@ -27,6 +27,7 @@ export const context: Command<"models" | "workspace", typeof args> = {
   args,
   argNames: { view: words("nameSetting") },
   labelOf: (view) => words("contextView", { view }),
+  isAboutSession: true,
   timing: "immediate",
   async run(run, { view }, services) {
     const detailed = view === "detail";

@@ -19,6 +19,7 @@ export const exportTranscript: Command<"store" | "channels"> = {
   description: words("aboutExport"),
   group: "History",
   access: "trustedInRooms",
+  isAboutSession: true,
   timing: "immediate",
   async run({ session, job, replies, language }, _args, { store, channels }) {
     const limit = channels.get(job.envelope.origin)?.adapter.sendFile ? MAX_FILE_LENGTH : MAX_LENGTH_AS_MESSAGES;

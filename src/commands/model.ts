@@ -25,6 +25,7 @@ export const model: Command<keyof CliAccessNeeds, typeof args> = {
   args,
   argNames: { model: words("nameModel") },
   completions: ({ models }) => modelNames(models),
+  isAboutSession: true,
   timing: "queued",
   bareTiming: "immediate",
   refusal: (caller, { model: name }, services) => (name ? modelRefusal(caller, name, "model", services) : undefined),

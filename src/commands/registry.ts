@@ -22,6 +22,7 @@ export class Registry {
 
   /** A host's command may take the place of a built-in one. */
   add(command: AnyCommand): void {
+    command.isAboutSession ??= this.#commands.get(command.name)?.isAboutSession;
     this.#commands.set(command.name, command);
   }
 

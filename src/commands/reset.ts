@@ -19,6 +19,7 @@ export const newSession: Command<keyof CliAccessNeeds, typeof newArgs> = {
   argNames: { model: words("nameModel"), text: words("nameText") },
   completions: ({ models, config }) => (isEnabled(config, CHOOSING_A_MODEL) ? modelNames(models) : []),
   split: splitModelFromText,
+  isAboutSession: true,
   timing: "interrupt",
   changesSession: true,
   refusal: (caller, { model }, services) => (model ? modelRefusal(caller, model, "new", services) : undefined),
@@ -40,6 +41,7 @@ export const reset: Command<"models" | keyof AccessNeeds, typeof resetArgs> = {
   argNames: { text: words("nameText") },
   // Quotation marks in a prompt are part of it.
   split: (text) => ({ text }),
+  isAboutSession: true,
   timing: "interrupt",
   changesSession: true,
   async run(run, { text }, services) {
@@ -51,6 +53,7 @@ export const reset: Command<"models" | keyof AccessNeeds, typeof resetArgs> = {
 export const stop: Command<"store" | "clock"> = {
   name: "stop",
   description: words("aboutStop"),
+  isAboutSession: true,
   timing: "interrupt",
   run: (run, _args, services) =>
     withdrawApprovals(run, services) ?? (run.interrupted ? undefined : words("nothingRunning")),

@@ -40,6 +40,7 @@ export const sessions: Command<keyof AccessNeeds> = {
   group: "History",
   access: "trustedInRooms",
   isPrivate: true,
+  isAboutSession: true,
   timing: "immediate",
   async run({ session, caller }, _args, services) {
     const title = titleOf({ label: session.row.label, preview: previewOf(await session.history()) });
@@ -66,6 +67,7 @@ export const resume: Command<keyof AccessNeeds, typeof resumeArgs> = {
   group: "History",
   args: resumeArgs,
   argNames: { session: words("nameSession") },
+  isAboutSession: true,
   timing: "queued",
   changesSession: true,
   refusal: (caller, { session }, services) =>
@@ -106,6 +108,7 @@ export const name: Command<never, typeof nameArgs> = {
   access: "trustedInRooms",
   args: nameArgs,
   argNames: { title: words("nameTitle") },
+  isAboutSession: true,
   timing: "queued",
   refusal: (_caller, { title }) => (/\D/.test(narrow(title)) ? undefined : words("titleIsNumber")),
   run({ session }, { title }) {

@@ -23,6 +23,7 @@ export const status: Command<"config" | "clock" | "store" | "workspace" | "chann
   name: "status",
   description: words("aboutStatus"),
   isPrivate: true,
+  isAboutSession: true,
   timing: "immediate",
   async run(run, _args, services) {
     const { session, caller } = run;

@@ -27,6 +27,7 @@ function toggle(own: Pick<Toggle, "name" | "description" | "place">, { field, va
     args: z.object({ setting: z.enum(values).optional() }),
     argNames: { setting: words("nameSetting") },
     labelOf: (value) => words("setting", { value }),
+    isAboutSession: true,
     timing: "queued",
     bareTiming: "immediate",
     run(run, { setting }, services) {

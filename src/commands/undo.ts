@@ -17,6 +17,7 @@ export const undo: Command<"store" | "clock", typeof args> = {
   description: words("aboutUndo"),
   access: "trustedInRooms",
   args,
+  isAboutSession: true,
   timing: "queued",
   async run(run, _args, services) {
     const exchange = await lastExchangeOf(run.session, services.store);
@@ -37,6 +38,7 @@ export const retry: Command<"store", typeof args> = {
   description: words("aboutRetry"),
   access: "trustedInRooms",
   args,
+  isAboutSession: true,
   timing: "queued",
   async run(run, _args, services) {
     const exchange = await lastExchangeOf(run.session, services.store);

@@ -4,6 +4,7 @@ import { newId } from "../base/ids.ts";
 import { MAX_MESSAGE_LENGTH, MAX_WAITING_MESSAGES } from "../base/limits.ts";
 import type { Receipt } from "../channel/adapter.ts";
 import type { Envelope, Incoming } from "../channel/envelope.ts";
+import { accessRefusal, threadHint } from "../commands/access.ts";
 import type { Answer } from "../commands/answer.ts";
 import type { Invocation } from "../commands/command.ts";
 import { words as commandWords } from "../commands/messages/index.ts";
@@ -151,7 +152,10 @@ export class Intake {
     const { length } = envelope.text;
     if (length > MAX_MESSAGE_LENGTH) return words("tooLong", { length, limit: MAX_MESSAGE_LENGTH });
     if (!invocation) return envelope.native ? commandWords("unknown") : undefined;
-    return this.registry.refusal(invocation, callerOf(this.services, { envelope }, key));
+    const caller = callerOf(this.services, { envelope }, key);
+    const { command } = invocation;
+    if (!envelope.outsideThreads || !command.isAboutSession) return this.registry.refusal(invocation, caller);
+    return accessRefusal(this.services, caller, command) ?? threadHint(this.services, command);
   }
 
   async #shareText(arrival: Arrival, item: QueueItem<Job>): Promise<Answer | undefined> {

@@ -255,3 +255,17 @@ test("/language asks which Chinese is meant, and knows each by the other's name 
   }
   expect(await alice.says("/language 繁体中文")).toBe("我會使用繁體中文與你交談。");
 });
+
+test.each([
+  [{ prefixes: ["/", "."] }, "/status", "Type .status in the thread"],
+  [{ prefixes: ["/"] }, "/think high", "Mention me and type /think in the thread"],
+  [{}, "/compact", "Type !compact in the thread"],
+  [{}, "/whoami", "You are slack:alice"],
+  [{ enabled: ["help"] }, "/status", "There is no such command."],
+  [{ allow: { new: "owner" } }, "/new", "only for the bot's owner"],
+])("with %j, %s from outside a room's threads says: %s", async (commands, text, reply) => {
+  const setUp = (gateway) => gateway.command("compact", { run: () => "the host's" });
+  const channels = { slack: { groupPolicy: "open", allowFrom: ["alice"] } };
+  const alice = (await startChat({ commands, channels }, { setUp })).alice.on("slack").in("C1");
+  expect(await alice.says(text, { native: true, outsideThreads: true })).toContain(reply);
+});

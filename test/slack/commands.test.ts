@@ -51,7 +51,7 @@ describe.each(MODES)("Slack commands, %s", (mode) => {
     await rig.next();
     await rig.slash(ANN, "hawser", "NEW", { chatId: ROOM });
     expect(await rig.next()).toMatchObject({
-      text: expect.stringMatching(/^Nothing was changed.*`!new` in the thread/),
+      text: expect.stringMatching(/^Nothing was changed.*Type !new in the thread/),
       raw: { response_type: "ephemeral" },
     });
     rig.group(ROOM, ANN, "again", { threadId });

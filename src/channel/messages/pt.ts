@@ -4,7 +4,5 @@ export default {
   notHere: "Não respondo a você aqui.",
   duplicate: "Já recebi esse comando.",
   onlyWhereIAm: "Só aceito comandos na sua conversa privada comigo e nos servidores em que estou.",
-  needsThread:
-    "Nada mudou: aqui cada tópico é uma conversa à parte, e o Slack não aceita comandos de barra em tópicos. Digite `{command}` no tópico desejado, ou me mencione no canal para começar outro.",
   typing: "está digitando…",
 };

@@ -4,7 +4,5 @@ export default {
   notHere: "我不会在这里回复你。",
   duplicate: "我已经收到这个命令了。",
   onlyWhereIAm: "我只在与你的私聊，以及我已加入的服务器中接受命令。",
-  needsThread:
-    "没有任何更改：这里每个消息列都是独立的会话，而 Slack 的消息列不支持斜杠命令。请在该消息列输入 `{command}`，或在频道中提及我以开始新的消息列。",
   typing: "正在输入…",
 };

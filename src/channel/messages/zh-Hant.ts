@@ -4,7 +4,5 @@ export default {
   notHere: "我不會在這裡回覆你。",
   duplicate: "我已經收到這個指令了。",
   onlyWhereIAm: "我只在與你的私訊，以及我已加入的伺服器中接受指令。",
-  needsThread:
-    "沒有任何變更：這裡每個討論串都是獨立的對話，而 Slack 的討論串不支援斜線指令。請在該討論串輸入 `{command}`，或在頻道中提及我以開始新的討論串。",
   typing: "正在輸入…",
 };

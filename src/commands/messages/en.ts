@@ -37,6 +37,10 @@ export default {
   helpMore: "/help <command> explains one.",
 
   // Refusals
+  needsThread:
+    "Nothing was changed: here each thread is its own conversation, and slash commands do not work in threads. Type {command} in the thread you mean, or mention me in the channel to start a new one.",
+  needsThreadAndMention:
+    "Nothing was changed: here each thread is its own conversation, and slash commands do not work in threads. Mention me and type /{name} in the thread you mean, or mention me in the channel to start a new one.",
   unknown: "There is no such command.",
   gone: "/{name} is no longer a command.",
   ownerOnly: "/{name} is only for the bot's owner.",

@@ -37,6 +37,10 @@ export default {
   helpMore: "/help <comando> explica um deles.",
 
   // Refusals
+  needsThread:
+    "Nada mudou: aqui cada tópico é uma conversa à parte, e comandos de barra não funcionam em tópicos. Digite {command} no tópico desejado, ou me mencione no canal para começar outro.",
+  needsThreadAndMention:
+    "Nada mudou: aqui cada tópico é uma conversa à parte, e comandos de barra não funcionam em tópicos. Mencione-me e digite /{name} no tópico desejado, ou me mencione no canal para começar outro.",
   unknown: "Esse comando não existe.",
   gone: "/{name} já não é um comando.",
   ownerOnly: "/{name} é só para o dono do bot.",

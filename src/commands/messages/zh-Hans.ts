@@ -37,6 +37,10 @@ export default {
   helpMore: "/help <命令> 可查看说明。",
 
   // Refusals
+  needsThread:
+    "没有任何更改：这里每个消息列都是独立的会话，而消息列不支持斜杠命令。请在该消息列输入 {command}，或在频道中提及我以开始新的消息列。",
+  needsThreadAndMention:
+    "没有任何更改：这里每个消息列都是独立的会话，而消息列不支持斜杠命令。请在该消息列提及我并输入 /{name}，或在频道中提及我以开始新的消息列。",
   unknown: "没有这个命令。",
   gone: "/{name} 已不再是命令。",
   ownerOnly: "/{name} 仅限机器人的所有者使用。",

@@ -37,6 +37,10 @@ export default {
   helpMore: "/help <指令> 可查看說明。",
 
   // Refusals
+  needsThread:
+    "沒有任何變更：這裡每個討論串都是獨立的對話，而討論串不支援斜線指令。請在該討論串輸入 {command}，或在頻道中提及我以開始新的討論串。",
+  needsThreadAndMention:
+    "沒有任何變更：這裡每個討論串都是獨立的對話，而討論串不支援斜線指令。請在該討論串提及我並輸入 /{name}，或在頻道中提及我以開始新的討論串。",
   unknown: "沒有這個指令。",
   gone: "/{name} 已不再是指令。",
   ownerOnly: "/{name} 僅限機器人的擁有者使用。",
