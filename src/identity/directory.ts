@@ -84,6 +84,7 @@ export class Directory {
       return !envelope.senderKind && this.admitsDirect(policy, envelope.origin.peerId);
     if (policy.groupPolicy === "disabled") return false;
     const entries = this.#entriesOf(policy, envelope).filter((room) => !room.onlyTunes);
+    if (entries[0]?.enabled === false) return false;
     // An entry that sets only `requireMention` must not lift a wider entry's list of senders.
     const senders = entries.find((room) => room.senders)?.senders;
     if (!senders) return policy.groupPolicy === "open" || entries.length > 0 || this.trusts(policy, envelope);

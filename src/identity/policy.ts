@@ -3,6 +3,7 @@ import type { ChannelPolicy } from "../config/channel-schema.ts";
 
 /** An entry of `groups`. */
 export interface Room {
+  enabled?: boolean;
   requireMention?: boolean;
   historyLimit?: number;
   systemPrompt?: string;
@@ -42,7 +43,8 @@ export class Policy {
         {
           ...room,
           senders: senders && new Set(senders.map(bare)),
-          onlyTunes: !senders && room.requireMention === undefined && TUNING_KEYS.some((key) => key in room),
+          onlyTunes:
+            !senders && (room.enabled ?? room.requireMention) === undefined && TUNING_KEYS.some((key) => key in room),
         },
       ]),
     );

@@ -4,7 +4,7 @@ import { type ChannelPolicy, channelOptionsSchema } from "../config/channel-sche
 import { isObject } from "../store/files/json.ts";
 import type { BotSettings } from "./bots.ts";
 import { EVERYONE, idOf, type Platform, usersIn } from "./ids.ts";
-import { ANY_ROOM, closest, type Room, ROOMS_ON } from "./rooms.ts";
+import { closest, type Room, ROOMS_ON } from "./rooms.ts";
 import { definedIn, type Setting } from "./setting.ts";
 import type { Source } from "./source.ts";
 
@@ -36,7 +36,7 @@ export function accessOf(source: Source, bot: BotSettings): Access {
   misshapen?.note("expected an object with an entry for each room, so no room is answered");
   const hasRooms =
     groupPolicy !== "disabled" && !misshapen && [...rooms.values()].some(({ senders }) => senders.length > 0);
-  const groups = hasRooms ? [...rooms].map(([id, room]) => [id, roomConfig(source, bot, id, room)] as const) : [];
+  const groups = hasRooms ? [...rooms].map(([id, room]) => [id, roomConfig(source, bot, room)] as const) : [];
   return {
     policy: {
       dmPolicy,
@@ -100,14 +100,13 @@ function pairedWith(source: Source, platform: Platform, accountId: string): stri
   return [...new Set(lists.flatMap((list) => usersIn(list, platform)))];
 }
 
-function roomConfig(source: Source, { own, shared }: BotSettings, id: string, { senders, settings }: Room): RoomConfig {
+function roomConfig(source: Source, { own, shared }: BotSettings, { senders, settings }: Room): RoomConfig {
   const places = [...settings, own, shared, source.config.get("messages", "groupChat")];
-  const requireMention = closest(places, "requireMention").as(roomFields.requireMention);
-  // No list keeps the owner out, so in a room that was off the bot must at least wait to be called.
-  const isOff = id !== ANY_ROOM && senders.length === 0;
+  // No list of senders keeps the owner out.
+  if (senders.length === 0) return { enabled: false };
   return definedIn({
     allowFrom: senders,
-    requireMention: isOff || requireMention,
+    requireMention: closest(places, "requireMention").as(roomFields.requireMention),
     historyLimit: closest(places, "historyLimit").as(roomFields.historyLimit),
     systemPrompt: closest(places, "systemPrompt").as(roomFields.systemPrompt),
   });

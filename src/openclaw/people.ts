@@ -44,7 +44,10 @@ export function ownerOf(source: Source, bots: Bot[], links: Links): string[] {
   const isOnePerson = first !== undefined && candidates.every((account) => accounts.includes(account));
   if (isOnePerson && accounts.every((account) => mayWriteToAll(bots, account))) {
     if (bots.some(({ policy }) => policy.groupPolicy !== "disabled"))
-      source.note("owner", `${first} can call the bot in any room, since no room's list keeps the owner out`);
+      source.note(
+        "owner",
+        `${first} can call the bot in every room that is on, since no list of senders keeps the owner out`,
+      );
     return candidates;
   }
   if (bots.length > 0)

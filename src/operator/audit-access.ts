@@ -68,7 +68,7 @@ function openDoors(policy: Policy): Finding[] {
   }
   const anyRoom = groups.get("*");
   const isOpenToAll = anyRoom?.senders?.has("*") ?? (groupPolicy === "open" || anyRoom?.onlyTunes === false);
-  if (groupPolicy !== "disabled" && isOpenToAll) {
+  if (groupPolicy !== "disabled" && isOpenToAll && anyRoom?.enabled !== false) {
     findings.push({
       checkId: `channels.${channel}.groups_open`,
       severity: "warn",

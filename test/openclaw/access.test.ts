@@ -111,12 +111,11 @@ test.for<[string, object, object, string[]]>([
   expect(["dm", "-5", "-6"].map((place) => answered(place, ALL, "a").join(""))).toEqual(expected);
 });
 
-test("in a room that was off, the owner is answered only when they call the bot, and is told so", async () => {
-  const groups = { "*": { requireMention: false }, "-5": { enabled: false } };
-  const { config, notes, answered } = await imported({ channels: { telegram: { allowFrom: [1], groups } } });
-  expect(answered("-5", ALL)).toEqual(["1"]);
-  expect(config.channels.telegram!.groups).toMatchObject({ "*": groups["*"], "-5": { requireMention: true } });
-  expect(notes).toContain("owner: telegram:1 can call the bot in any room");
+test("in a room that was off or not listed, not even the owner is answered", async () => {
+  const groups = { "-4": {}, "-5": { enabled: false } };
+  const { config, answered } = await imported({ channels: { telegram: { allowFrom: [1], groups } } });
+  expect(config.owner).toEqual(["telegram:1"]);
+  expect(["-4", "-5", "-6"].map((room) => answered(room, ALL))).toEqual([["1"], [], []]);
 });
 
 const one = { telegram: { allowFrom: [1] } };

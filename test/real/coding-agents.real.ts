@@ -38,12 +38,13 @@ const PROGRAMS = {
   },
 };
 
-for (const [program, { conversations, pointAt }] of Object.entries(PROGRAMS)) {
+for (const [program, setUp] of Object.entries(PROGRAMS)) {
+  const { conversations } = setUp;
   describe.skipIf(!isInstalled(program))(program, () => {
     test("answers, resumes, counts tokens, attaches no file, starts afresh and recovers a lost conversation", async () => {
       const home = newHome();
       const { baseUrl, requests } = await startServer([model]);
-      pointAt(baseUrl, home);
+      setUp.pointAt(baseUrl, home);
       const bot = await startBot({ agents: { defaults: { model: `${program}-cli/default` } } }, { home });
       const lastRequest = () =>
         JSON.stringify(requests.findLast(({ body }) => JSON.stringify(body).includes("[New message]"))!.body);

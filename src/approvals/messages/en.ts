@@ -1,7 +1,7 @@
 export default {
   question: "May I run {tool} with this input?",
   questionForOthers: "May I run {tool} for {who}, with this input?",
-  lasts: "This question is open for 24 hours.",
+  lasts: "This question is open for up to 24 hours.",
   approve: "Approve",
   deny: "Deny",
   askedOthers: "I have asked for approval to run {tool}. I will write when I have the answer.",

@@ -1,7 +1,7 @@
 export default {
   question: "Posso executar {tool} com estes dados?",
   questionForOthers: "Posso executar {tool} para {who}, com estes dados?",
-  lasts: "Esta pergunta fica aberta por 24 horas.",
+  lasts: "Esta pergunta fica aberta por até 24 horas.",
   approve: "Aprovar",
   deny: "Recusar",
   askedOthers: "Pedi aprovação para executar {tool}. Aviso quando tiver a resposta.",

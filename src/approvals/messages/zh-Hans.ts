@@ -1,7 +1,7 @@
 export default {
   question: "可以用以下内容执行 {tool} 吗？",
   questionForOthers: "可以为 {who} 用以下内容执行 {tool} 吗？",
-  lasts: "这个问题在 24 小时内有效。",
+  lasts: "这个问题最多保留 24 小时。",
   approve: "批准",
   deny: "拒绝",
   askedOthers: "我已请求批准执行 {tool}，有结果后会通知你。",

@@ -1,7 +1,7 @@
 export default {
   question: "可以用以下內容執行 {tool} 嗎？",
   questionForOthers: "可以為 {who} 用以下內容執行 {tool} 嗎？",
-  lasts: "這個問題在 24 小時內有效。",
+  lasts: "這個問題最多保留 24 小時。",
   approve: "批准",
   deny: "拒絕",
   askedOthers: "我已請求批准執行 {tool}，有結果後會通知你。",
