@@ -94,7 +94,9 @@ describe("ask", () => {
   });
 
   it("reaches a member's own session, in a room where each has one", async () => {
-    const chat = await startChat({ channels: { telegram: { groups: { "-1": { scope: "sender" } } } } });
+    const chat = await startChat({
+      channels: { telegram: { groups: { "-1": { scope: "sender", allowFrom: ["*"] } } } },
+    });
     await chat.alice.on("telegram").in("-1").says("my own words");
     await chat.gateway.send(chat.turns[0].origin, "It has shipped.");
     await chat.gateway.ask(chat.turns[0].origin, "Remind them.", after(chat, HOUR));
