@@ -70,7 +70,9 @@ export abstract class TelegramAdapter implements Adapter {
     const sent = await this.#post(
       to,
       (chat, limit) =>
-        forItsReaders(to, (only) => this.#api.sendMessage(chat, message.text, { ...extras, ...only }, limit)),
+        forItsReaders(to, (only) =>
+          this.#api.sendMessage(chat, message.text, only ? { ...extras, ...only } : extras, limit),
+        ),
       { message },
     );
     // A message's own id means another message in another chat, and `to` may be a group's former id.

@@ -1,3 +1,4 @@
+import { getEventListeners } from "node:events";
 import type { Api, GrammyError, HttpError } from "grammy";
 import { HawserError, messageOf, SendError } from "../../src/channel/index.ts";
 
@@ -7,6 +8,10 @@ export type ApiSignal = NonNullable<Parameters<Api["getMe"]>[0]>;
 // grammY's own limit is 500 seconds, for which a dead connection would hold up a chat.
 const TIME_LIMIT_MS = 30_000;
 
+// On Node 20 a signal is slow to make and to collect, so one that did not abort serves the next request.
+const unusedControllers: AbortController[] = [];
+const MAX_UNUSED = 256;
+
 const BAD_MARKUP = /can't parse|entit/i;
 const BAD_ADDRESS = /not found|chat|thread|topic|rights|peer|user|can't be/i;
 
@@ -14,12 +19,14 @@ export async function inTime<Result>(
   request: (signal: ApiSignal) => Promise<Result>,
   limitMs = TIME_LIMIT_MS,
 ): Promise<Result> {
-  const limit = new AbortController();
+  const limit = unusedControllers.pop() ?? new AbortController();
   const timer = setTimeout(() => limit.abort(), limitMs);
   try {
     return await request(limit.signal as ApiSignal);
   } finally {
     clearTimeout(timer);
+    const isClean = !limit.signal.aborted && getEventListeners(limit.signal, "abort").length === 0;
+    if (isClean && unusedControllers.length < MAX_UNUSED) unusedControllers.push(limit);
   }
 }
 
