@@ -62,7 +62,13 @@ test("a host that gives back the whole conversation has an earlier try's call ke
 
 test.each([
   ["is read the same again runs again", z.string().transform((day) => new Date(day)), "2030-01-07", 2, "done"],
-  ["would be changed again is unknown", z.number().transform((dollars) => dollars * 100), 5, 1, "outcome is unknown"],
+  [
+    "would be changed again runs again with the same input",
+    z.number().transform((dollars) => dollars * 100),
+    5,
+    2,
+    "done",
+  ],
 ])("a host's idempotent call that was cut off, whose input %s", async (_, schema, value, runs, result) => {
   const started = deferred();
   const inputSchema = z.object({ value: schema });
