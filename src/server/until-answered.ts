@@ -28,7 +28,10 @@ export async function untilAnswered(
   const jobs = (): Promise<readonly QueueItem<Job>[]> =>
     store.queue(inboxLane(directory.mainKey)) as Promise<readonly QueueItem<Job>[]>;
   const awaited = messageId ?? (await jobs()).findLast(isRunningTurn)?.body.envelope.id;
-  await poll(signal, async () => !(await jobs()).some(({ body }) => body.envelope.id === awaited));
+  // The answer to /approve or /deny comes from a job of its own, which that command leaves behind.
+  const isAwaited = ({ body: { envelope, decision } }: QueueItem<Job>): boolean =>
+    envelope.id === awaited || (decision !== undefined && envelope.origin.channel === channel);
+  await poll(signal, async () => !(await jobs()).some(isAwaited));
 
   const dock = followDock(directory, channels, home);
   const mayComeBack = ({ body }: QueueItem): boolean => (body as Delivery).fallback?.to.channel === channel;
