@@ -19,9 +19,22 @@ export { type CleanupStep, planCleanup } from "./operator/cleanup-plan.ts";
 export { expiryReason } from "./sessions/expiry.ts";
 export { sessionKey } from "./identity/keys.ts";
 export type { Rollover } from "./sessions/rollover.ts";
-export type { Row } from "./sessions/row.ts";
+export type { Archive, Row, RowPatch } from "./sessions/row.ts";
+export type { Entry } from "./sessions/transcript.ts";
 
 export { memoryStore } from "./store/memory.ts";
-export type { Change, Claim, Outcome, Store, StoredFiles, StoreHost } from "./store/port.ts";
+export type { Spelling } from "./search/spellings.ts";
+export type {
+  Change,
+  Claim,
+  Outcome,
+  QueueItem,
+  RecordChange,
+  SessionChange,
+  Store,
+  StoredFiles,
+  StoreHost,
+  TranscriptChange,
+} from "./store/port.ts";
 
 export * from "./channel/index.ts";
