@@ -37,7 +37,7 @@ export function itemsFor(services: ActionNeeds, action: Action): QueueItem[] {
     return [inboxItem(services, { origin, text, task })];
   }
   const route = followDock(directory, channels, { to, botId: channels.get(to)?.adapter.botId });
-  const delivery = outboxItem(route, action.content);
+  const delivery = outboxItem(route, action.isUnrecorded ? { ...action.content, isUnrecorded: true } : action.content);
   const text = !action.isUnrecorded && noteOf(action.content);
   return text ? [delivery, inboxItem(services, { origin, text, edit: { kind: "note" } })] : [delivery];
 }

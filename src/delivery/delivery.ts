@@ -13,6 +13,8 @@ export interface Content {
   fileName?: string;
   /** The name that the store keeps the bytes of its file parts under. */
   filesOf?: string;
+  /** No history holds it, even if an answer there has the same words. */
+  isUnrecorded?: boolean;
 }
 
 /** A streamed message that is already in a chat. */

@@ -2,7 +2,7 @@
 import { type Scheduled, scheduledIn } from "../actions/action.ts";
 import { type Approval, approvalsIn, isOpen, keyOfApproval, OPEN_FOR_MS } from "../approvals/approval.ts";
 import { showInput } from "../approvals/ask.ts";
-import { askedAt, mayAnswer, type RightsNeeds } from "../approvals/rights.ts";
+import { askedAt, mayAnswer, type RightsNeeds, wasAskedOf } from "../approvals/rights.ts";
 import { textIn } from "../base/parts.ts";
 import { excerpt } from "../base/text.ts";
 import type { Envelope } from "../channel/envelope.ts";
@@ -50,15 +50,23 @@ const FROM_OWNER: Envelope = {
 };
 
 /** Oldest first. */
-export async function openApprovals(services: PendingNeeds): Promise<Few<OpenApproval>> {
+export async function openApprovals(
+  services: PendingNeeds,
+  isWanted: (approval: Approval) => boolean = () => true,
+): Promise<Few<OpenApproval>> {
   const { store, clock } = services;
-  const stored = [...approvalsIn(store).all.values()].sort((a, b) => a.askedAt - b.askedAt);
+  const stored = [...approvalsIn(store).all.values()].filter(isWanted).sort((a, b) => a.askedAt - b.askedAt);
   const rows = await Promise.all(stored.map((approval) => store.row(keyOfApproval(services, approval))));
   const open = stored.flatMap((approval, index) =>
     isOpen(approval, rows[index], clock.now()) ? { approval, row: rows[index]! } : [],
   );
   const items = open.slice(0, MAX_LISTED).map(({ approval, row }) => describeApproval(services, approval, row));
   return { items, total: open.length };
+}
+
+/** The owner is asked, and the call was made outside the main session. */
+export function isPutToOwnerFromElsewhere(services: PendingNeeds, approval: Approval): boolean {
+  return keyOfApproval(services, approval) !== services.directory.mainKey && wasAskedOf(services, approval, FROM_OWNER);
 }
 
 export function describeApproval(services: PendingNeeds, approval: Approval, row: Row): OpenApproval {

@@ -45,8 +45,9 @@ export async function concludeTurn(run: Run, services: Needs<"models" | "clock" 
   if (usage) remarks.push(await run.language.say(usage));
   const text = [answer, ...remarks.map((remark) => `(${remark})`)].filter((piece) => piece.trim()).join("\n\n");
   const content = extras ? { ...extras, parts: [textPart(text), ...extras.parts] } : { parts: [textPart(text)] };
-  if (job.task) reportBack(run, services, content);
-  else if (text || extras) run.replies.sendAnswer(content);
+  if (job.task) return reportBack(run, services, content);
+  const isRecorded = messages.length > 0 || run.isRecorded;
+  if (text || extras) run.replies.sendAnswer(isRecorded ? content : { ...content, isUnrecorded: true });
 }
 
 /** The files and buttons of the agent's answer. The files are stored once, for the history and the chat alike. */

@@ -35,7 +35,7 @@ export class Replies {
   take(reply: CheckedReply, transcript?: string): Content {
     const { content, files } = contentOf(this.services.store, reply, transcript);
     if (files) this.draft.files.push(files);
-    return content;
+    return transcript ? content : { ...content, isUnrecorded: true };
   }
 
   sendHome(content: Content): void {
@@ -61,7 +61,7 @@ export class Replies {
     const { store } = this.services;
     const { content, files } = contentOf(store, reply);
     if (files) await storeFiles(store, files);
-    const item = this.#answerItem(content);
+    const item = this.#answerItem({ ...content, isUnrecorded: true });
     if (item) this.backlogs.add(accountOf(this.draft.job.envelope.origin), item);
     return item;
   }

@@ -16,11 +16,11 @@ import {
   PICTURE,
   say,
   shows,
+  textsOf,
   view,
 } from "./support.ts";
 
 const OWNER = { owner: ["telegram:1"] };
-const textsOf = (page) => logOf(page).locator(".content").allInnerTexts();
 const distanceFromEnd = (page) => logOf(page).evaluate((log) => log.scrollHeight - log.scrollTop - log.clientHeight);
 const saved = async (page, control) => {
   const [download] = await Promise.all([page.waitForEvent("download"), control.click()]);
@@ -53,13 +53,14 @@ onScreens((screen) => {
   });
 
   it("shows the session's own conversation in a second tab, docked questions included, and each thing once", async () => {
-    const { open, hears, terminal } = await bot(screen, { config: OWNER });
+    const { open, hears, terminal, gateway } = await bot(screen, { config: OWNER });
     await (await terminal()).say("from the terminal");
     const page = await open();
     await hears("1", "/dock-web");
     await hears("1", "from Telegram");
     await say(page, "from here\nin two lines");
     await shows(page, "re: from here");
+    await gateway.idle();
     await say(page, "/whoami");
     await shows(page, "You are web:owner");
     const expected = [
@@ -161,9 +162,12 @@ onScreens((screen) => {
   });
 
   it("keeps the draft and an export through a reload and Back", async () => {
-    const page = await (await bot(screen)).open();
+    const { open, gateway } = await bot(screen);
+    const page = await open();
     await say(page, "hello");
     await shows(page, "re: hello");
+    // The page shows an answer before it is stored, and /export does not wait for that.
+    await gateway.idle();
     await say(page, "/export");
     await button(page, /^Download/).waitFor();
     await draftOf(page).fill("half a thought");
@@ -377,6 +381,7 @@ onScreens((screen) => {
     await say(page, "what are these?");
     await page.getByAltText("dot.png").waitFor();
     expect(String(await saved(page, button(page, /^Download notas é.txt/)))).toBe("the secret ingredient");
+    await shows(page, "re: what are these?");
     const request = JSON.stringify(model.requests[0]!.body);
     expect(request).toContain("the secret ingredient");
     expect(request).toContain(PICTURE.toString("base64"));

@@ -43,6 +43,7 @@ export const hides = (within: Page | Locator, text: string | RegExp) =>
 export const button = (within: Page | Locator, name: string | RegExp) =>
   within.getByRole("button", { name, exact: true });
 export const logOf = (page: Page) => page.getByRole("log");
+export const textsOf = (page: Page) => logOf(page).locator(".content").allInnerTexts();
 export const draftOf = (page: Page) => page.getByRole("textbox", { name: "Message" });
 export const view = (page: Page, name: string) =>
   page.getByRole("navigation", { name: "Views" }).getByRole("link", { name }).click();

@@ -14,6 +14,7 @@ import type { Message } from "../../operator/messages.ts";
 import {
   describeApproval,
   type Few,
+  isPutToOwnerFromElsewhere,
   type OpenApproval,
   openApprovals,
   type ScheduledMessage,
@@ -35,6 +36,7 @@ const PAGE_INPUTS = {
   summary: nothing,
   overview: nothing,
   people: nothing,
+  questions: nothing,
   list: z.strictObject({ search: z.string().max(200), offset: z.int().min(0), limit: z.int().min(1).max(100) }),
   facts: z.strictObject({ key: sessionRef.key }),
   conversation: conversationInput,
@@ -121,6 +123,12 @@ export class PageApi {
 
   people(): People {
     return listPeople(this.runtime.services);
+  }
+
+  /** What other sessions ask the owner to approve. */
+  questions(): Promise<Few<OpenApproval>> {
+    const { services } = this.runtime;
+    return openApprovals(services, (approval) => isPutToOwnerFromElsewhere(services, approval));
   }
 
   async list(query: PageInput<"list">): Promise<{ sessions: ListedSession[]; totalCount: number }> {

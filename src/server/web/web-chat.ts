@@ -1,8 +1,9 @@
 import { OWNER_CHAT } from "../../../adapters/local/owner.ts";
 import type { WebChannel, WebChatKeeper } from "../../../adapters/local/web.ts";
+import { approvalsIn } from "../../approvals/approval.ts";
 import { HawserError, messageOf } from "../../base/errors.ts";
 import { newId } from "../../base/ids.ts";
-import { type Button, type FilePart, textIn } from "../../base/parts.ts";
+import { type Button, buttonsIn, type FilePart, textIn } from "../../base/parts.ts";
 import type { Outgoing, OutgoingButton, OutgoingFile } from "../../channel/adapter.ts";
 import type { Address } from "../../channel/envelope.ts";
 import { SendError } from "../../channel/send-error.ts";
@@ -10,6 +11,7 @@ import { parseCommand } from "../../commands/parse.ts";
 import { asDeliveries, type Delivery, outboxLane } from "../../delivery/delivery.ts";
 import type { Runtime } from "../../gateway/runtime.ts";
 import { type Message, type ShownPart, textMessage } from "../../operator/messages.ts";
+import { isPutToOwnerFromElsewhere } from "../../operator/pending.ts";
 import { payloadFor, textOfPayload } from "../../replies/payloads.ts";
 import { fileIdOf, type ReplyFile } from "../../replies/reply.ts";
 import type { Row } from "../../sessions/row.ts";
@@ -29,6 +31,7 @@ interface TypedMessage {
 }
 
 const NO_TAB = "no browser tab is open; open the page's link, which hawser start and hawser chat print";
+const APPROVE = /^\S*approve (\w+)$/;
 const LINES_COMPARED = 200;
 
 /** The web chat is the main session's transcript. This keeps what else is said there, so that each thing shows once. */
@@ -70,11 +73,12 @@ export class WebChat implements WebChatKeeper {
 
   async keepMessage(to: Address, { text: sent, nonce, buttons = [] }: Outgoing): Promise<void> {
     const { services } = this.runtime;
-    const { literal, parts: sentParts = [] } = await this.#deliveryTo(to);
+    const { literal, isUnrecorded, parts: sentParts = [] } = await this.#deliveryTo(to);
+    if (literal && this.#isShownAsApproval(buttonsIn(sentParts))) return;
     const row = await this.#row();
     // Buttons that have no text come under a list of themselves, for platforms that need some.
     const text = buttons.length > 0 && !textIn(sentParts).trim() ? "" : sent.trim();
-    const recorded = literal ? undefined : await recordedStartOf(services, transcriptName(row), text);
+    const recorded = literal || isUnrecorded ? undefined : await recordedStartOf(services, transcriptName(row), text);
     const rest = text.slice(recorded?.text.length).trim();
     const parts: ShownPart[] = rest ? [{ type: "text", text: rest }] : [];
     if (buttons.length > 0 && labelsOf(buttons) !== labelsOf(recorded?.buttons ?? []))
@@ -115,13 +119,23 @@ export class WebChat implements WebChatKeeper {
     return item?.body ?? { literal: true };
   }
 
+  /** A question about another session's call is shown from its approval. A copy would outlast that person's erasure. */
+  #isShownAsApproval([first]: readonly Button[]): boolean {
+    const { services } = this.runtime;
+    const id = first && "send" in first ? APPROVE.exec(first.send)?.[1] : undefined;
+    if (!id) return false;
+    const approval = approvalsIn(services.store).get(id);
+    return !approval || isPutToOwnerFromElsewhere(services, approval);
+  }
+
   /** A message that was refused, cancelled or answered by middleware never enters the history. */
   async #keepUnlessRecorded(typed: Message, text: string, { sessionId }: Row): Promise<void> {
     const { services } = this.runtime;
     const storedBy = services.clock.now();
     await untilAnswered(services, this.channel, typed.id, services.closing);
     if (services.closing.aborted) return;
-    const row = await this.#row();
+    const row = await services.store.row(services.directory.mainKey);
+    if (row?.sessionId !== sessionId) return;
     const isRecorded = (await services.histories.of(row)).lines.slice(-LINES_COMPARED).some(({ message }) => {
       const { role, timestamp = 0 } = message;
       // Messages that were joined into one turn have the time of the first.
@@ -129,7 +143,7 @@ export class WebChat implements WebChatKeeper {
         role === "user" && timestamp <= storedBy && (timestamp >= typed.at || textOf(message).includes(`\n${text}`))
       );
     });
-    if (!isRecorded && row.sessionId === sessionId) await this.#keep(row, typed);
+    if (!isRecorded) await this.#keep(row, typed);
   }
 
   async #button(to: Address, button: OutgoingButton): Promise<Button> {

@@ -51,6 +51,8 @@ export function useLive<Data>(subject: string, load: Load<Data>, { topics, pause
           data = await how(ask, data);
           if (!isOver) setLoaded({ subject, data });
         } catch (error) {
+          // Older data is better than none while the gateway fails, but not once its subject has been erased.
+          if ((error as RequestError).code === "not-found") data = undefined;
           if (!isOver) setLoaded({ subject, data, error: error as RequestError });
         }
       }));

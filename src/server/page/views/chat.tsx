@@ -6,6 +6,7 @@ import { Buttons } from "../parts/message.tsx";
 import { Timeline } from "../parts/timeline.tsx";
 import { type Address, hrefOf } from "../state/address.ts";
 import { useConversation } from "../state/use-conversation.ts";
+import { useLive } from "../state/use-live.ts";
 import { useFacts } from "./session-facts.tsx";
 
 const FIRST_COMMANDS = ["/help", "/status", "/dock-web"].map((send) => ({ label: send, send }));
@@ -14,6 +15,7 @@ export function ChatView({ mainKey, at }: { mainKey: string; at: Address }): VNo
   const fromStart = at.from === "start";
   const live = useConversation({ key: mainKey }, fromStart);
   const facts = useFacts(mainKey).data;
+  const questions = useLive("questions", (ask) => ask("questions", {}), { topics: ["records"], pauseMs: 100 }).data;
   const dock = facts?.dock?.split(":")[0];
   // A question that was put to this chat has its own buttons.
   const buttons = live.data?.asides.flatMap(({ parts }) =>
@@ -56,6 +58,9 @@ export function ChatView({ mainKey, at }: { mainKey: string; at: Address }): VNo
       <Timeline key={at.from} live={live} sessionKey={mainKey} fromStart={fromStart} isChat empty={welcome}>
         {unasked?.map((approval) => (
           <ApprovalCard key={approval.id} approval={approval} />
+        ))}
+        {questions?.items.map((approval) => (
+          <ApprovalCard key={approval.id} approval={approval} namesSession />
         ))}
       </Timeline>
       <Composer isAnswering={Boolean(facts?.running || facts?.waiting)} />

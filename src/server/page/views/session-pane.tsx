@@ -18,7 +18,7 @@ export function SessionPane({ sessionKey: key, at }: { sessionKey: string; at: A
   const conversation = useConversation(session, fromStart);
   const live = useFacts(key);
   const isRemoved = live.error?.code === "not-found";
-  const facts = isRemoved ? undefined : live.data;
+  const facts = live.data;
   const archive = facts?.earlier.find(({ sessionId }) => sessionId === at.earlier);
 
   // On a phone the list has just gone, and the keyboard's focus with it.
