@@ -405,5 +405,8 @@ onScreens((screen) => {
       await terminal.say("/new and now");
       expect(terminal.texts().at(-1)).toMatch(/no browser tab is open[^]*re: and now/);
     });
+    const reopened = await page.context().newPage();
+    await reopened.goto(new URL("/", link).href);
+    await shows(reopened, "re: and now");
   });
 });

@@ -86,6 +86,16 @@ onScreens(
       expect((await gateway.sessions.list()).sessions).toEqual([]);
     });
 
+    it("stops showing the start of a long main session that is deleted", async () => {
+      const { open, hears, gateway } = await bot(screen, { config: { owner: ["telegram:1"] }, agent: () => "Noted." });
+      for (let n = 0; n < 35; n++) await hears("1", `line ${n}.`);
+      const page = await open();
+      await page.goto(`${page.url()}?from=start`);
+      await shows(page, "line 0.");
+      await gateway.sessions.delete("main");
+      await shows(page, "Talk to your bot");
+    });
+
     it("gives the model an upload that begins the day's new session", async () => {
       const clock = new FakeClock();
       const { open, model, gateway } = await bot(screen, { clock });

@@ -12,9 +12,10 @@ import { useFacts } from "./session-facts.tsx";
 const FIRST_COMMANDS = ["/help", "/status", "/dock-web"].map((send) => ({ label: send, send }));
 
 export function ChatView({ mainKey, at }: { mainKey: string; at: Address }): VNode {
-  const fromStart = at.from === "start";
+  const { data: facts, error } = useFacts(mainKey);
+  // The start of a long transcript is never loaded again, so it would stay on show after the session was erased.
+  const fromStart = at.from === "start" && error?.code !== "not-found";
   const live = useConversation({ key: mainKey }, fromStart);
-  const facts = useFacts(mainKey).data;
   const questions = useLive("questions", (ask) => ask("questions", {}), { topics: ["records"], pauseMs: 100 }).data;
   const dock = facts?.dock?.split(":")[0];
   // A question that was put to this chat has its own buttons.
