@@ -92,7 +92,7 @@ try {
   cpSync("examples", join(project, "examples"), { recursive: true });
   for (const page of [
     "README.md",
-    ...["library", "commands", "replies", "approvals", "state", "acting"].map((name) => `docs/${name}.md`),
+    ...["library", "commands", "replies", "approvals", "state", "acting", "exports"].map((name) => `docs/${name}.md`),
   ]) {
     for (const [index, [, code]] of [...readFileSync(page, "utf8").matchAll(/```ts\n([^]*?)```/g)].entries()) {
       writeFileSync(join(project, `${page.replace(/\W/g, "-")}-${index}.ts`), code);

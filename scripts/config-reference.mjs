@@ -7,6 +7,16 @@ const schema = { title: "Hawser config", ...z.toJSONSchema(configSchema, { io: "
 
 const INTRO = `# Config reference
 
+Use this page to look up a setting. \`hawser init\` writes a first config for you. A small one looks like this:
+
+\`\`\`json5
+{
+  owner: ["telegram:123"],
+  channels: { telegram: { botToken: "\${TELEGRAM_BOT_TOKEN}" } },
+  agents: { defaults: { model: "anthropic/claude-sonnet-5" } },
+}
+\`\`\`
+
 \`hawser start\` reads \`~/.hawser/hawser.json5\`, or the file named by \`--config\` or \`HAWSER_CONFIG\`. \`createGateway\` takes the
 same keys as \`config\`. Every key is optional unless marked. A wrong or unknown key stops the start with its path and
 what is expected there.
