@@ -3,6 +3,17 @@ import { defineConfig } from "vitest/config";
 
 const source = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
+/** The slow tests: they start processes, a browser or a database, or cut the power of a simulated disk. */
+const SYSTEM = [
+  "test/{backup,cli,crash,docs,flood,mcp,page,postgres,upgrade}/*.test.ts",
+  "test/approvals/platforms.test.ts",
+  "test/automation/cli-backends.test.ts",
+  "test/chat-sdk/docking.test.ts",
+  "test/connections/restart.test.ts",
+  "test/server/{health,postgres}.test.ts",
+  "test/store/power-loss.test.ts",
+];
+
 export default defineConfig({
   resolve: {
     // The examples import the package by name.
@@ -13,5 +24,16 @@ export default defineConfig({
       { find: /^hawser\/([\w-]+)$/, replacement: source("adapters/$1/index.ts") },
     ],
   },
-  test: { include: ["test/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000 },
+  test: {
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    projects: [
+      {
+        extends: true,
+        // The default leaves one core idle, which on two is half of them.
+        test: { name: "quick", include: ["test/**/*.test.ts"], exclude: SYSTEM, maxWorkers: "100%" },
+      },
+      { extends: true, test: { name: "system", include: SYSTEM, sequence: { groupOrder: 1 } } },
+    ],
+  },
 });

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a command beside a throwaway PostgreSQL server, for example: scripts/with-postgres.sh npm test
+# Runs a command beside a throwaway PostgreSQL server, for example: scripts/with-postgres.sh npm run test:system
 # The command gets the server's address in HAWSER_TEST_POSTGRES. To restart the server it can run:
 # "$HAWSER_TEST_POSTGRES_RUN" pg_ctl restart -l log
 set -euo pipefail
