@@ -11,6 +11,7 @@ describe.each(MODES)("receiving from Slack, %s", (mode) => {
     hawser.beforeStoring = () => (arrived.open(), store.opened);
     rig.dm(ANN, "one");
     await arrived.opened;
+    hawser.beforeStoring = undefined;
     // A whole round trip, in which an early acknowledgement would have come.
     await rig.slash(ANN, "hawser", "new", { chatId: ROOM });
     await rig.next();
