@@ -46,7 +46,7 @@ const start = (run) => run.firstStatus.p50;
 const turns = (run) => run.turnsPerSecond;
 const againstFloor = (title, figure, target) => [title, endToEnd("hawser", figure), endToEnd("floor", figure), target];
 const rows = [
-  againstFloor("Turns a second, 200 users", throughput, "≥ 0.5"),
+  againstFloor("Turns a second, 200 users", throughput, "≥ 0.7"),
   againstFloor("Turn, median ms", (run) => run.turn.p50, "≤ 3"),
   againstFloor("`/status`, median ms", (run) => run.status.p50, "≤ 3"),
   againstFloor("Start to first reply, ms", start, "≤ 6"),
@@ -56,7 +56,7 @@ const rows = [
     endToEnd("floor", start),
     "≤ 4",
   ],
-  againstFloor("Idle memory, MB", (run) => run.idleRssMb, "≤ 2"),
+  againstFloor("Idle memory, MB", (run) => run.idleRssMb, "≤ 1.6"),
   [
     "Turns a second at 100,000 sessions, against 5,000",
     endToEnd("large", throughput),
@@ -67,7 +67,7 @@ const rows = [
     "In process against grammY's file sessions, turns a second",
     inProcess("hawser", turns),
     inProcess("grammy", turns),
-    "≥ 2",
+    "≥ 2.5",
   ],
   ["In process against Chat SDK, turns a second", inProcess("hawser", turns), inProcess("chat-sdk", turns), "≥ 5"],
   ["A streamed turn with a tool against `streamText`, CPU ms", agentCpu("hawser"), agentCpu("peer"), "≤ 0.33"],
