@@ -12,7 +12,8 @@ import { spawnHost } from "./spawn-host.mjs";
 import { startToolModel } from "./tool-model.mjs";
 
 const USERS = 60;
-const GIVEN_UP = "given it up";
+// The chat and the log both have these words.
+const GIVEN_UP = "cut short 5 times";
 const MOST_OUTSTANDING = 3;
 // A checkpoint comes two seconds after the first commit.
 const LONGEST_LIFE_MS = 3200;
@@ -24,6 +25,8 @@ export async function crashRun({ kills, seed, onKill = () => {} }) {
   writeFileSync(ledger, "");
   const faults = [];
   const [telegram, model] = await Promise.all([startTelegram(), startToolModel(ledger, faults)]);
+  // A draft stores nothing, so only a preview that is a message can go wrong in a crash.
+  telegram.spoil("sendMessageDraft", 404);
   const config = {
     session: {
       reset: { mode: "none" },
