@@ -20,7 +20,10 @@ const policyOn = (channel: string) => ({
     .record(
       z.string().transform(idOn(channel, "room")),
       z.strictObject({
-        enabled: z.boolean().optional().describe("`false` answers nobody in the room, not even the owner."),
+        enabled: z
+          .boolean()
+          .optional()
+          .describe("`false` answers nobody in the room, not even the owner. `true` lists it, as `{}` does."),
         requireMention: z.boolean().optional().describe("`false` answers every message in the room. Default `true`."),
         allowFrom: usersOn(channel)
           .optional()

@@ -15,7 +15,7 @@ export interface Refusal {
 
 /** Undefined where silence is the answer. A command is always told why, unless the whole kind of chat is off. */
 export function refusalFor(
-  { pairingRequests }: Needs<"pairingRequests">,
+  { pairingRequests, directory }: Needs<"pairingRequests" | "directory">,
   { policy }: Connection,
   envelope: Envelope,
   command?: AnyCommand,
@@ -24,7 +24,9 @@ export function refusalFor(
   const account = accountOf(envelope.origin);
   const request = !isRoom && !envelope.senderKind && policy.dmPolicy === "pairing" && pairingRequests.open(envelope);
   if (request) return { text: words("pairingCode", { account, code: request.code }), records: request.records };
-  const isOff = (isRoom ? policy.groupPolicy : policy.dmPolicy) === "disabled";
+  const isOff = isRoom
+    ? policy.groupPolicy === "disabled" || directory.room(policy, envelope)?.enabled === false
+    : policy.dmPolicy === "disabled";
   if (!envelope.native && (!command || (isOff && (isRoom || !command.letsGuestIn)))) return undefined;
   if (isRoom) return { text: words("notInThisRoom", { room: envelope.origin.chatId, account }) };
   return { text: policy.dmPolicy === "pairing" ? words("notYetAdmitted") : words("notAdmitted", { account }) };

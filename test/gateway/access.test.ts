@@ -99,3 +99,10 @@ describe("rooms", () => {
     );
   });
 });
+
+test("a room that is turned off answers nothing, not even the owner's command", async () => {
+  const groups = { "*": { enabled: false }, "-4": { enabled: true } };
+  const { alice } = await startChat({ owner: ["telegram:alice"], channels: { telegram: { groups } } });
+  for (const text of ["hello", "/status"]) expect(await alice.on("telegram").in("-5").says(text)).toBe("");
+  expect(await alice.on("telegram").in("-4").says("hello")).toBe("re: hello");
+});
