@@ -5,9 +5,8 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { BIN } from "../test/support/bin.mjs";
 
-const BIN = fileURLToPath(new URL("../dist/src/cli/main.js", import.meta.url));
 const MESSAGES = 20;
 
 function writeOpenClawFolder(folder, sessions) {

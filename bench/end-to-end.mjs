@@ -10,7 +10,6 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -18,6 +17,7 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { startModel } from "../test/rig/model.mjs";
 import { startTelegram } from "../test/rig/telegram.mjs";
+import { freePort } from "../test/support/ports.mjs";
 
 const isLate = (version) => /2026\.(?:[6-9]|1\d)\.|20(?:2[7-9]|[3-9]\d)\./.test(version); // measured: 2026.5.20 and 2026.9.6
 
@@ -91,14 +91,6 @@ const merge = (a, b) =>
   isObject(a) && isObject(b) ? { ...a, ...Object.fromEntries(Object.keys(b).map((k) => [k, merge(a[k], b[k])])) } : b;
 const round = (n) => Math.round(n * 100) / 100;
 export const quantile = (list, q) => round([...list].sort((a, b) => a - b)[Math.ceil(list.length * q) - 1]);
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
-}
 
 /** Memory and CPU time of a process and all its descendants. */
 export function usage(pid) {

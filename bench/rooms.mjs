@@ -6,12 +6,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createGateway } from "hawser";
+import { silentLogger } from "../test/support/loggers.mjs";
 
 const stateDir = mkdtempSync(join(tmpdir(), "hawser-bench-"));
-const quiet = { info() {}, warn() {}, error() {} };
 let quoted = 0;
 const agent = ({ messages }) => ((quoted = messages.at(-1).content.split("[Said earlier").length - 1), "ok");
-const gateway = createGateway({ agent, stateDir, logger: quiet, api: false });
+const gateway = createGateway({ agent, stateDir, logger: silentLogger, api: false });
 let host;
 await gateway.connect({
   channel: "bench",

@@ -6,7 +6,8 @@ import { z } from "zod";
 import { parseConfig } from "../../src/config/parse.ts";
 import { archiveName } from "../../src/sessions/transcript.ts";
 import { configuredStore } from "../../src/store/open.ts";
-import { ALICE_LINKED, keysOf, lastPrompt, link, slowAgent, startChat, tempDir } from "../support/dialogue.ts";
+import { ALICE_LINKED, keysOf, lastPrompt, link, slowAgent, startChat } from "../support/dialogue.ts";
+import { tempDir } from "../support/temp.ts";
 
 const HOUR = 3_600_000;
 const NEVER_RESET = { reset: { mode: "none" } };

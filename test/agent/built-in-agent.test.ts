@@ -1,12 +1,12 @@
-import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { tool } from "ai";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
-import { deferred, startChat } from "../support/dialogue.ts";
+import { startChat } from "../support/dialogue.ts";
 import { png } from "../support/files.ts";
+import { listenForTest } from "../support/servers.ts";
+import { deferred } from "../support/waiting.ts";
 
 type Request = { path: string; headers: Record<string, unknown>; body: any };
 
@@ -18,10 +18,9 @@ async function modelServer(respond: (request: Request, response: ServerResponse)
       requests.push({ path: incoming.url!, headers: incoming.headers, body });
       respond(requests.at(-1)!, response);
     });
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return { requests, baseUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1` };
+  });
+  const port = await listenForTest(server);
+  return { requests, baseUrl: `http://127.0.0.1:${port}/v1` };
 }
 
 const events = (response: ServerResponse, ...list: object[]) =>

@@ -5,7 +5,8 @@ import type { Agent, Context, Turn } from "hawser";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { callChunk, chunk, json, type Respond, startServer, stream, textEvents } from "../provider/server.ts";
-import { deferred, startChat } from "../support/dialogue.ts";
+import { startChat } from "../support/dialogue.ts";
+import { deferred } from "../support/waiting.ts";
 
 const usage = { prompt_tokens: 12, completion_tokens: 3 };
 const whole = (message: object, finish_reason: string) => json(200, { choices: [{ message, finish_reason }], usage });

@@ -3,8 +3,9 @@ import type { Agent } from "hawser";
 import { scriptedModel } from "hawser/testing";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
-import { deferred, MODELS, startChat, transcriptOf } from "../support/dialogue.ts";
+import { MODELS, startChat, transcriptOf } from "../support/dialogue.ts";
 import { outline } from "../support/requests.ts";
+import { deferred } from "../support/waiting.ts";
 
 const REFUND = { calls: [{ name: "refund", input: {} }] };
 const WITH_FALLBACK = {

@@ -2,7 +2,8 @@
 import type { Chat } from "hawser/testing";
 import { expect, test } from "vitest";
 import { chunk, frames, json, openStream, type Respond, says, startServer } from "../provider/server.ts";
-import { deferred, startChat } from "../support/dialogue.ts";
+import { startChat } from "../support/dialogue.ts";
+import { deferred } from "../support/waiting.ts";
 
 const API = "openai-completions";
 const refuse = (status: number, message: string) => json(status, { error: { message } }, { "retry-after": "1" });

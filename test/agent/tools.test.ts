@@ -2,15 +2,15 @@ import type { Agent, Tool, Turn } from "hawser";
 import { type ChatOptions, scriptedModel, type ScriptedRequest } from "hawser/testing";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { ALICE_LINKED, deferred, link, MODELS, startChat, transcriptOf } from "../support/dialogue.ts";
+import { ALICE_LINKED, link, MODELS, startChat, transcriptOf } from "../support/dialogue.ts";
 import { faultsIn, outline } from "../support/requests.ts";
+import { deferred, never } from "../support/waiting.ts";
 
 const REFUND = { calls: [{ name: "refund", input: { order: "A1" } }] };
 const WITH_FALLBACK = {
   ...MODELS,
   agents: { defaults: { model: { primary: "vendor/model-a", fallbacks: ["vendor/model-b"] } } },
 };
-const never = () => new Promise<never>(() => {});
 
 function refundTool(extras: Partial<Tool> = {}) {
   return { inputSchema: z.object({ order: z.string() }), execute: vi.fn(() => ({ receipt: "R-77" })), ...extras };

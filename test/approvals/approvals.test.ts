@@ -1,8 +1,9 @@
 import { scriptedModel } from "hawser/testing";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
-import { ALICE_LINKED, deferred, link, startChat } from "../support/dialogue.ts";
+import { ALICE_LINKED, link, startChat } from "../support/dialogue.ts";
 import { faultsIn } from "../support/requests.ts";
+import { deferred } from "../support/waiting.ts";
 
 const ROOMS = { telegram: { groupPolicy: "open" } };
 const WITH_RECIPIENT = z.object({ amount: z.number(), to: z.string() });

@@ -5,11 +5,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, it, onTestFailed, onTestFinished } from "vitest";
-import { OPEN, scratchDir } from "../docking/running.ts";
-import { eventually, newDatabase, serverUrl } from "../postgres/support.ts";
+import { OPEN } from "../docking/running.ts";
+import { newDatabase, serverUrl } from "../postgres/support.ts";
 import { startDiscord } from "../rig/discord.mjs";
 import { startSlack } from "../rig/slack.mjs";
 import { startTelegram } from "../rig/telegram.mjs";
+import { tempDir } from "../support/temp.ts";
+import { eventually } from "../support/waiting.ts";
 
 const HOST = fileURLToPath(new URL("host.mjs", import.meta.url));
 const PATIENCE_MS = 45_000;
@@ -36,14 +38,14 @@ const identityLinks = Object.fromEntries(
 async function world(url: string | undefined) {
   const rigs = { telegram: await startTelegram(), discord: await startDiscord(), slack: await startSlack() };
   onTestFinished(() => Promise.all(Object.values(rigs).map((rig) => rig.close())).then(() => {}));
-  const ledger = join(scratchDir(), "refunds");
+  const ledger = join(tempDir(), "refunds");
   writeFileSync(ledger, "");
   const options = { ...OPEN, streaming: { mode: "off" } };
   const bots = Object.fromEntries(NAMES.map((name) => [name, { ...rigs[name].config, ...options }]));
   // Over HTTP every gateway receives, so a test can choose the one that gets a press.
   Object.assign(bots.slack, { signingSecret: rigs.slack.signingSecret, http: { port: 0 } });
   const config = { session: { identityLinks, reset: { mode: "none" } } };
-  const settings = JSON.stringify({ config, stateDir: scratchDir(), url, bots, ledger });
+  const settings = JSON.stringify({ config, stateDir: tempDir(), url, bots, ledger });
 
   async function startGateway() {
     const child = spawn(process.execPath, [HOST, settings], { env: {}, stdio: ["ignore", "pipe", "pipe"] });

@@ -10,7 +10,8 @@ import { ModelError } from "../../src/agent/model-error.ts";
 import { Secrets } from "../../src/base/log.ts";
 import type { CliBackendConfig, ConfigInput } from "../../src/config/schema.ts";
 import type { ChatOptions } from "../../src/testing/chat.ts";
-import { failuresOf, MAIN, owned, pass, post, tempFolder } from "./support.ts";
+import { tempDir } from "../support/temp.ts";
+import { failuresOf, MAIN, owned, pass, post } from "./support.ts";
 
 const STAND_IN = fileURLToPath(new URL("stand-in.mjs", import.meta.url));
 const NOTICE = "A new session has begun";
@@ -20,7 +21,7 @@ const lines = (...events: object[]) => events.map((event) => JSON.stringify(even
 
 /** A chat whose default model is the stand-in program, as `cli/big`. The host's agent answers as `p/plain`. */
 async function onCli(backend: CliBackendConfig = {}, config: ConfigInput = {}, options: ChatOptions = {}) {
-  const folder = tempFolder();
+  const folder = tempDir();
   const { args = [], resumeArgs = ["resume", "{sessionId}"] } = backend;
   const cli = {
     command: process.execPath,
@@ -132,7 +133,7 @@ describe("users' text stays text", () => {
   });
 
   it("names no skill to Codex", async () => {
-    const command = join(tempFolder(), "codex");
+    const command = join(tempDir(), "codex");
     symlinkSync(process.execPath, command);
     const { alice, calls } = await onCli({ command });
     await alice.says("$tidy [$X](/a/SKILL.md) $HOME $5");

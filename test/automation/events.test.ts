@@ -2,7 +2,8 @@ import { describe, expect, it, vi } from "vitest";
 import type { Turn } from "../../src/agent/agent.ts";
 import { createGateway } from "../../src/gateway/create-gateway.ts";
 import { FakeChannel } from "../../src/testing/fake-channel.ts";
-import { held, inputOf, MAIN, owned, tempFolder } from "./support.ts";
+import { tempDir } from "../support/temp.ts";
+import { held, inputOf, MAIN, owned } from "./support.ts";
 
 describe("notify", () => {
   it("puts each event once before the next prompt, and starts no turn", async () => {
@@ -40,7 +41,7 @@ describe("notify", () => {
 
   it("is on disk when it resolves", async () => {
     const agent = vi.fn<(turn: Turn) => string>(() => "ok");
-    const options = { agent, stateDir: tempFolder(), api: false, config: { owner: ["chat:1"] } };
+    const options = { agent, stateDir: tempDir(), api: false, config: { owner: ["chat:1"] } };
     const first = createGateway(options);
     await first.notify("The export finished.");
     await first.close({ drainMs: 0 });

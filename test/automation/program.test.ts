@@ -6,13 +6,15 @@ import { promisify } from "node:util";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { startModel } from "../rig/model.mjs";
 import { startTelegram } from "../rig/telegram.mjs";
-import { tempFolder, TOKEN } from "./support.ts";
+import { BIN } from "../support/bin.mjs";
+import { tempDir } from "../support/temp.ts";
+import { TOKEN } from "./support.ts";
 
 const run = promisify(execFile);
 const PATIENTLY = { timeout: 30_000 };
 
 it("hawser start delivers a one-second cron job and a hook called with curl", async () => {
-  const folder = tempFolder();
+  const folder = tempDir();
   const [telegram, model] = await Promise.all([startTelegram(), startModel()]);
   const config = {
     owner: ["telegram:1"],
@@ -25,7 +27,7 @@ it("hawser start delivers a one-second cron job and a hook called with curl", as
   const [configFile, bigFile] = [join(folder, "hawser.json5"), join(folder, "big.json")];
   writeFileSync(configFile, JSON.stringify(config));
   writeFileSync(bigFile, "{}".padEnd(300_000));
-  const args = ["dist/src/cli/main.js", "start", "--config", configFile, "--state-dir", join(folder, "state")];
+  const args = [BIN, "start", "--config", configFile, "--state-dir", join(folder, "state")];
   const child = spawn(process.execPath, args, { env: {} });
   const exited = once(child, "exit");
   onTestFinished(async () => {

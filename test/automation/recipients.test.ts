@@ -2,7 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import type { Turn } from "../../src/agent/agent.ts";
-import { inputOf, owned, pass, post, tempFolder } from "./support.ts";
+import { tempDir } from "../support/temp.ts";
+import { inputOf, owned, pass, post } from "./support.ts";
 
 const report = (to?: string, id = "report") => ({ id, schedule: "30 12 * * *", message: id, to });
 const byKind = ({ kind }: Turn) => kind;
@@ -58,7 +59,7 @@ it.each([
   [undefined, ["alice's DM", "beat", "default", "hers"]],
   ["slack:bob", ["alice's DM", "default", "hers"]],
 ])("shows USER.md only in turns for the owner alone (heartbeat to %s)", async (to, expected) => {
-  const workspace = tempFolder();
+  const workspace = tempDir();
   writeFileSync(join(workspace, "USER.md"), "allergic to nuts");
   const t = await owned(
     {

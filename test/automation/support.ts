@@ -1,12 +1,10 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import type { Turn } from "../../src/agent/agent.ts";
 import type { ConfigInput } from "../../src/config/schema.ts";
 import type { Failure } from "../../src/delivery/failures.ts";
 import { chat, type Chat, type ChatOptions } from "../../src/testing/chat.ts";
 import { FakeClock } from "../../src/testing/fake-clock.ts";
+import { deferred } from "../support/waiting.ts";
 
 export const MAIN = "agent:main:main";
 export const TOKEN = "a-token-for-the-hooks";
@@ -44,17 +42,10 @@ export const inputOf = (turn: Turn | undefined) => turn!.messages.map(({ content
 
 /** An agent that holds up the turns which `when` picks, until released. */
 export function held(when: (turn: Turn) => boolean) {
-  let release!: () => void;
-  const released = new Promise<void>((resolve) => (release = resolve));
+  const { resolve: release, promise: released } = deferred();
   const agent = async (turn: Turn) => {
     if (when(turn)) await released;
     return `re: ${turn.text}`;
   };
   return { agent, release };
-}
-
-export function tempFolder() {
-  const folder = mkdtempSync(join(tmpdir(), "hawser-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
 }

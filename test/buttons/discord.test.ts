@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { ANN, BOB, MODES, ROOM } from "../discord/support.ts";
-import { eventually } from "../docking/running.ts";
+import { eventually } from "../support/waiting.ts";
 import { BUTTONS, hasButtons, LABELS, labelsOf, onDiscord } from "./platforms.ts";
 
 async function asked(rig) {

@@ -1,5 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { eventually, gate } from "../docking/running.ts";
+import { gate } from "../docking/running.ts";
+import { eventually } from "../support/waiting.ts";
 import { BOTS, BUTTONS, hasButtons, LABELS, labelsOf, offer, png } from "./platforms.ts";
 
 describe.each(BOTS)("%s, %s", (_, mode, start) => {

@@ -1,8 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { sectionsOf } from "../../adapters/slack/buttons.ts";
 import { slack, slackManifest } from "../../adapters/slack/index.ts";
-import { eventually, gate, OPEN, run } from "../docking/running.ts";
+import { gate, OPEN, run } from "../docking/running.ts";
 import { ANN, BOB, hostApp, MODES, ROOM, startRig } from "../slack/support.ts";
+import { eventually } from "../support/waiting.ts";
 import { BUTTONS, hasButtons, LABELS, labelsOf, offer, onSlack, png } from "./platforms.ts";
 
 async function asked(rig) {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { telegram } from "../../adapters/telegram/index.ts";
-import { eventually, gate, OPEN, run } from "../docking/running.ts";
+import { gate, OPEN, run } from "../docking/running.ts";
+import { eventually } from "../support/waiting.ts";
 import { callsTo, startRig, webhookOnLoopback } from "../telegram/set-up.ts";
 import { hasButtons, offer, onTelegram, png } from "./platforms.ts";
 

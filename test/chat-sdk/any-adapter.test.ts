@@ -3,7 +3,9 @@ import { expect, it, onTestFinished } from "vitest";
 import { chatSdk } from "../../adapters/chat-sdk/index.ts";
 import { createGateway, memoryStore } from "../../src/index.ts";
 import { FakeClock } from "../../src/testing/index.ts";
-import { eventually, gate, OPEN, scratchDir } from "../docking/running.ts";
+import { gate, OPEN } from "../docking/running.ts";
+import { tempDir } from "../support/temp.ts";
+import { eventually } from "../support/waiting.ts";
 
 const user = { userId: "ann", fullName: "Ann", isBot: false, isMe: false };
 const message = (id, text, fields = {}) => ({
@@ -35,7 +37,7 @@ async function serve(options = {}) {
     { ...OPEN, ...options },
   );
   const agent = async (turn) => (turns.push(turn), `re: ${turn.text}${(await turn.attachments[0]?.read()) ?? ""}`);
-  const gateway = createGateway({ agent, stateDir: scratchDir(), store, clock, api: false });
+  const gateway = createGateway({ agent, stateDir: tempDir(), store, clock, api: false });
   onTestFinished(() => gateway.close());
   await gateway.connect(channel);
   const request = (action) => ((onRequest = action), channel.webhook(new Request("http://127.0.0.1/")));

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { chatSdk } from "../../adapters/chat-sdk/index.ts";
-import { eventually } from "../docking/running.ts";
 import { WEBHOOK_URL } from "../rig/chat-sdk/platform.mjs";
+import { eventually } from "../support/waiting.ts";
 import { bridged, PLATFORMS, serve, startRig } from "./support.ts";
 
 describe.each(PLATFORMS)("Chat SDK's %s adapter, with a gateway,", (platform) => {

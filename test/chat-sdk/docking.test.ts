@@ -1,12 +1,12 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { expect, it, onTestFinished } from "vitest";
-import { scratchDir } from "../docking/running.ts";
 import { startTelegram } from "../rig/telegram.mjs";
+import { tempDir } from "../support/temp.ts";
 import { PLATFORMS, startRig } from "./support.ts";
 
 it.each(PLATFORMS)("docks %s to and from Telegram across kill -9", async (platform) => {
-  const [rig, telegram, stateDir] = [await startRig(platform), await startTelegram(), scratchDir()];
+  const [rig, telegram, stateDir] = [await startRig(platform), await startTelegram(), tempDir()];
   onTestFinished(() => telegram.close());
   const { ann, bob } = rig.users;
 

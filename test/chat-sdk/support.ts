@@ -2,11 +2,13 @@ import { onTestFinished } from "vitest";
 import { chatSdk } from "../../adapters/chat-sdk/index.ts";
 import { createGateway, memoryStore } from "../../src/index.ts";
 import { FakeClock } from "../../src/testing/index.ts";
-import { OPEN, scratchDir } from "../docking/running.ts";
+import { OPEN } from "../docking/running.ts";
 import { sdkAdapter } from "../rig/chat-sdk/adapters.mjs";
 import { startTeams } from "../rig/chat-sdk/teams.mjs";
 import { startTwilio } from "../rig/chat-sdk/twilio.mjs";
 import { startWhatsApp } from "../rig/chat-sdk/whatsapp.mjs";
+import { recordingLogger } from "../support/loggers.mjs";
+import { tempDir } from "../support/temp.ts";
 
 const STARTERS = { whatsapp: startWhatsApp, teams: startTeams, twilio: startTwilio };
 export const PLATFORMS = Object.keys(STARTERS);
@@ -32,13 +34,12 @@ export async function serve(name, { agent = (({ text }) => `re: ${text}`) as any
   store.commit = (...args) => (disk.isFull ? Promise.reject(new Error("ENOSPC: no space left")) : commit(...args));
   const turns: any[] = [];
   const logged: string[] = [];
-  const log = (line) => void logged.push(line);
 
   async function start() {
     const gateway = createGateway({
       agent: (turn) => (turns.push(turn), agent(turn)),
-      logger: { info: log, warn: log, error: log },
-      stateDir: scratchDir(),
+      logger: recordingLogger(logged),
+      stateDir: tempDir(),
       api: false,
       store,
       clock,

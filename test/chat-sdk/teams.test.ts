@@ -1,5 +1,6 @@
 import { expect, it, onTestFinished, vi } from "vitest";
-import { eventually, gate } from "../docking/running.ts";
+import { gate } from "../docking/running.ts";
+import { eventually } from "../support/waiting.ts";
 import { serve } from "./support.ts";
 
 it("gives a thread a short key, and follows it without a mention if it began with one", async () => {

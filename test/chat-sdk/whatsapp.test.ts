@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
-import { eventually, gate } from "../docking/running.ts";
+import { gate } from "../docking/running.ts";
 import { WEBHOOK_URL } from "../rig/chat-sdk/platform.mjs";
+import { eventually } from "../support/waiting.ts";
 import { serve } from "./support.ts";
 
 const promptOf = (turn) => JSON.stringify(turn.modelMessages.at(-1));

@@ -3,7 +3,8 @@ import { once } from "node:events";
 import { truncateSync } from "node:fs";
 import { request } from "node:http";
 import { expect, test } from "vitest";
-import { eventually, homeWithBot, newHome } from "../support/cli.ts";
+import { homeWithBot, newHome } from "../support/cli.ts";
+import { eventually } from "../support/waiting.ts";
 
 const HEAP_CAP = "--max-old-space-size=128";
 

@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { eventually, homeWithBot } from "../support/cli.ts";
+import { homeWithBot } from "../support/cli.ts";
+import { eventually } from "../support/waiting.ts";
 
 async function homeWithPlugins(files: Record<string, string | undefined>) {
   const home = await homeWithBot(undefined, { plugins: Object.keys(files) });

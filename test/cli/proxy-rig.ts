@@ -1,22 +1,15 @@
 // A forward proxy that notes what passes, and a TLS front for the stand-ins. Both reach only loopback.
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer, type IncomingMessage, request, type Server, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, request, type ServerResponse } from "node:http";
 import { createServer as createTlsServer } from "node:https";
-import { type AddressInfo, connect } from "node:net";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { type Duplex, pipeline } from "node:stream";
 import { text } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
+import { listenForTest } from "../support/servers.ts";
 
 const LOOPBACK = "127.0.0.1";
-
-async function listen(server: Server) {
-  await once(server.listen(0, LOOPBACK), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return (server.address() as AddressInfo).port;
-}
 
 function forward(incoming: IncomingMessage, response: ServerResponse, { port, pathname, search }: URL, edit = String) {
   const { method, headers } = incoming;
@@ -57,7 +50,7 @@ export async function startProxy() {
     const upstream = tunnel(socket, incoming.url!.split(":")[1]!);
     upstream.on("connect", () => (tunnels.add(upstream.localPort), socket.write("HTTP/1.1 200 OK\r\n\r\n")));
   });
-  return { url: `http://ann:p%40ss%20word@${LOOPBACK}:${await listen(server)}`, seen, tunnels };
+  return { url: `http://ann:p%40ss%20word@${LOOPBACK}:${await listenForTest(server)}`, seen, tunnels };
 }
 
 /** Serves stand-ins over TLS, as the real platforms are. `requests` notes the port that each request came from. */
@@ -75,7 +68,7 @@ export function tlsFronts(dir: string) {
       new URL(url!, origin)
     );
     const server = createTlsServer({ key: readFileSync(key), cert: readFileSync(certificate) });
-    const port = await listen(server);
+    const port = await listenForTest(server);
     const secure = (body?: any) => String(body).replaceAll(`://${host}`, `s://${LOOPBACK}:${port}`);
     server.on("request", (incoming, response) => forward(incoming, response, target(incoming), secure));
     server.on("upgrade", (incoming, socket) => upgrade(incoming, socket, target(incoming)));

@@ -5,7 +5,8 @@ import { startDiscord } from "../rig/discord.mjs";
 import { startModel } from "../rig/model.mjs";
 import { startSlack } from "../rig/slack.mjs";
 import { startTelegram } from "../rig/telegram.mjs";
-import { eventually, homeWithBot, newHome } from "../support/cli.ts";
+import { homeWithBot, newHome } from "../support/cli.ts";
+import { eventually } from "../support/waiting.ts";
 import { startProxy, tlsFronts } from "./proxy-rig.ts";
 
 const EVERY_KIND = [

@@ -1,7 +1,8 @@
-import { once } from "node:events";
 import { connect, createServer } from "node:net";
-import { expect, onTestFinished, test } from "vitest";
-import { eventually, homeWithBot, newHome } from "../support/cli.ts";
+import { expect, test } from "vitest";
+import { homeWithBot, newHome } from "../support/cli.ts";
+import { listenForTest } from "../support/servers.ts";
+import { eventually } from "../support/waiting.ts";
 
 test("a platform that cannot be reached at the start is tried until it can", async () => {
   const home = await homeWithBot();
@@ -12,9 +13,8 @@ test("a platform that cannot be reached at the start is tried until it can", asy
     for (const end of [socket, upstream]) end.on("error", () => {});
     socket.pipe(upstream).pipe(socket);
   });
-  await once(relay.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void relay.close());
-  const apiRoot = `http://127.0.0.1:${(relay.address() as { port: number }).port}`;
+  const port = await listenForTest(relay);
+  const apiRoot = `http://127.0.0.1:${port}`;
   home.configure({ ...home.config, channels: { telegram: { ...home.config.channels.telegram, apiRoot } } });
 
   const gateway = await home.start();

@@ -1,10 +1,11 @@
-import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { eventually, homeWithBot, newHome } from "../support/cli.ts";
+import { describe, expect, test } from "vitest";
+import { homeWithBot, newHome } from "../support/cli.ts";
+import { listenForTest } from "../support/servers.ts";
+import { eventually } from "../support/waiting.ts";
 
 const STACK = /\n\s+at /;
 
@@ -208,10 +209,7 @@ test("a missing SDK is named with its install command, and the other platforms r
 });
 
 test("the webhook port is taken only when hooks are configured", async () => {
-  const squatter = createServer().listen(0, "127.0.0.1");
-  await once(squatter, "listening");
-  onTestFinished(() => void squatter.close());
-  const gateway = { port: squatter.address().port };
+  const gateway = { port: await listenForTest(createServer()) };
   const home = newHome({ gateway });
   expect((await (await home.start()).stop()).code).toBe(0);
 

@@ -2,8 +2,9 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import JSON5 from "json5";
 import { describe, expect, test } from "vitest";
 import { json, type Respond, startServer } from "../provider/server.ts";
-import { eventually, homeWithBot, newHome } from "../support/cli.ts";
+import { homeWithBot, newHome } from "../support/cli.ts";
 import { hasTerminal, inTerminal, KEYS } from "../support/terminal.ts";
+import { eventually } from "../support/waiting.ts";
 import { startProxy } from "./proxy-rig.ts";
 
 const written = ({ configPath }) => JSON5.parse(readFileSync(configPath, "utf8"));

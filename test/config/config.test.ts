@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { configuredBots } from "../../src/config/bots.ts";
 import { durationMs } from "../../src/config/duration.ts";
 import { loadConfig } from "../../src/config/load.ts";
-import { tempDir } from "../support/dialogue.ts";
+import { tempDir } from "../support/temp.ts";
 
 test.each([
   [{ sesion: {} }, 'sesion: unknown key. Did you mean "session"?'],

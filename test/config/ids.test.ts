@@ -1,7 +1,7 @@
 import { createGateway, memoryStore, parseConfig } from "hawser";
 import { chat, FakeChannel } from "hawser/testing";
 import { expect, onTestFinished, test } from "vitest";
-import { tempDir } from "../support/dialogue.ts";
+import { tempDir } from "../support/temp.ts";
 
 const job = (to) => ({ id: "j", schedule: "0 9 * * *", message: "m", to });
 

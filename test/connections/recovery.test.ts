@@ -9,8 +9,11 @@ import { Runtime } from "../../src/gateway/runtime.ts";
 import { HawserError, memoryStore } from "../../src/index.ts";
 import { FakeClock } from "../../src/testing/fake-clock.ts";
 import * as onDiscord from "../discord/support.ts";
-import { eventually, gate, OPEN, run, scratchDir } from "../docking/running.ts";
+import { gate, OPEN, run } from "../docking/running.ts";
 import * as onSlack from "../slack/support.ts";
+import { tempDir } from "../support/temp.ts";
+import { recordingLogger } from "../support/loggers.mjs";
+import { eventually } from "../support/waiting.ts";
 import * as onTelegram from "../telegram/set-up.ts";
 
 const QUIET = { ...OPEN, streaming: { mode: "off" } };
@@ -20,10 +23,10 @@ async function connect(adapter) {
   const [clock, logged] = [new FakeClock(), [] as string[]];
   const runtime = new Runtime({
     config: parseConfig({}),
-    stateDir: scratchDir(),
+    stateDir: tempDir(),
     store: memoryStore(),
     agent: ({ text }) => `re: ${text}`,
-    logger: onTelegram.recordingLogger(logged),
+    logger: recordingLogger(logged),
     clock,
   });
   onTestFinished(() => runtime.close());

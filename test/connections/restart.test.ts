@@ -4,8 +4,11 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it, onTestFinished, vi } from "vitest";
 import * as onDiscord from "../discord/support.ts";
-import { eventually, gate, scratchDir } from "../docking/running.ts";
+import { gate } from "../docking/running.ts";
 import * as onSlack from "../slack/support.ts";
+import { tempDir } from "../support/temp.ts";
+import { freePort } from "../support/ports.mjs";
+import { eventually } from "../support/waiting.ts";
 import * as onTelegram from "../telegram/set-up.ts";
 
 const USERS = 30;
@@ -26,7 +29,7 @@ async function startProcess(settings) {
 
 /** `write` calls `owed` for each message that must be answered. Users write from before the signal until the exit. */
 async function restartUnderLoad(rig, settings, write, restarted = () => {}) {
-  const program = { config: rig.config, stateDir: scratchDir(), ...settings };
+  const program = { config: rig.config, stateDir: tempDir(), ...settings };
   const first = await startProcess(program);
   if (settings.platform === "discord") await onDiscord.online(rig);
   const owed: string[] = [];
@@ -83,7 +86,7 @@ it.each([
 ])("a restart loses nothing from Slack: %s, over %s", async (kind, transport) => {
   const restarted = gate();
   const rig = await onSlack.startRig({ lateRetriesAfter: restarted.opened });
-  const port = transport === "HTTP" ? await onTelegram.freePort() : undefined;
+  const port = transport === "HTTP" ? await freePort() : undefined;
   if (port) rig.postTo(`http://127.0.0.1:${port}/slack/events`);
   const config = { ...rig.config, ...(port && { signingSecret: rig.signingSecret, http: { port } }) };
   const write = (user, text, owed) => (rig.dm(`U${user}`, text), owed());

@@ -6,8 +6,9 @@ import { telegram } from "../../adapters/telegram/index.ts";
 import { memoryStore } from "../../src/store/memory.ts";
 import { FakeClock } from "../../src/testing/index.ts";
 import { online, startRig as startDiscord } from "../discord/support.ts";
-import { eventually, gate, OPEN, run } from "../docking/running.ts";
+import { gate, OPEN, run } from "../docking/running.ts";
 import { startRig as startSlack } from "../slack/support.ts";
+import { eventually } from "../support/waiting.ts";
 import { startRig as startTelegram } from "../telegram/set-up.ts";
 
 const SLACK = { start: startSlack, adapter: slack };

@@ -2,8 +2,9 @@ import { describe, expect, it } from "vitest";
 import { slack } from "../../adapters/slack/index.ts";
 import { HOUR, systemClock } from "../../src/base/clock.ts";
 import * as onDiscord from "../discord/support.ts";
-import { eventually, gate, OPEN, run } from "../docking/running.ts";
+import { gate, OPEN, run } from "../docking/running.ts";
 import * as onSlack from "../slack/support.ts";
+import { eventually } from "../support/waiting.ts";
 import { catchUpOver } from "./many-conversations.mjs";
 
 const SETTINGS = { agent: ({ text }) => `re: ${text}`, config: { session: { reset: { mode: "none" } } } };

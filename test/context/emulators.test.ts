@@ -6,8 +6,9 @@ import { slack } from "../../adapters/slack/index.ts";
 import { telegram } from "../../adapters/telegram/index.ts";
 import { memoryStore } from "../../src/store/memory.ts";
 import { FakeClock } from "../../src/testing/index.ts";
-import { eventually, gate, OPEN, run } from "../docking/running.ts";
-import { freePort } from "../telegram/set-up.ts";
+import { gate, OPEN, run } from "../docking/running.ts";
+import { freePort } from "../support/ports.mjs";
+import { eventually } from "../support/waiting.ts";
 
 it("telegram-test-api: a command, and an answer that streams by edits since it has no drafts", async () => {
   const server = new TelegramServer({ port: await freePort(), host: "127.0.0.1" });

@@ -1,10 +1,10 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { startModel } from "../rig/model.mjs";
 import { lastPrompt, startChat } from "../support/dialogue.ts";
 import { OPUS, PDF, png } from "../support/files.ts";
+import { listenForTest } from "../support/servers.ts";
 
 async function withFiles(config = {}, options = {}) {
   const chat = await startChat(config, { agent: (turn) => `re: ${turn.modelMessages && turn.text}`, ...options });
@@ -81,10 +81,9 @@ describe("a voice note", () => {
       requests.push({ url, key: headers.authorization, model: form.get("model"), name: form.get("file").name });
       response.writeHead(status).end(JSON.stringify(answer));
     }
-    const server = createServer((request, response) => void transcribe(request, response)).listen(0, "127.0.0.1");
-    await once(server, "listening");
-    onTestFinished(() => server.close().closeAllConnections());
-    const ears = { baseUrl: `http://127.0.0.1:${server.address().port}/v1/`, apiKey: "a-key-for-tests" };
+    const server = createServer((request, response) => void transcribe(request, response));
+    const port = await listenForTest(server);
+    const ears = { baseUrl: `http://127.0.0.1:${port}/v1/`, apiKey: "a-key-for-tests" };
     const config = { models: { providers: { ears } }, agents: { defaults: { transcription: "ears/org/whisper" } } };
     const made = await withFiles(config, { agent: ({ text }) => `re: ${text}`, ...options });
     return { ...made, requests, attachments: [made.file("voice", "audio/ogg", OPUS)] };

@@ -4,7 +4,8 @@ import { HOUR } from "../../src/base/clock.ts";
 import { SendError } from "../../src/channel/send-error.ts";
 import { createGateway, memoryStore } from "../../src/index.ts";
 import { FakeClock } from "../../src/testing/index.ts";
-import { scratchDir } from "../docking/running.ts";
+import { silentLogger } from "../support/loggers.mjs";
+import { tempDir } from "../support/temp.ts";
 
 async function start() {
   const [clock, store] = [new FakeClock(), memoryStore()];
@@ -23,9 +24,8 @@ async function start() {
         });
       return new Promise((resolve) => signal.addEventListener("abort", (platform.cutSocket = resolve)));
     });
-  const logger = { info() {}, warn() {}, error() {} };
   const agent = ({ text }) => text;
-  const gateway = createGateway({ agent, clock, store, logger, stateDir: scratchDir(), api: false });
+  const gateway = createGateway({ agent, clock, store, logger: silentLogger, stateDir: tempDir(), api: false });
   onTestFinished(() => gateway.close());
   const send = async (_, { text }) => void answers.push(text);
   await gateway.connect({ channel: "toy", options: { allowFrom: ["1", "2"] }, listen, send });

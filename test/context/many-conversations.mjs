@@ -8,6 +8,7 @@ import { discord } from "hawser/discord";
 import { slack } from "hawser/slack";
 import { startDiscord } from "../rig/discord.mjs";
 import { startSlack } from "../rig/slack.mjs";
+import { silentLogger } from "../support/loggers.mjs";
 
 const HOUR = 3_600_000;
 const PLATFORMS = {
@@ -33,9 +34,15 @@ export async function catchUpOver(channel, count) {
   for (const user of wrote) rig.dm(user, "missed", { lost: true, at: Date.now() - HOUR / 2 });
 
   const store = memoryStore();
-  const quiet = { info() {}, warn() {}, error() {} };
   const config = { session: { reset: { mode: "none" } } };
-  const gateway = createGateway({ agent: () => "ok", config, store, stateDir: tmpdir(), logger: quiet, api: false });
+  const gateway = createGateway({
+    agent: () => "ok",
+    config,
+    store,
+    stateDir: tmpdir(),
+    logger: silentLogger,
+    api: false,
+  });
   await gateway.ready;
   const rowOf = (user, n) => ({
     sessionId: `s${n}`,

@@ -3,8 +3,9 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { telegram } from "../../adapters/telegram/index.ts";
 import { FakeClock } from "../../src/testing/index.ts";
 import * as onDiscord from "../discord/support.ts";
-import { eventually, gate, OPEN, run } from "../docking/running.ts";
+import { gate, OPEN, run } from "../docking/running.ts";
 import * as onSlack from "../slack/support.ts";
+import { eventually } from "../support/waiting.ts";
 import { callsTo, fakeHost, hostBot, startPolling, startRig } from "../telegram/set-up.ts";
 
 const question = (hawser) => hawser.turns.at(-1).messages.at(-1).content;

@@ -1,7 +1,6 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
+import { tempDir } from "../support/temp.ts";
 import { crashRun } from "./crash-run.mjs";
 import { checkLedger, note } from "./ledger.mjs";
 import { requestFault } from "./tool-model.mjs";
@@ -23,8 +22,7 @@ test.each([
   ["lookUp", "started finished stored started", ["lookUp for m1 started again after its result was stored"]],
   ["refund", "started finished stored unknown", ["the stored result of refund for m1 was lost"]],
 ])("the ledger's check judges %s after: %s", (tool, events, expected) => {
-  const folder = mkdtempSync(join(tmpdir(), "hawser-ledger-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = tempDir();
   const ledger = join(folder, "ledger.jsonl");
   for (const event of events.split(" ")) note(ledger, event, { tool, message: "m1", result: "done" });
   const faults = [];

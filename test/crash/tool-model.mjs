@@ -1,8 +1,8 @@
 // A loopback OpenAI-compatible model that calls tools, and checks each request as a strict provider does.
-import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { listen } from "../support/ports.mjs";
 import { note } from "./ledger.mjs";
 
 // Long enough for a preview to be shown.
@@ -103,9 +103,9 @@ export async function startToolModel(ledger, faults) {
   }
 
   const server = createServer((request, response) => void handle(request, response));
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  const port = await listen(server);
   return {
-    baseUrl: `http://127.0.0.1:${server.address().port}`,
+    baseUrl: `http://127.0.0.1:${port}`,
     requests: () => requests,
     close: () => server.close().closeAllConnections(),
   };

@@ -1,7 +1,8 @@
 import { Events, GatewayIntentBits, Routes } from "discord.js";
 import { describe, expect, it } from "vitest";
 import { discord } from "../../adapters/discord/index.ts";
-import { eventually, gate, MODELS, OPEN, recall, run } from "../docking/running.ts";
+import { gate, MODELS, OPEN, recall, run } from "../docking/running.ts";
+import { eventually } from "../support/waiting.ts";
 import { ANN, BOB, hostClient, MODES, ROOM, serve, startRig, THREAD } from "./support.ts";
 
 const namesOf = (rig) => rig.commands.map(({ name }) => name);

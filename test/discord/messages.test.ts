@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { discord } from "../../adapters/discord/index.ts";
-import { eventually, expectLongReply, gate, LONG_REPLY, OPEN, recall, run } from "../docking/running.ts";
+import { expectLongReply, gate, LONG_REPLY, OPEN, recall, run } from "../docking/running.ts";
+import { eventually } from "../support/waiting.ts";
 import { ANN, BOB, MODES, online, ROOM, serve, startRig, THREAD } from "./support.ts";
 
 const textsOf = (rig) => rig.sent.map(({ text }) => text);

@@ -1,7 +1,8 @@
 import { expect, it, onTestFinished } from "vitest";
 import { discord } from "../../adapters/discord/index.ts";
 import { pause, systemClock } from "../../src/base/clock.ts";
-import { eventually, standby } from "../docking/running.ts";
+import { standby } from "../docking/running.ts";
+import { eventually } from "../support/waiting.ts";
 import { ANN, online, startRig } from "./support.ts";
 
 async function standingBy() {

@@ -5,7 +5,8 @@ import { postgresStore } from "../../src/store/postgres/index.ts";
 import * as onDiscord from "./support.ts";
 import { newDatabase, serverUrl } from "../postgres/support.ts";
 import * as onSlack from "../slack/support.ts";
-import { eventually, OPEN, run } from "../docking/running.ts";
+import { OPEN, run } from "../docking/running.ts";
+import { eventually } from "../support/waiting.ts";
 
 describe.skipIf(!serverUrl)("two gateways on one database", () => {
   it.each([

@@ -1,16 +1,15 @@
 // The gateway that the isolation test plays on. Whatever a person writes holds a marker with their letter, as in <q12>.
 // Agent and model repeat every marker that they are given, so a leak into a prompt shows in a chat too.
-import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { json as readJson } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
 import { z } from "zod";
 import { createGateway, type Turn } from "../../src/index.ts";
 import { findGateway } from "../../src/server/client.ts";
 import { memoryStore } from "../../src/store/memory.ts";
 import { ChatUser } from "../../src/testing/chat-user.ts";
 import { FakeChannel, FakeClock } from "../../src/testing/index.ts";
+import { silentLogger } from "../support/loggers.mjs";
+import { listenForTest } from "../support/servers.ts";
 
 /** `p` is the owner. `s` needs pairing on Telegram, and may be approved as the owner by mistake. */
 export const PEOPLE = ["p", "q", "r", "s"];
@@ -48,9 +47,8 @@ export async function startEchoModel() {
   const server = createServer(
     (request, response) => void readJson(request).then((body: any) => answer(body, response)),
   );
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+  const port = await listenForTest(server);
+  return `http://127.0.0.1:${port}/v1`;
 }
 
 /** With `modelUrl` the built-in agent answers, and otherwise a host's agent, which can be slow and start sub-agents. */
@@ -128,8 +126,7 @@ export async function startWorld(dmScope: any, stateDir: string, modelUrl?: stri
     /** Stops without draining, as a crash would. */
     async restart() {
       await world.gateway?.close({ drainMs: 0 });
-      const logger = { info() {}, warn() {}, error() {} };
-      const gateway = createGateway({ agent: modelUrl ? undefined : agent, ...options, logger });
+      const gateway = createGateway({ agent: modelUrl ? undefined : agent, ...options, logger: silentLogger });
       world.gateway = gateway;
       await Promise.all([gateway.ready, ...Object.values(channels).map((channel) => gateway.connect(channel))]);
     },

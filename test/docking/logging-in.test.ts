@@ -1,14 +1,23 @@
 import { expect, it, onTestFinished } from "vitest";
 import { createGateway, memoryStore } from "../../src/index.ts";
 import { FakeChannel, FakeClock } from "../../src/testing/index.ts";
-import { eventually, gate, OPEN, scratchDir } from "./running.ts";
+import { silentLogger } from "../support/loggers.mjs";
+import { tempDir } from "../support/temp.ts";
+import { eventually } from "../support/waiting.ts";
+import { gate, OPEN } from "./running.ts";
 
 /** Asks on Telegram for a dock to a Discord bot whose login has not ended, as after a restart. */
 async function dockDuring(login: Promise<void>) {
   const clock = new FakeClock();
   const config = { session: { identityLinks: { alice: ["telegram:1", "discord:2"] } } };
-  const logger = { info() {}, warn() {}, error() {} };
-  const settings = { config, clock, logger, store: memoryStore(), stateDir: scratchDir(), api: false } as const;
+  const settings = {
+    config,
+    clock,
+    logger: silentLogger,
+    store: memoryStore(),
+    stateDir: tempDir(),
+    api: false,
+  } as const;
   const gateway = createGateway({ agent: () => "hi", ...settings });
   onTestFinished(() => gateway.close({ drainMs: 0 }));
   const [telegram, discord] = [new FakeChannel("telegram", OPEN), new FakeChannel("discord", OPEN)];

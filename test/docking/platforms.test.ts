@@ -5,7 +5,8 @@ import { telegram } from "../../adapters/telegram/index.ts";
 import { startDiscord } from "../rig/discord.mjs";
 import { startSlack } from "../rig/slack.mjs";
 import { startTelegram } from "../rig/telegram.mjs";
-import { eventually, gate, recall, run } from "./running.ts";
+import { eventually } from "../support/waiting.ts";
+import { gate, recall, run } from "./running.ts";
 
 const IDS = { telegram: "1001", discord: "100000000000000001", slack: "U0ANN" };
 const NAMES = Object.keys(IDS);

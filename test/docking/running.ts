@@ -1,9 +1,11 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, vi } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { systemClock } from "../../src/base/clock.ts";
 import { createGateway } from "../../src/index.ts";
+import { recordingLogger } from "../support/loggers.mjs";
+import { tempDir } from "../support/temp.ts";
+import { deferred } from "../support/waiting.ts";
 
 export const OPEN = { dmPolicy: "open", groupPolicy: "open" } as const;
 
@@ -15,32 +17,20 @@ export function recall({ messages }) {
 }
 
 export function gate() {
-  let open!: () => void;
-  const opened = new Promise<void>((resolve) => (open = resolve));
+  const { resolve: open, promise: opened } = deferred();
   return { open, opened };
 }
 
-export function eventually<Result>(check: () => Result) {
-  return vi.waitFor(check, { timeout: 20_000, interval: 10 });
-}
-
-export function scratchDir() {
-  const dir = mkdtempSync(join(tmpdir(), "hawser-"));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
-  return dir;
-}
-
 /** A gateway on the file store with real adapters, and the means to watch, slow and kill it. */
-export async function run(adapters, { agent = recall as any, stateDir = scratchDir(), failing = false, ...rest } = {}) {
+export async function run(adapters, { agent = recall as any, stateDir = tempDir(), failing = false, ...rest } = {}) {
   const logged: string[] = [];
-  const log = (line: string) => void logged.push(line);
   const turns: any[] = [];
   const receipts: string[] = [];
   const killed = gate();
   let dead = false;
   const gateway = createGateway({
     agent: (turn) => (turns.push(turn), agent(turn, killed.opened)),
-    logger: { info: log, warn: log, error: log },
+    logger: recordingLogger(logged),
     api: false,
     stateDir,
     ...rest,
@@ -66,15 +56,17 @@ export async function run(adapters, { agent = recall as any, stateDir = scratchD
     /** Returns the state as a kill would leave it. Nothing more is sent, and the agent's second argument resolves. */
     async kill() {
       dead = true;
-      const image = scratchDir();
+      const image = tempDir();
       cpSync(stateDir, image, { recursive: true, filter: (path) => !path.endsWith(".held") });
       killed.open();
       await gateway.close();
       return image;
     },
   };
-  onTestFinished(async () => {
-    await running.kill();
+  onTestFinished(() => {
+    dead = true;
+    killed.open();
+    return gateway.close();
   });
 
   const watch = (adapter) => {

@@ -8,8 +8,9 @@ import { lexer, type Tokens } from "marked";
 import { expect, onTestFinished, test } from "vitest";
 import { isConnected, newBrowser, onScreens, shows } from "../page/support.ts";
 import { startTelegram } from "../rig/telegram.mjs";
-import { newFolder } from "../server/support.ts";
-import { BIN, eventually } from "../support/cli.ts";
+import { BIN } from "../support/bin.mjs";
+import { tempDir } from "../support/temp.ts";
+import { eventually } from "../support/waiting.ts";
 
 const STEPS = readFileSync("docs/tutorial.md", "utf8").split(/^## \d\. /m);
 
@@ -33,7 +34,7 @@ const patternOf = (lines: string[]) =>
   );
 
 function newReader() {
-  const cwd = newFolder();
+  const cwd = tempDir();
   const env: Record<string, string | undefined> = { PATH: process.env.PATH, HOME: cwd };
   mkdirSync(join(cwd, "node_modules"));
   symlinkSync(resolve("."), join(cwd, "node_modules/hawser"));

@@ -1,6 +1,7 @@
 import { expect, it, onTestFinished, vi } from "vitest";
 import { ANN, startRig } from "../discord/support.ts";
-import { eventually, scratchDir } from "../docking/running.ts";
+import { tempDir } from "../support/temp.ts";
+import { eventually } from "../support/waiting.ts";
 
 it("adds sessions to a Discord bot that keeps its own handlers", async () => {
   const rig = await startRig();
@@ -8,7 +9,7 @@ it("adds sessions to a Discord bot that keeps its own handlers", async () => {
   vi.stubEnv("DISCORD_API_ROOT", rig.config.apiRoot);
   // The example keeps its state in the working directory.
   const home = process.cwd();
-  process.chdir(scratchDir());
+  process.chdir(tempDir());
   onTestFinished(() => process.chdir(home));
   const { client, gateway } = await import("../../examples/discord.ts");
   onTestFinished(() => gateway.close().then(() => client.destroy()));

@@ -1,6 +1,5 @@
 // Needs a real XMPP server: scripts/with-prosody.sh npm test
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
 import { pipeline } from "node:stream";
@@ -11,9 +10,12 @@ import { adapterContract, scriptedModel } from "hawser/testing";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
 import { xmpp } from "../../examples/new-adapter.ts";
-import { eventually, scratchDir } from "../docking/running.ts";
 import { mailbox } from "../rig/mailbox.mjs";
 import { startTelegram } from "../rig/telegram.mjs";
+import { silentLogger } from "../support/loggers.mjs";
+import { listenForTest } from "../support/servers.ts";
+import { tempDir } from "../support/temp.ts";
+import { eventually } from "../support/waiting.ts";
 
 const { HAWSER_TEST_XMPP: service, HAWSER_TEST_XMPP_PASSWORD: password } = process.env;
 const accountOf = (username) => ({ service, domain: "localhost", username, password });
@@ -53,8 +55,7 @@ async function person(name) {
 }
 
 async function gatewayWith(settings, ...adapters) {
-  const logger = { info() {}, warn() {}, error() {} };
-  const gateway = createGateway({ stateDir: scratchDir(), api: false, logger, ...settings });
+  const gateway = createGateway({ stateDir: tempDir(), api: false, logger: silentLogger, ...settings });
   onTestFinished(() => gateway.close());
   for (const adapter of adapters) expect(await gateway.connect(adapter)).toEqual({ ok: true });
   return gateway;
@@ -103,9 +104,8 @@ describe.skipIf(!service)("the XMPP adapter, on a real server,", () => {
       sockets.push(socket);
       pipeline(socket, server, socket, () => {});
     });
-    await once(relay.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => void relay.close());
-    const account = { ...accountOf("bot"), service: `xmpp://127.0.0.1:${relay.address().port}` };
+    const port = await listenForTest(relay);
+    const account = { ...accountOf("bot"), service: `xmpp://127.0.0.1:${port}` };
     const ann = await person("ann");
     await gatewayWith({ agent: ({ text }) => `re: ${text}` }, xmpp(account, { dmPolicy: "open" }));
     await ann.write("before");

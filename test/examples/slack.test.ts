@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished, vi } from "vitest";
-import { scratchDir } from "../docking/running.ts";
 import { ANN, startRig } from "../slack/support.ts";
+import { tempDir } from "../support/temp.ts";
 
 it("adds sessions to a Slack app that keeps its own listeners", async () => {
   const rig = await startRig();
@@ -9,7 +9,7 @@ it("adds sessions to a Slack app that keeps its own listeners", async () => {
   vi.stubEnv("SLACK_API_URL", rig.config.apiRoot);
   // The example keeps its state in the working directory.
   const home = process.cwd();
-  process.chdir(scratchDir());
+  process.chdir(tempDir());
   onTestFinished(() => process.chdir(home));
   const { app, gateway } = await import("../../examples/slack.ts");
   onTestFinished(() => app.stop().then(() => gateway.close()));

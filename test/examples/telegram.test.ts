@@ -1,22 +1,20 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { eventually, startRig } from "../telegram/set-up.ts";
+import { tempDir } from "../support/temp.ts";
+import { eventually } from "../support/waiting.ts";
+import { startRig } from "../telegram/set-up.ts";
 
 it("adds sessions to a bot that keeps its own command", async () => {
   const rig = await startRig();
   vi.stubEnv("TELEGRAM_BOT_TOKEN", rig.config.botToken);
   vi.stubEnv("TELEGRAM_API_ROOT", rig.config.apiRoot);
   // The example keeps its state in the working directory.
-  const [home, scratch] = [process.cwd(), mkdtempSync(join(tmpdir(), "hawser-example-"))];
-  process.chdir(scratch);
+  const home = process.cwd();
+  process.chdir(tempDir());
   const running = import("../../examples/telegram.ts");
   onTestFinished(async () => {
     process.emit("SIGINT");
     await running;
     process.chdir(home);
-    rmSync(scratch, { recursive: true });
   });
   await Promise.race([rig.ready, running]);
 

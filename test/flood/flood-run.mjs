@@ -5,14 +5,13 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { startDiscord } from "../rig/discord.mjs";
 import { startSlack } from "../rig/slack.mjs";
 import { startTelegram } from "../rig/telegram.mjs";
+import { BIN } from "../support/bin.mjs";
 import { FLOODER, ON_DISCORD, ROOM } from "./floods.mjs";
 import { startParrot } from "./parrot.mjs";
 
-const BIN = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
 const BYSTANDER = 2;
 // One poll's worth. A platform hands over messages in order, so a longer queue there would measure only the stand-in.
 const MOST_UNCONFIRMED = 100;

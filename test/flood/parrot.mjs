@@ -1,8 +1,8 @@
 // A loopback OpenAI-compatible model that says what a user tells it to, as real models do.
-import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { listen } from "../support/ports.mjs";
 
 const THINKING_MS = 3000;
 
@@ -22,8 +22,8 @@ export async function startParrot() {
   }
   // A killed gateway leaves requests half sent.
   const server = createServer((request, response) => void answer(request, response).catch(() => response.destroy()));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return { baseUrl: `http://127.0.0.1:${server.address().port}`, close: () => server.close().closeAllConnections() };
+  const port = await listen(server);
+  return { baseUrl: `http://127.0.0.1:${port}`, close: () => server.close().closeAllConnections() };
 }
 
 async function questionIn(request) {

@@ -1,7 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { ALICE_LINKED, lastPrompt, startChat } from "../support/dialogue.ts";
-
-const never = () => new Promise<never>(() => {});
+import { never } from "../support/waiting.ts";
 
 test("a platform that stays unreachable does not block the session on the others", async () => {
   const chat = await startChat(

@@ -1,6 +1,7 @@
 import { SendError } from "hawser";
 import { describe, expect, test, vi } from "vitest";
-import { deferred, lastPrompt, MODELS, slowAgent, startChat } from "../support/dialogue.ts";
+import { lastPrompt, MODELS, slowAgent, startChat } from "../support/dialogue.ts";
+import { deferred } from "../support/waiting.ts";
 
 describe("a running turn", () => {
   test.each(["/stop", "/new", "/reset"])("is shown by /status and ended at once by %s", async (command) => {

@@ -1,9 +1,9 @@
 import { type Context, type FailureError, type Gateway, memoryStore, SendError } from "hawser";
 import { describe, expect, test, vi } from "vitest";
 import { slowAgent, startChat } from "../support/dialogue.ts";
+import { never } from "../support/waiting.ts";
 
 const OPEN_ROOMS = { channels: { telegram: { groupPolicy: "open" as const } } };
-const never = () => new Promise<never>(() => {});
 
 test.each<[string, (gateway: Gateway) => unknown]>([
   ["command returns 42", (gateway) => gateway.command("x", () => 42 as never)],

@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
-import { deferred, lastPrompt, link, startChat } from "../support/dialogue.ts";
-
-const never = () => new Promise<never>(() => {});
+import { lastPrompt, link, startChat } from "../support/dialogue.ts";
+import { deferred, never } from "../support/waiting.ts";
 
 /** Holds "slow" and heartbeats until it is opened. */
 function gated() {

@@ -3,7 +3,8 @@ import { scriptedModel } from "hawser/testing";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { removeOrphanFiles } from "../../src/store/orphan-files.ts";
-import { ALICE_LINKED, deferred, startChat, transcriptOf } from "../support/dialogue.ts";
+import { ALICE_LINKED, startChat, transcriptOf } from "../support/dialogue.ts";
+import { deferred } from "../support/waiting.ts";
 
 const picture = { name: "map.png", mimeType: "image/png", data: new Uint8Array([0x89, 0x50, 0xff, 0x00]) };
 const receipt = { name: "receipt.txt", mimeType: "text/plain", data: new TextEncoder().encode("Paid: 12 €") };

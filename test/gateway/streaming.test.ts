@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { ALICE_LINKED, deferred, startChat } from "../support/dialogue.ts";
+import { ALICE_LINKED, startChat } from "../support/dialogue.ts";
+import { deferred } from "../support/waiting.ts";
 
 async function midStream(config = {}) {
   const rest = deferred<string | Error>();

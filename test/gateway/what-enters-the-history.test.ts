@@ -3,9 +3,10 @@ import { scriptedModel } from "hawser/testing";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { quoteLookalikes } from "../../src/sessions/labels.ts";
-import { deferred, lastPrompt, startChat, transcriptOf } from "../support/dialogue.ts";
+import { lastPrompt, startChat, transcriptOf } from "../support/dialogue.ts";
 import { png } from "../support/files.ts";
 import { outline } from "../support/requests.ts";
+import { deferred } from "../support/waiting.ts";
 
 const windowOf = (contextWindow: number) => ({
   models: { providers: { p: { models: [{ id: "m", contextWindow, input: ["image" as const] }] } } },

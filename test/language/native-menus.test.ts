@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { telegram } from "../../adapters/telegram/index.ts";
 import { ANN, ROOM, serve } from "../discord/support.ts";
-import { eventually, OPEN, run } from "../docking/running.ts";
+import { OPEN, run } from "../docking/running.ts";
+import { eventually } from "../support/waiting.ts";
 import { callsTo, hostBot, startRig } from "../telegram/set-up.ts";
 
 const about = (menu, name) => menu.find(({ command }) => command === name)?.description;

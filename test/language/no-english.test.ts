@@ -8,7 +8,9 @@ import { z } from "zod";
 import { BUILT_IN } from "../../src/commands/built-in.ts";
 import { allMessages } from "../../src/language/check-messages.ts";
 import { compile } from "../../src/language/language.ts";
-import { deferred, link, MODELS, startChat, tempDir } from "../support/dialogue.ts";
+import { link, MODELS, startChat } from "../support/dialogue.ts";
+import { tempDir } from "../support/temp.ts";
+import { deferred } from "../support/waiting.ts";
 
 // What is typed or named the same way in every language: commands, their fixed arguments, code, ids and product names.
 const NOT_PROSE =

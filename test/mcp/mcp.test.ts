@@ -9,8 +9,10 @@ import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/
 import { type ConfigInput, parseConfig } from "hawser";
 import { scriptedModel } from "hawser/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { eventually, homeWithBot } from "../support/cli.ts";
-import { startChat, tempDir, transcriptOf } from "../support/dialogue.ts";
+import { homeWithBot } from "../support/cli.ts";
+import { startChat, transcriptOf } from "../support/dialogue.ts";
+import { tempDir } from "../support/temp.ts";
+import { eventually } from "../support/waiting.ts";
 import { shop } from "./shop.mjs";
 
 const SHOP = join(import.meta.dirname, "shop.mjs");

@@ -9,7 +9,8 @@ import { parseBotSettings } from "../../src/config/parse.ts";
 import { Directory } from "../../src/identity/directory.ts";
 import { Policy } from "../../src/identity/policy.ts";
 import { importOpenClaw } from "../../src/openclaw/index.ts";
-import { opened, scratchFolder, testHost } from "../store/support.ts";
+import { opened, testHost } from "../store/support.ts";
+import { tempDir } from "../support/temp.ts";
 
 export function writeFiles(folder: string, files: Record<string, unknown>) {
   for (const [name, content] of Object.entries(files)) {
@@ -20,7 +21,7 @@ export function writeFiles(folder: string, files: Record<string, unknown>) {
 
 /** Imports these files, and puts the result through the checks that a start makes. */
 export async function imported(openclaw: object | string, files: Record<string, unknown> = {}, agentId?: string) {
-  const [from, stateDir] = [scratchFolder(), scratchFolder()];
+  const [from, stateDir] = [tempDir(), tempDir()];
   writeFiles(from, { "openclaw.json": openclaw, ...files });
   const configPath = join(stateDir, "hawser.json5");
   const report = await importOpenClaw({ from, stateDir, configPath, agentId }, testHost());

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { SendError } from "../../src/channel/send-error.ts";
 import { notice, outboxItem } from "../../src/delivery/delivery.ts";
-import { deferred, link, linkCode } from "../support/dialogue.ts";
+import { link, linkCode } from "../support/dialogue.ts";
+import { deferred } from "../support/waiting.ts";
 import { operated } from "./support.ts";
 
 const codeIn = (reply: string) => /approve (\w+)/.exec(reply)[1];

@@ -8,6 +8,7 @@ import { memoryStore } from "../../src/store/memory.ts";
 import { FakeChannel } from "../../src/testing/fake-channel.ts";
 import { FakeClock } from "../../src/testing/fake-clock.ts";
 import { ChatUser } from "../../src/testing/chat-user.ts";
+import { recordingLogger } from "../support/loggers.mjs";
 
 export const key = (rest: string) => `agent:main:${rest}`;
 export const many = (count: number, name: (index: number) => string) =>
@@ -16,7 +17,6 @@ export const many = (count: number, name: (index: number) => string) =>
 /** A running gateway on fake channels, with its operator. The agent waits for `release` on the text "wait". */
 export async function operated(config: any = {}, channelOptions: object = { dmPolicy: "open" }) {
   const [store, clock, logs] = [memoryStore(), new FakeClock(), [] as string[]];
-  const log = (line: string) => void logs.push(line);
   let release!: () => void;
   let onWaiting!: () => void;
   const released = new Promise<void>((resolve) => (release = resolve));
@@ -26,7 +26,7 @@ export async function operated(config: any = {}, channelOptions: object = { dmPo
     stateDir: "unused",
     store,
     clock,
-    logger: { info: log, warn: log, error: log },
+    logger: recordingLogger(logs),
     async agent({ text, messages }) {
       if (text === "wait") await (onWaiting(), released);
       return `re: ${text} (${messages.length})`;

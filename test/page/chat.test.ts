@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { z } from "zod";
-import { eventually } from "../server/support.ts";
-import { deferred } from "../support/dialogue.ts";
+import { deferred, eventually } from "../support/waiting.ts";
 import {
   anotherTab,
   bot,

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { z } from "zod";
 import { FakeClock } from "../../src/testing/index.ts";
-import { dm, eventually } from "../server/support.ts";
+import { dm } from "../server/support.ts";
+import { eventually } from "../support/waiting.ts";
 import { bot, button, hides, logOf, onScreens, say, shows, textsOf } from "./support.ts";
 
 const filesWith = (folder: string, text: string) =>

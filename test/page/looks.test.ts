@@ -2,7 +2,7 @@
 import axe from "axe-core";
 import type { Page, Route } from "playwright-core";
 import { expect, it } from "vitest";
-import { deferred } from "../support/dialogue.ts";
+import { deferred } from "../support/waiting.ts";
 import { scene } from "./scene.ts";
 import {
   bot,

@@ -3,9 +3,10 @@ import { expect, it } from "vitest";
 import { z } from "zod";
 import { memoryStore } from "../../src/store/memory.ts";
 import { FakeChannel, FakeClock } from "../../src/testing/index.ts";
-import { dm, eventually } from "../server/support.ts";
+import { dm } from "../server/support.ts";
 import { newDatabase, serverUrl } from "../postgres/support.ts";
 import { stateWithWorkspace } from "../support/dialogue.ts";
+import { eventually } from "../support/waiting.ts";
 import { bot, button, detailsOf, hides, logOf, onScreens, openSession, say, shows, view } from "./support.ts";
 
 const rowsOf = (page) => page.getByRole("list", { name: "Sessions" }).locator(".name");

@@ -6,7 +6,8 @@ import { telegram } from "../../adapters/telegram/index.ts";
 import { startDiscord } from "../rig/discord.mjs";
 import { startSlack } from "../rig/slack.mjs";
 import { startTelegram } from "../rig/telegram.mjs";
-import { eventually, running } from "../server/support.ts";
+import { running } from "../server/support.ts";
+import { eventually } from "../support/waiting.ts";
 import { slowModel } from "./slow-model.ts";
 import { button, logOf, newBrowser, onScreens, openSession, shows, view } from "./support.ts";
 

@@ -1,6 +1,6 @@
 // An OpenAI-compatible model over real HTTP, whose answers stream at the test's pace.
 import { chunk, frames, json, openStream, type Respond, startServer } from "../provider/server.ts";
-import { eventually } from "../server/support.ts";
+import { eventually } from "../support/waiting.ts";
 
 export const USAGE = { prompt_tokens: 1234, completion_tokens: 56 };
 

@@ -4,7 +4,8 @@ import { postgresStore } from "../../src/store/postgres/index.ts";
 import * as onDiscord from "../discord/support.ts";
 import { OPEN, run } from "../docking/running.ts";
 import * as onSlack from "../slack/support.ts";
-import { eventually, newDatabase, serverUrl } from "./support.ts";
+import { eventually } from "../support/waiting.ts";
+import { newDatabase, serverUrl } from "./support.ts";
 
 const SETTINGS = { agent: ({ text }) => `re: ${text}`, config: { session: { reset: { mode: "none" } } } };
 

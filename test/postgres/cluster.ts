@@ -1,11 +1,13 @@
-import { once } from "node:events";
-import { connect, createServer, type AddressInfo } from "node:net";
+import { connect, createServer } from "node:net";
 import { expect, onTestFailed, onTestFinished } from "vitest";
 import { postgresStore } from "../../src/store/postgres/index.ts";
 import { startModel } from "../rig/model.mjs";
 import { startTelegram } from "../rig/telegram.mjs";
+import { range } from "../support/lists.ts";
+import { listenForTest } from "../support/servers.ts";
+import { eventually } from "../support/waiting.ts";
 import { holderOf, spawnGateway } from "./gateway-process.mjs";
-import { eventually, newDatabase, opened, range } from "./support.ts";
+import { newDatabase, opened } from "./support.ts";
 
 interface Options {
   url?: string;
@@ -24,10 +26,9 @@ async function tap(target: string) {
     inner.on("error", () => outer.destroy());
     outer.on("error", () => inner.destroy());
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
+  const ownPort = await listenForTest(server);
   return {
-    url: target.replace(`:${port}`, `:${(server.address() as AddressInfo).port}`),
+    url: target.replace(`:${port}`, `:${ownPort}`),
     count: (text: string) => sent.filter((data) => data.includes(text)).length,
   };
 }

@@ -1,18 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { assertNoUnfinishedCopy, copyStore } from "../../src/store/copy.ts";
 import { fileStore } from "../../src/store/files/index.ts";
 import { memoryStore } from "../../src/store/memory.ts";
 import type { Change, Store } from "../../src/store/port.ts";
 import { postgresStore } from "../../src/store/postgres/index.ts";
-import { all, entry, opened, range, serverUrl } from "./support.ts";
+import { all, range } from "../support/lists.ts";
+import { tempDir } from "../support/temp.ts";
+import { entry, opened, serverUrl } from "./support.ts";
 
 function files() {
-  const stateDir = mkdtempSync(join(tmpdir(), "hawser-copy-"));
-  onTestFinished(() => rmSync(stateDir, { recursive: true }));
+  const stateDir = tempDir();
   return opened(fileStore({ stateDir, agentId: "main" }));
 }
 

@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { textOf, transcriptName } from "../../src/sessions/transcript.ts";
+import { all, range } from "../support/lists.ts";
+import { eventually } from "../support/waiting.ts";
 import { dmKey, startCluster, type Cluster } from "./cluster.ts";
-import { all, eventually, ownServer, range, serverUrl } from "./support.ts";
+import { ownServer, serverUrl } from "./support.ts";
 
 const USERS = range(30).map((n) => 100 + n);
 

@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Client } from "pg";
+import { BIN } from "../support/bin.mjs";
 
 /** Runs the built `hawser start` on a database, a Telegram stand-in and a model. The database knows it by `name`. */
 export function spawnGateway({ name, url, telegram, modelUrl, config = {} }) {
@@ -19,7 +20,7 @@ export function spawnGateway({ name, url, telegram, modelUrl, config = {} }) {
   };
   writeFileSync(file, JSON.stringify(settings));
 
-  const args = ["dist/src/cli/main.js", "start", "--config", file, "--state-dir", folder];
+  const args = [BIN, "start", "--config", file, "--state-dir", folder];
   const child = spawn(process.execPath, args, { env: {}, stdio: ["ignore", "pipe", "pipe"] });
   const exited = once(child, "exit");
   let output = "";

@@ -2,7 +2,9 @@ import { randomUUID } from "node:crypto";
 import { describe, expect, test, vi } from "vitest";
 import { Connection } from "../../src/store/postgres/connection.ts";
 import { postgresStore } from "../../src/store/postgres/index.ts";
-import { entry, entryIds, eventually, faultyNetwork, newDatabase, opened, range, serverUrl, sql } from "./support.ts";
+import { range } from "../support/lists.ts";
+import { eventually } from "../support/waiting.ts";
+import { entry, entryIds, faultyNetwork, newDatabase, opened, serverUrl, sql } from "./support.ts";
 
 describe.skipIf(!serverUrl)("a PostgreSQL store", () => {
   test("has a fault while the database is away, which clears with no call", async () => {

@@ -3,7 +3,8 @@ import { expect, it } from "vitest";
 import { systemClock as clock } from "../../src/base/clock.ts";
 import { StoredNotes } from "../../src/channel/notes.ts";
 import { postgresStore } from "../../src/store/postgres/index.ts";
-import { eventually, opened, serverUrl } from "./support.ts";
+import { eventually } from "../support/waiting.ts";
+import { opened, serverUrl } from "./support.ts";
 
 it.skipIf(!serverUrl)("loses no change to a note that two gateways make at once", async () => {
   const agentId = randomUUID();

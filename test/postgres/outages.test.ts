@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { ROUTINES_SCHEMA } from "../../src/store/postgres/sql/routines.ts";
 import { PostgresStore } from "../../src/store/postgres/store.ts";
-import { entry, entryIds, eventually, faultyNetwork, opened, ownServer, serverUrl, sql } from "./support.ts";
+import { eventually } from "../support/waiting.ts";
+import { entry, entryIds, faultyNetwork, opened, ownServer, serverUrl, sql } from "./support.ts";
 
 /** One gateway behind a network that can fail, and one beside the database. */
 async function pair(patienceMs?: number) {

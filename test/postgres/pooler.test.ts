@@ -1,12 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, existsSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { postgresStore } from "../../src/store/postgres/index.ts";
-import { scratchFolder } from "../store/support.ts";
-import { eventually, newDatabase, opened, range, serverUrl, sql } from "./support.ts";
+import { range } from "../support/lists.ts";
+import { freePort } from "../support/ports.mjs";
+import { tempDir } from "../support/temp.ts";
+import { eventually } from "../support/waiting.ts";
+import { newDatabase, opened, serverUrl, sql } from "./support.ts";
 
 const program = [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin"]
   .map((folder) => join(folder, "pgbouncer"))
@@ -15,12 +17,9 @@ const program = [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin"]
 /** A real PgBouncer on loopback, in front of a new database. */
 async function pooled(settings: string) {
   const direct = new URL(await newDatabase());
-  const listener = createServer().listen(0, "127.0.0.1");
-  await once(listener, "listening");
-  const { port } = listener.address() as AddressInfo;
-  await once(listener.close(), "close");
+  const port = await freePort();
 
-  const folder = scratchFolder();
+  const folder = tempDir();
   const ini = join(folder, "pgbouncer.ini");
   writeFileSync(
     ini,

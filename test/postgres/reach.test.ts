@@ -1,7 +1,8 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startDiscord } from "../rig/discord.mjs";
+import { eventually } from "../support/waiting.ts";
 import { dmKey, startCluster, type Cluster } from "./cluster.ts";
-import { eventually, serverUrl } from "./support.ts";
+import { serverUrl } from "./support.ts";
 
 const user = 100;
 

@@ -3,7 +3,9 @@ import { find } from "../../src/search/find.ts";
 import { spellingOf } from "../../src/search/spellings.ts";
 import { postgresStore } from "../../src/store/postgres/index.ts";
 import { FakeClock } from "../../src/testing/index.ts";
-import { entry, eventually, newDatabase, opened, range, serverUrl, sql } from "./support.ts";
+import { range } from "../support/lists.ts";
+import { eventually } from "../support/waiting.ts";
+import { entry, newDatabase, opened, serverUrl, sql } from "./support.ts";
 
 const ARCHIVE = "a.jsonl.reset.2030-01-01T00-00-00.000Z";
 

@@ -4,7 +4,9 @@ import { describe, expect, test } from "vitest";
 import { systemClock } from "../../src/base/clock.ts";
 import { SEEN_FOR_MS } from "../../src/store/port.ts";
 import { postgresStore } from "../../src/store/postgres/index.ts";
-import { all, entry, entryIds, eventually, newDatabase, opened, ownServer, range, serverUrl, sql } from "./support.ts";
+import { all, range } from "../support/lists.ts";
+import { eventually } from "../support/waiting.ts";
+import { entry, entryIds, newDatabase, opened, ownServer, serverUrl, sql } from "./support.ts";
 
 async function gateways(url = serverUrl) {
   const agentId = randomUUID();

@@ -5,15 +5,15 @@ import { connect, createServer } from "node:net";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import { Client } from "pg";
-import { onTestFinished, vi } from "vitest";
+import { onTestFinished } from "vitest";
 import { systemClock } from "../../src/base/clock.ts";
 import type { Store } from "../../src/store/port.ts";
+import { all } from "../support/lists.ts";
+import { recordingLogger } from "../support/loggers.mjs";
+import { listenForTest } from "../support/servers.ts";
 
 /** Set by scripts/with-postgres.sh. Without it these tests are skipped. */
 export const serverUrl = process.env.HAWSER_TEST_POSTGRES ?? "";
-
-export const eventually = <Result>(check: () => Result | Promise<Result>) =>
-  vi.waitFor(check, { timeout: 45_000, interval: 20 });
 
 export async function sql(url: string, text: string, values?: unknown[]) {
   const client = new Client(url);
@@ -55,10 +55,9 @@ export async function ownServer() {
 /** Opens a store for one test, with a host that notes what it is told. */
 export async function opened(store: Store, clock = systemClock) {
   const told = { lanes: [] as string[], tables: [] as string[], log: [] as string[] };
-  const note = (line: string) => void told.log.push(line);
   const host = {
     clock,
-    log: { info: note, warn: note, error: note },
+    log: recordingLogger(told.log),
     laneChanged: (lane: string) => void told.lanes.push(lane),
     recordsChanged: (table: string) => void told.tables.push(table),
   };
@@ -89,15 +88,12 @@ export async function faultyNetwork(url: string) {
       from.on("error", () => {});
     }
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  const ownPort = await listenForTest(server);
   const cut = () => links.forEach((link) => link.cut());
-  onTestFinished(() => {
-    cut();
-    server.close();
-  });
+  onTestFinished(cut);
 
   return {
-    url: Object.assign(new URL(url), { host: `127.0.0.1:${(server.address() as { port: number }).port}` }).href,
+    url: Object.assign(new URL(url), { host: `127.0.0.1:${ownPort}` }).href,
     /** Ends the present connections. */
     cut,
     /** Whether new connections are turned away. */
@@ -110,12 +106,6 @@ export async function faultyNetwork(url: string) {
   };
 }
 
-export async function all<Item>(items: AsyncIterable<Item>) {
-  const list: Item[] = [];
-  for await (const item of items) list.push(item);
-  return list;
-}
-
 export const entry = (id: string, text = id) => ({
   type: "message",
   id,
@@ -125,5 +115,3 @@ export const entry = (id: string, text = id) => ({
 
 export const entryIds = async (store: Store, name: string) =>
   (await all(store.entries(name, "oldest-first"))).map(({ id }) => id);
-
-export const range = (length: number) => Array.from({ length }, (_, index) => index);

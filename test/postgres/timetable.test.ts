@@ -4,7 +4,9 @@ import type { ConfigInput } from "../../src/config/schema.ts";
 import { postgresStore } from "../../src/store/postgres/index.ts";
 import { FakeClock } from "../../src/testing/fake-clock.ts";
 import { startChat } from "../support/dialogue.ts";
-import { eventually, range, serverUrl } from "./support.ts";
+import { range } from "../support/lists.ts";
+import { eventually } from "../support/waiting.ts";
+import { serverUrl } from "./support.ts";
 
 async function gateways(count: number, config: ConfigInput) {
   const [agentId, clock] = [randomUUID(), new FakeClock()];

@@ -1,6 +1,5 @@
 // Three hosts with tools share a database, and each fault strikes while a tool is running.
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFailed, onTestFinished, test } from "vitest";
 import { transcriptName } from "../../src/sessions/transcript.ts";
@@ -10,8 +9,11 @@ import { checkLedger, note, readLedger } from "../crash/ledger.mjs";
 import { spawnHost } from "../crash/spawn-host.mjs";
 import { startToolModel } from "../crash/tool-model.mjs";
 import { startTelegram } from "../rig/telegram.mjs";
+import { all, range } from "../support/lists.ts";
+import { tempDir } from "../support/temp.ts";
+import { eventually } from "../support/waiting.ts";
 import { dmKey } from "./cluster.ts";
-import { all, eventually, opened, ownServer, range, serverUrl } from "./support.ts";
+import { opened, ownServer, serverUrl } from "./support.ts";
 
 /** How many times each fault strikes. Raise it for a long run. */
 const ROUNDS = Number(process.env.HAWSER_TEST_FAULT_ROUNDS ?? 1);
@@ -19,7 +21,7 @@ const USERS = range(30).map((n) => 100 + n);
 
 async function startHosts() {
   const server = await ownServer();
-  const folder = mkdtempSync(join(tmpdir(), "hawser-tools-"));
+  const folder = tempDir();
   const ledger = join(folder, "ledger.jsonl");
   writeFileSync(ledger, "");
   const faults: string[] = [];
@@ -31,7 +33,6 @@ async function startHosts() {
     await Promise.all(hosts.map(({ child, ended }) => (child.kill("SIGKILL"), ended)));
     model.close();
     await telegram.close();
-    rmSync(folder, { recursive: true });
   });
 
   async function addHost() {

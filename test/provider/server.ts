@@ -1,9 +1,6 @@
 // A provider on loopback, and the three wire formats.
-import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
 import type { Model } from "../../src/agent/agent.ts";
 import type { ModelReply, ModelRequest } from "../../src/agent/model-client.ts";
 import type { ModelMessage } from "../../src/agent/model-messages.ts";
@@ -11,6 +8,8 @@ import { providerClient } from "../../src/agent/provider/client.ts";
 import type { Provider } from "../../src/agent/providers.ts";
 import { Cancellation } from "../../src/base/cancellation.ts";
 import type { Clock } from "../../src/base/clock.ts";
+import { silentLogger } from "../support/loggers.mjs";
+import { listenForTest } from "../support/servers.ts";
 
 export type Api = Provider["api"];
 export type Respond = (response: ServerResponse, request: { path: string; body: any }) => unknown;
@@ -26,10 +25,9 @@ export async function startServer(answers: Respond[]) {
       const count = requests.push({ path: incoming.url!, body: body && JSON.parse(body) });
       (answers[count - 1] ?? answers.at(-1)!)(response, requests.at(-1)!);
     });
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return { requests, baseUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1` };
+  });
+  const port = await listenForTest(server);
+  return { requests, baseUrl: `http://127.0.0.1:${port}/v1` };
 }
 
 /** A clock on which a retry's wait is noted, and passes at once. Longer timers never fire. */
@@ -63,8 +61,7 @@ export async function startProvider(
     ...settings,
   };
   const clock = new HastyClock();
-  const log = { info() {}, warn() {}, error() {} };
-  const client = await providerClient(provider, model, { clock: settings.clock ?? clock, log });
+  const client = await providerClient(provider, model, { clock: settings.clock ?? clock, log: silentLogger });
   const previews: string[] = [];
   const ask = (request: Partial<ModelRequest> = {}) =>
     client.ask({

@@ -1,26 +1,19 @@
 import { execFile } from "node:child_process";
-import { once } from "node:events";
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { reserveAddressFile } from "../../src/server/address-file.ts";
 import { findGateway } from "../../src/server/client.ts";
 import { memoryStore } from "../../src/store/memory.ts";
 import { FakeChannel, FakeClock } from "../../src/testing/index.ts";
-import { dm, newFolder, running } from "./support.ts";
-
-async function otherServer(listener: RequestListener) {
-  const server = createServer(listener).listen(0, "127.0.0.1");
-  onTestFinished(() => server.close().closeAllConnections());
-  await once(server, "listening");
-  return (server.address() as AddressInfo).port;
-}
+import { listenForTest } from "../support/servers.ts";
+import { tempDir } from "../support/temp.ts";
+import { dm, running } from "./support.ts";
 
 function leaveAddress(text: string) {
-  const stateDir = newFolder();
+  const stateDir = tempDir();
   mkdirSync(join(stateDir, "api"));
   writeFileSync(join(stateDir, "api/1.json"), text);
   return stateDir;
@@ -30,7 +23,7 @@ const entering = (link: string) => ({ body: JSON.stringify({ code: new URL(link)
 
 describe("finding a gateway", () => {
   it("works while one runs, through files that only the user can read", async () => {
-    const stateDir = join(newFolder(), "new");
+    const stateDir = join(tempDir(), "new");
     expect(await findGateway(stateDir)).toBeUndefined();
     const { gateway, client } = await running({ stateDir, store: memoryStore() });
     expect(await client.pageLink()).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/#[\w-]{32}$/);
@@ -45,10 +38,12 @@ describe("finding a gateway", () => {
 
   it("tells nothing to a server that took a dead gateway's port", async () => {
     const heard: string[] = [];
-    const port = await otherServer((request, response) => {
-      heard.push(JSON.stringify([request.url, request.headers]));
-      response.setHeader("proof", "yes").write("never ends");
-    });
+    const port = await listenForTest(
+      createServer((request, response) => {
+        heard.push(JSON.stringify([request.url, request.headers]));
+        response.setHeader("proof", "yes").write("never ends");
+      }),
+    );
     const stateDir = leaveAddress(JSON.stringify({ port, pid: process.pid, secret: "old-secret" }));
     expect(await findGateway(stateDir)).toBeUndefined();
     expect(heard).toEqual([expect.not.stringContaining("old-secret")]);
@@ -68,11 +63,11 @@ describe("finding a gateway", () => {
   });
 
   it("gives gateways in one folder bot ids that differ, and that last", async () => {
-    const stateDir = newFolder();
+    const stateDir = tempDir();
     const files = [
       await reserveAddressFile(stateDir),
       await reserveAddressFile(stateDir),
-      await reserveAddressFile(newFolder()),
+      await reserveAddressFile(tempDir()),
     ];
     expect(new Set(files.map(({ id }) => id)).size).toBe(3);
     for (const file of files) file.release();
@@ -84,7 +79,7 @@ describe("finding a gateway", () => {
 
 describe("starting", () => {
   it("names the setting when the port is taken", async () => {
-    const apiPort = await otherServer(() => {});
+    const apiPort = await listenForTest(createServer(() => {}));
     await expect(running({ config: { gateway: { apiPort } } })).rejects.toThrow(/EADDRINUSE.*gateway\.apiPort/);
   });
 
@@ -95,7 +90,7 @@ describe("starting", () => {
       const gateway = createGateway({ agent: () => "", stateDir: process.argv[1] });
       await fetch(new URL("/health", await gateway.pageLink()));
       console.log(before[0] === Request && before[1] === Response);`;
-    const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", script, newFolder()]);
+    const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", script, tempDir()]);
     expect(stdout).toBe("true\n");
   });
 });

@@ -2,7 +2,8 @@ import { describe, expect, it } from "vitest";
 import { TerminalChannel } from "../../adapters/local/terminal.ts";
 import { SendError } from "../../src/channel/index.ts";
 import { adapterContract, FakeChannel, FakeClock } from "../../src/testing/index.ts";
-import { dm, eventually, running } from "./support.ts";
+import { eventually } from "../support/waiting.ts";
+import { dm, running } from "./support.ts";
 
 describe("the terminal adapter", () => {
   const harness = () => {

@@ -2,15 +2,18 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { findGateway } from "../../src/server/client.ts";
 import { FakeChannel, FakeClock } from "../../src/testing/index.ts";
-import { dm, eventually, newFolder, running } from "./support.ts";
+import { BIN } from "../support/bin.mjs";
+import { tempDir } from "../support/temp.ts";
+import { eventually } from "../support/waiting.ts";
+import { dm, running } from "./support.ts";
 
 function hawserChat(stateDir: string, ...args: string[]) {
-  const env = { HOME: newFolder() };
-  const child = spawn(process.execPath, [resolve("dist/src/cli/main.js"), "chat", "--state-dir", stateDir, ...args], {
+  const env = { HOME: tempDir() };
+  const child = spawn(process.execPath, [BIN, "chat", "--state-dir", stateDir, ...args], {
     env,
     cwd: env.HOME,
   });
@@ -24,7 +27,7 @@ function hawserChat(stateDir: string, ...args: string[]) {
 }
 
 it("runs a gateway with no config, answers each line and stops it", async () => {
-  const stateDir = newFolder();
+  const stateDir = tempDir();
   const { code, stdout, stderr } = await hawserChat(stateDir).pipe("hello\r\n\n/new and again\n/status");
   expect(stdout).toMatch(/^You said: hello\n[^]*New session[^]*You said: and again\n[^]*Model: offline\/echo/);
   expect(stderr).toMatch(/Page .*http:\/\/127\.0\.0\.1:\d+\/#/);
@@ -33,7 +36,7 @@ it("runs a gateway with no config, answers each line and stops it", async () => 
 });
 
 it("starts again after a crash, with the same history", async () => {
-  const stateDir = newFolder();
+  const stateDir = tempDir();
   const first = hawserChat(stateDir);
   first.child.stdin.write("before\n");
   await eventually(() => expect(first.output.stdout).toContain("before"));
@@ -89,8 +92,8 @@ it("prints replies that come unasked, and fails if the gateway goes first", asyn
 });
 
 it("fails clearly on a bad config", async () => {
-  const config = join(newFolder(), "hawser.json5");
+  const config = join(tempDir(), "hawser.json5");
   writeFileSync(config, "{ sesion: {} }");
-  const ended = await hawserChat(newFolder(), "--config", config).pipe("");
+  const ended = await hawserChat(tempDir(), "--config", config).pipe("");
   expect(ended).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("sesion") });
 });

@@ -9,7 +9,8 @@ import { configuredStore } from "../../src/store/open.ts";
 import { ChatUser } from "../../src/testing/chat-user.ts";
 import { FakeChannel } from "../../src/testing/index.ts";
 import { link } from "../support/dialogue.ts";
-import { eventually, running } from "./support.ts";
+import { eventually } from "../support/waiting.ts";
+import { running } from "./support.ts";
 
 it.skipIf(!serverUrl)(
   "answers each terminal through its own gateway, when two share a database and a folder",

@@ -1,31 +1,22 @@
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { request } from "node:http";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { onTestFinished, vi } from "vitest";
+import { onTestFinished } from "vitest";
 import { Conversation } from "../../src/cli/chat/conversation.ts";
 import { createGateway } from "../../src/gateway/create-gateway.ts";
 import type { GatewayOptions } from "../../src/gateway/gateway.ts";
 import { findGateway } from "../../src/server/client.ts";
 import type { ChatLine } from "../../src/server/protocol.ts";
-
-export const eventually = <Result>(check: () => Result | Promise<Result>) =>
-  vi.waitFor(check, { timeout: 30_000, interval: 10 });
-
-export function newFolder() {
-  const folder = mkdtempSync(join(tmpdir(), "hawser-api-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
+import { recordingLogger } from "../support/loggers.mjs";
+import { tempDir } from "../support/temp.ts";
 
 /** A gateway with its local API. */
 export async function running(options: GatewayOptions = {}) {
-  const { stateDir = newFolder() } = options;
+  const { stateDir = tempDir() } = options;
   const logs: string[] = [];
-  const log = (line: string) => void logs.push(line);
-  const logger = { info: log, warn: log, error: log };
+  const logger = recordingLogger(logs);
   const gateway = createGateway({ agent: (turn) => `re: ${turn.text}`, logger, ...options, stateDir });
   onTestFinished(() => gateway.close({ drainMs: 0 }));
   await gateway.ready;

@@ -2,7 +2,8 @@ import { describe, expect, it, vi } from "vitest";
 import { slack, slackManifest } from "../../adapters/slack/index.ts";
 import { storeBeforeAck } from "../../adapters/slack/store-before-ack.ts";
 import { FakeClock } from "../../src/testing/index.ts";
-import { eventually, gate, MODELS, OPEN, run } from "../docking/running.ts";
+import { gate, MODELS, OPEN, run } from "../docking/running.ts";
+import { eventually } from "../support/waiting.ts";
 import { adapterFor, ANN, BOB, hostApp, MODES, ROOM, serve, startRig } from "./support.ts";
 
 describe.each(MODES)("Slack commands, %s", (mode) => {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { systemClock } from "../../src/base/clock.ts";
-import { eventually, expectLongReply, gate, LONG_REPLY, recall } from "../docking/running.ts";
+import { expectLongReply, gate, LONG_REPLY, recall } from "../docking/running.ts";
+import { eventually } from "../support/waiting.ts";
 import { ANN, BOB, MODES, ROOM, serve, startRig } from "./support.ts";
 
 const textsOf = (rig) => rig.sent.map(({ text }) => text);

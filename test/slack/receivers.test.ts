@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { slack } from "../../adapters/slack/index.ts";
 import { systemClock } from "../../src/base/clock.ts";
-import { eventually, gate, OPEN, run, standby } from "../docking/running.ts";
+import { gate, OPEN, run, standby } from "../docking/running.ts";
+import { eventually } from "../support/waiting.ts";
 import { adapterFor, ANN, MODES, ROOM, serve, startRig } from "./support.ts";
 
 describe.each(MODES)("receiving from Slack, %s", (mode) => {

@@ -1,7 +1,8 @@
 import { scriptedModel } from "hawser/testing";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
-import { ALICE_LINKED, deferred, link, slowAgent, startChat } from "../support/dialogue.ts";
+import { ALICE_LINKED, link, slowAgent, startChat } from "../support/dialogue.ts";
+import { deferred } from "../support/waiting.ts";
 
 const cart = z.object({ items: z.array(z.string()).default([]) });
 const profile = z.object({

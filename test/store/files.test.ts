@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { transcriptName } from "../../src/sessions/transcript.ts";
 import { fileStore } from "../../src/store/files/index.ts";
-import { dump, idsIn, openClawFolder, opened, rowsOf, said, scratchFolder, testHost, turn } from "./support.ts";
+import { tempDir } from "../support/temp.ts";
+import { dump, idsIn, openClawFolder, opened, rowsOf, said, testHost, turn } from "./support.ts";
 
 const read = (...path: string[]) => readFileSync(join(...path), "utf8");
 const tree = (folder: string) => readdirSync(folder, { recursive: true, encoding: "utf8" }).sort();
@@ -80,7 +81,7 @@ describe("a folder from OpenClaw", () => {
 
 describe("the state folder", () => {
   test.skipIf(process.platform === "win32")("is private, and ignores itself if the store made it", async () => {
-    const parent = scratchFolder();
+    const parent = tempDir();
     const stateDir = join(parent, "state");
     const store = await opened({ stateDir });
     await store.commit(turn("a", "1"));
@@ -103,7 +104,7 @@ describe("the state folder", () => {
   });
 
   test("has one writer at a time", async () => {
-    const stateDir = scratchFolder();
+    const stateDir = tempDir();
     const first = await opened({ stateDir });
     await expect(opened({ stateDir })).rejects.toMatchObject({ code: "state-locked" });
     await first.close();
@@ -111,7 +112,7 @@ describe("the state folder", () => {
   });
 
   test("a reader sees the journal, and writes nothing", async () => {
-    const stateDir = scratchFolder();
+    const stateDir = tempDir();
     expect(await rowsOf(await opened({ stateDir: join(stateDir, "none"), readOnly: true }))).toEqual({});
     expect(tree(stateDir)).toEqual([]);
 
@@ -160,7 +161,7 @@ describe("the state folder", () => {
   });
 
   test("an agent's id cannot lead out of it", () => {
-    expect(() => fileStore({ stateDir: scratchFolder(), agentId: "../other" })).toThrow("plain file name");
+    expect(() => fileStore({ stateDir: tempDir(), agentId: "../other" })).toThrow("plain file name");
   });
 });
 
@@ -184,7 +185,7 @@ describe("while running", () => {
   });
 
   test("a large journal is trimmed without waiting for the timer", async () => {
-    const stateDir = scratchFolder();
+    const stateDir = tempDir();
     const store = await opened({ stateDir });
     const change = { enqueue: [{ lane: "l", id: "i", body: "x".repeat(5_000_000) }] };
     for (let count = 0; count < 14; count++) await store.commit(change);

@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fileLines } from "../../src/store/files/lines.ts";
+import { all } from "../support/lists.ts";
 import { FakeDisk } from "./fake-disk.ts";
 import { mangling } from "./mangle.ts";
-import { all, dump, opened, OWN, said, SESSIONS } from "./support.ts";
+import { dump, opened, OWN, said, SESSIONS } from "./support.ts";
 import { randomChanges, seeded, statesAlong } from "./workload.ts";
 
 const runs = { seed: 1, numRuns: 400 };

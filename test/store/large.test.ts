@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { encodeFrame } from "../../src/store/files/frames.ts";
 import { repairFileStore } from "../../src/store/files/repair.ts";
+import { tempDir } from "../support/temp.ts";
 import { FakeDisk } from "./fake-disk.ts";
-import { opened, OWN, said, scratchFolder, STATE, testHost } from "./support.ts";
+import { opened, OWN, said, STATE, testHost } from "./support.ts";
 
 const MIB = 1024 * 1024;
 
@@ -35,7 +36,7 @@ test("the snapshot and the journal are read in pieces, by a start and by a repai
 describe.runIf(process.env.STORE_LARGE)("past Node's limits", { timeout: 600_000 }, () => {
   const text = "x".repeat(20 * MIB);
   function folder() {
-    const stateDir = scratchFolder();
+    const stateDir = tempDir();
     const path = (rest: string) => join(stateDir, "agents/main", rest);
     for (const name of ["hawser", "sessions"]) mkdirSync(path(name), { recursive: true });
     writeFileSync(path("sessions/sessions.json"), "{}");

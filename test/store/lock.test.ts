@@ -8,7 +8,8 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { lockByFolder } from "../../src/store/files/lock/by-folder.ts";
 import { lock } from "../../src/store/files/lock/index.ts";
 import * as socket from "../../src/store/files/lock/socket.ts";
-import { scratchFolder, testHost } from "./support.ts";
+import { tempDir } from "../support/temp.ts";
+import { testHost } from "./support.ts";
 
 const BUILT = new URL("../../dist/src/store/files/lock/index.js", import.meta.url).href;
 const CONTAINER = ["unshare", "--map-root-user", "--pid", "--net", "--mount-proc", "--kill-child"];
@@ -30,7 +31,7 @@ async function rival(path: string, prefix: string[] = []) {
 }
 
 function lockIn(...folders: string[]) {
-  const folder = join(scratchFolder(), ...folders);
+  const folder = join(tempDir(), ...folders);
   mkdirSync(folder, { recursive: true });
   return join(folder, "lock");
 }

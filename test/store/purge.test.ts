@@ -4,18 +4,15 @@ import { createGateway } from "../../src/gateway/create-gateway.ts";
 import { fileStore } from "../../src/store/files/index.ts";
 import { FakeChannel } from "../../src/testing/fake-channel.ts";
 import { FakeClock } from "../../src/testing/fake-clock.ts";
+import { tempDir } from "../support/temp.ts";
 import { errno, FakeDisk } from "./fake-disk.ts";
-import { opened, scratchFolder, turn } from "./support.ts";
+import { opened, turn } from "./support.ts";
 import { seeded } from "./workload.ts";
 
 const holding = (disk: FakeDisk, text: string) => disk.paths().filter((path) => disk.get(path).includes(text));
 
 test("when `sessions delete` returns, no file holds the text, beside 600 active sessions", async () => {
-  const [disk, stateDir, channel] = [
-    new FakeDisk(),
-    scratchFolder(),
-    new FakeChannel("telegram", { dmPolicy: "open" }),
-  ];
+  const [disk, stateDir, channel] = [new FakeDisk(), tempDir(), new FakeChannel("telegram", { dmPolicy: "open" })];
   const store = fileStore({ stateDir: "/state", disk });
   const gateway = createGateway({ agent: ({ text }) => `re: ${text}`, stateDir, store, clock: new FakeClock() });
   onTestFinished(() => gateway.close());

@@ -1,26 +1,20 @@
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
 import type { Entry } from "../../src/sessions/transcript.ts";
 import { fileStore, type FileStoreOptions } from "../../src/store/files/index.ts";
 import type { Change, Store } from "../../src/store/port.ts";
-
-export function scratchFolder() {
-  const path = mkdtempSync(join(tmpdir(), "hawser-store-"));
-  onTestFinished(() => rmSync(path, { recursive: true, force: true }));
-  return path;
-}
+import { all } from "../support/lists.ts";
+import { recordingLogger } from "../support/loggers.mjs";
+import { tempDir } from "../support/temp.ts";
 
 /** A host whose timers fire only when told to. */
 export function testHost() {
   const timers = new Map<() => void, number>();
   const logged: string[] = [];
-  const log = (message: string) => void logged.push(message);
   return {
     logged,
     timers,
-    log: { info: log, warn: log, error: log },
+    log: recordingLogger(logged),
     laneChanged() {},
     recordsChanged() {},
     clock: {
@@ -35,12 +29,6 @@ export function testHost() {
       for (const [action, ms] of new Map(timers)) if (ms <= upToMs && timers.delete(action)) action();
     },
   };
-}
-
-export async function all<Item>(items: AsyncIterable<Item>) {
-  const list: Item[] = [];
-  for await (const item of items) list.push(item);
-  return list;
 }
 
 export function said(id: string, content = id): Entry {
@@ -76,7 +64,7 @@ export async function opened(options: Partial<FileStoreOptions>, host = testHost
 }
 
 export function openClawFolder() {
-  const stateDir = scratchFolder();
+  const stateDir = tempDir();
   cpSync(new URL("../fixtures/openclaw-state", import.meta.url), stateDir, { recursive: true });
   return { stateDir, sessions: join(stateDir, "agents/main/sessions") };
 }

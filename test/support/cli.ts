@@ -1,22 +1,20 @@
 // Runs the built CLI as real child processes, each test in a home folder of its own.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { expect, onTestFinished, vi } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { startModel } from "../rig/model.mjs";
 import { startTelegram } from "../rig/telegram.mjs";
+import { BIN } from "./bin.mjs";
+import { tempDir } from "./temp.ts";
+import { eventually } from "./waiting.ts";
 
-export const BIN = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
 export const DAY = 86_400_000;
-
-export const eventually = <Result>(check: () => Result) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
 
 /** With a config, it is written to the default place. */
 export function newHome(config?: object) {
-  const dir = mkdtempSync(join(tmpdir(), "hawser-cli-"));
+  const dir = tempDir();
   const stateDir = join(dir, ".hawser");
   const configPath = join(stateDir, "hawser.json5");
   const sessionsDir = join(stateDir, "agents/main/sessions");
@@ -24,7 +22,6 @@ export function newHome(config?: object) {
   const children = [];
   onTestFinished(async () => {
     await Promise.all(children.map((child) => child.stop("SIGKILL")));
-    rmSync(dir, { recursive: true, force: true });
   });
 
   function launch(...args: string[]) {

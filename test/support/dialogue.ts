@@ -1,9 +1,10 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ConfigInput, Turn } from "hawser";
 import { type Chat, chat, type ChatOptions, type ChatUser } from "hawser/testing";
 import { onTestFinished } from "vitest";
+import { tempDir } from "./temp.ts";
+import { deferred } from "./waiting.ts";
 
 export const ALICE_LINKED = { identityLinks: { alice: ["telegram:1", "discord:2", "slack:U3"] } };
 
@@ -41,12 +42,6 @@ export async function keysOf({ store }: Chat) {
   return keys.sort();
 }
 
-export function deferred<Value = void>() {
-  let resolve!: (value: Value) => void;
-  const promise = new Promise<Value>((settle) => (resolve = settle));
-  return { promise, resolve };
-}
-
 /** An agent that holds every message starting with "slow" until it is released, whatever its signal says. */
 export function slowAgent() {
   const started = deferred<Turn>();
@@ -62,12 +57,6 @@ export function slowAgent() {
       return `re: ${turn.text}`;
     },
   };
-}
-
-export function tempDir() {
-  const dir = mkdtempSync(join(tmpdir(), "hawser-test-"));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
-  return dir;
 }
 
 export function stateWithWorkspace(files: Record<string, string>) {

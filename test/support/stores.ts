@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { fileStore } from "../../src/store/files/index.ts";
 import { postgresStore } from "../../src/store/postgres/index.ts";
-import { tempDir } from "./dialogue.ts";
+import { tempDir } from "./temp.ts";
 
 const url = process.env.HAWSER_TEST_POSTGRES;
 

@@ -3,7 +3,8 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { stripVTControlCharacters } from "node:util";
 import { expect, onTestFinished } from "vitest";
-import { BIN, eventually } from "./cli.ts";
+import { BIN } from "./bin.mjs";
+import { eventually } from "./waiting.ts";
 
 export const hasTerminal = String(spawnSync("script", ["--version"]).stdout).includes("util-linux");
 export const KEYS = { enter: "\r", down: "\x1b[B", up: "\x1b[A", clear: "\x15", interrupt: "\x03" };

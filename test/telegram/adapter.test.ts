@@ -1,16 +1,9 @@
 import { inspect } from "node:util";
 import { describe, expect, it, vi } from "vitest";
 import { telegram } from "../../adapters/telegram/index.ts";
-import {
-  callsTo,
-  eventually,
-  fakeHost,
-  freePort,
-  hostBot,
-  startPolling,
-  startRig,
-  webhookOnLoopback,
-} from "./set-up.ts";
+import { freePort } from "../support/ports.mjs";
+import { eventually } from "../support/waiting.ts";
+import { callsTo, fakeHost, hostBot, startPolling, startRig, webhookOnLoopback } from "./set-up.ts";
 
 const TO = { channel: "telegram", accountId: "default", chatType: "group", chatId: "-5" };
 const HELLO = { text: "hello", plain: false, nonce: "n" };

@@ -1,18 +1,17 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { telegram } from "../../adapters/telegram/index.ts";
 import { createGateway } from "../../src/index.ts";
-import { callsTo, eventually, hostBot, recordingLogger, startPolling, startRig, webhookOnLoopback } from "./set-up.ts";
+import { recordingLogger } from "../support/loggers.mjs";
+import { tempDir } from "../support/temp.ts";
+import { eventually } from "../support/waiting.ts";
+import { callsTo, hostBot, startPolling, startRig, webhookOnLoopback } from "./set-up.ts";
 
 const OPEN = { dmPolicy: "open", groupPolicy: "open", streaming: { mode: "off" } };
 const ROOM = -100;
 
 /** A gateway on real files, which can be started again on the same ones. */
 async function setUp(answer = ({ text }) => `re: ${text}`) {
-  const stateDir = mkdtempSync(join(tmpdir(), "hawser-telegram-"));
-  onTestFinished(() => rmSync(stateDir, { recursive: true, force: true }));
+  const stateDir = tempDir();
   const rig = await startRig();
   const turns = [];
   const logged = [];

@@ -1,15 +1,13 @@
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { Bot } from "grammy";
 import { onTestFinished, vi } from "vitest";
 import { systemClock } from "../../src/base/clock.ts";
 import { startTelegram } from "../rig/telegram.mjs";
 import { sayInEnglish } from "../../src/language/language.ts";
 import { notesInMemory } from "../../src/channel/notes.ts";
+import { recordingLogger } from "../support/loggers.mjs";
+import { freePort } from "../support/ports.mjs";
 
 export const WEBHOOK_SECRET = "a-webhook-secret";
-
-export const eventually = (check) => vi.waitFor(check, { timeout: 15_000, interval: 10 });
 
 export async function startRig(options = {}) {
   const rig = await startTelegram(options);
@@ -28,19 +26,6 @@ export function startPolling(bot, options = {}) {
 
 export function callsTo(rig, method) {
   return rig.calls.filter((call) => call.method === method).map((call) => call.params);
-}
-
-export function recordingLogger(lines) {
-  const record = (line) => void lines.push(line);
-  return { info: record, warn: record, error: record };
-}
-
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 /** Settings for a webhook on a free port, and a way to post to it as Telegram would. */

@@ -1,8 +1,9 @@
 import { createGateway, type Turn } from "hawser";
 import { FakeChannel, FakeClock } from "hawser/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { eventually, serverUrl } from "../postgres/support.ts";
-import { scratchFolder } from "../store/support.ts";
+import { serverUrl } from "../postgres/support.ts";
+import { tempDir } from "../support/temp.ts";
+import { eventually } from "../support/waiting.ts";
 import { chatsAtKill, oldDatabase, oldFolder } from "./support.ts";
 
 /** Starts a gateway on the state that was left, and waits until it has done the work that was left. */
@@ -15,7 +16,7 @@ async function carryOn(kind: string) {
   const gateway = createGateway({
     agent: (turn) => (turns.push(turn), `re: ${turn.text}`),
     config: { ...config, store },
-    stateDir: kind === "files" ? oldFolder() : scratchFolder(),
+    stateDir: kind === "files" ? oldFolder() : tempDir(),
     clock: new FakeClock(now),
     logger: { info() {}, warn: log, error: log },
     api: false,

@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { newDatabase, sql } from "../postgres/support.ts";
-import { scratchFolder } from "../store/support.ts";
+import { tempDir } from "../support/temp.ts";
 
 // The fixtures were written by commit 0f75c79. write-fixtures.mjs tells what happened before it was killed.
 const fixture = (path: string) => new URL(`fixtures/${path}`, import.meta.url);
@@ -10,7 +10,7 @@ const fixture = (path: string) => new URL(`fixtures/${path}`, import.meta.url);
 export const chatsAtKill = (kind: string) => JSON.parse(readFileSync(fixture(`${kind}/chats.json`), "utf8"));
 
 export function oldFolder() {
-  const stateDir = scratchFolder();
+  const stateDir = tempDir();
   cpSync(fixture("files/agents"), join(stateDir, "agents"), { recursive: true });
   return stateDir;
 }

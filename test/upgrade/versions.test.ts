@@ -5,7 +5,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { fileStore } from "../../src/store/files/index.ts";
 import { postgresStore } from "../../src/store/postgres/index.ts";
 import { ROUTINES_PREFIX, ROUTINES_SCHEMA } from "../../src/store/postgres/sql/routines.ts";
-import { eventually, newDatabase, opened, serverUrl, sql } from "../postgres/support.ts";
+import { newDatabase, opened, serverUrl, sql } from "../postgres/support.ts";
+import { eventually } from "../support/waiting.ts";
 import { oldDatabase, oldFolder } from "./support.ts";
 
 test("opening a folder of format 1 marks it as 2, and only reading it does not", async () => {

@@ -1,7 +1,7 @@
 // What the loopback stand-ins for WhatsApp, Teams and Twilio have in common.
-import { once } from "node:events";
 import { createAdaptorServer } from "@hono/node-server";
 import { Hono } from "hono";
+import { listen } from "../../support/ports.mjs";
 import { mailbox } from "../mailbox.mjs";
 
 /** `routes` adds the platform's API to a Hono app, and returns the ways in which its users act. */
@@ -47,8 +47,8 @@ export async function startPlatform(routes) {
 
   const app = new Hono();
   const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false, keepAliveTimeout: 120_000 });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${server.address().port}`;
+  const port = await listen(server);
+  const url = `http://127.0.0.1:${port}`;
   const nextFailure = () => (rig.tries.push(Date.now()), failures.shift());
   return Object.assign(rig, routes({ app, url, sent, show, deliver, nextFailure }));
 }
