@@ -61,9 +61,14 @@ function readAccount(read: (channel: string, id: string) => string | Fault): Tra
   });
 }
 
+/** A check makes a date formatter, which is large and is freed late, and thousands of cron jobs may name one zone. */
+const checkedZones = new Set<string>();
+
 function isTimeZone(zone: string): boolean {
   try {
-    return Boolean(new Intl.DateTimeFormat("en", { timeZone: zone }));
+    if (!checkedZones.has(zone)) Intl.DateTimeFormat("en", { timeZone: zone });
+    checkedZones.add(zone);
+    return true;
   } catch {
     return false;
   }

@@ -1,6 +1,6 @@
 import { Cron } from "croner";
 import fc from "fast-check";
-import { describe, expect, it, vi } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { nextRunOf } from "../../src/automation/next-run.ts";
 import type { CronJobConfig } from "../../src/config/schema.ts";
 import { createGateway } from "../../src/gateway/create-gateway.ts";
@@ -57,6 +57,18 @@ describe("timing", () => {
       );
     });
     fc.assert(property, { seed: 19, numRuns: 600 });
+  });
+
+  it("makes a few date formatters, however many jobs name a zone", async () => {
+    const many = Array.from({ length: 200 }, (_, n) => job("30 1 * * *", { id: `j${n}`, timezone: "Europe/Dublin" }));
+    const { DateTimeFormat } = Intl;
+    const made = vi.spyOn(Intl, "DateTimeFormat").mockImplementation(function (locale, options) {
+      return new DateTimeFormat(locale, options);
+    });
+    onTestFinished(() => made.mockRestore());
+    // The clocks change within the hour.
+    await pass(await owned(jobs(...many), { clock: new FakeClock("2030-03-31T00:30Z") }), "1m");
+    expect(made.mock.calls.filter(([, options]) => options?.timeZone === "Europe/Dublin")).toHaveLength(2);
   });
 
   it("takes seconds, and gives each run a fresh session", async () => {
