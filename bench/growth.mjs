@@ -2,11 +2,13 @@
 //
 //   node bench/growth.mjs [case]…
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createGateway } from "hawser";
-import { FakeChannel } from "hawser/testing";
+import { FakeChannel, FakeClock } from "hawser/testing";
+import { configuredStore } from "../dist/src/store/open.js";
 
 const range = (length) => Array.from({ length }, (_, index) => index);
 
@@ -26,6 +28,59 @@ async function cpuMs(work) {
   await work();
   const { user, system } = process.cpuUsage(before);
   return (user + system) / 1000;
+}
+
+async function bytesWritten(work) {
+  const written = () => Number(/wchar: (\d+)/.exec(readFileSync("/proc/self/io", "utf8"))[1]);
+  const before = written();
+  await work();
+  return written() - before;
+}
+
+/** Stores rows and lists of earlier sessions, without their transcripts. */
+async function fill(stateDir, users, earlier) {
+  const store = configuredStore({ agentId: "main", store: {} }, stateDir);
+  await store.open({ clock: new FakeClock(), log: console, laneChanged() {}, recordsChanged() {} });
+  const now = Date.now();
+  const archive = () => {
+    const sessionId = randomUUID();
+    const transcript = `${sessionId}.jsonl.reset.2026-05-01T04-00-00.000Z`;
+    const preview = "What will the weather be like tomorrow?";
+    return { sessionId, transcript, startedAt: now, endedAt: now, preview, settings: {} };
+  };
+  const session = (user) => ({
+    key: `agent:main:telegram:direct:${user + 1}`,
+    patch: { sessionId: randomUUID(), updatedAt: now, sessionStartedAt: now, lastInteractionAt: now },
+    archives: range(earlier).map(archive),
+  });
+  for (let first = 0; first < users; first += 100)
+    await store.commit({ sessions: range(Math.min(100, users - first)).map((n) => session(first + n)) });
+  await store.close();
+}
+
+/** The journal's figures leave out the zeros at its end. A clean stop makes the checkpoint. */
+async function costsOfOneUser(stateDir) {
+  const own = join(stateDir, "agents/main/hawser");
+  const journal = () =>
+    readdirSync(own)
+      .filter((name) => name.startsWith("journal"))
+      .reduce((bytes, name) => bytes + readFileSync(join(own, name)).lastIndexOf("\n") + 1, 0);
+  let running;
+  const start = async () => {
+    running = await open(stateDir);
+    await running.gateway.ready;
+  };
+  const costOf = async (text) => {
+    const before = journal();
+    await running.say(1, text);
+    const journalBytes = journal() - before;
+    return { journalBytes, checkpointBytes: await bytesWritten(() => running.gateway.close()) };
+  };
+  const startCpuMs = Math.round(await cpuMs(start));
+  const turn = await costOf("hello");
+  const peakMegabytes = Math.round(process.resourceUsage().maxRSS / 1024);
+  await start();
+  return { startCpuMs, peakMegabytes, turn, reset: await costOf("/new") };
 }
 
 const CASES = {
@@ -58,11 +113,8 @@ const CASES = {
     sizes: [96_000, 960_000],
     async run(stateDir, characters) {
       const { gateway, say } = await open(stateDir, {}, () => "All is well. ".repeat(characters / 13));
-      const written = () => Number(/wchar: (\d+)/.exec(readFileSync("/proc/self/io", "utf8"))[1]);
-      const before = written();
-      await say(1, "hello");
-      await gateway.close();
-      return { megabytesWritten: +((written() - before) / 1e6).toFixed(1) };
+      const bytes = await bytesWritten(() => say(1, "hello").then(() => gateway.close()));
+      return { megabytesWritten: +(bytes / 1e6).toFixed(1) };
     },
   },
 
@@ -93,6 +145,26 @@ const CASES = {
     },
   },
 
+  /** 10,000 users, each with this many earlier sessions. */
+  earlierSessions: {
+    sizes: [0, 100],
+    prepare: (stateDir, earlier) => fill(stateDir, 10_000, earlier),
+    run: costsOfOneUser,
+  },
+
+  /** One user with this many earlier sessions. */
+  longList: {
+    sizes: [5, 500],
+    prepare: (stateDir, earlier) => fill(stateDir, 1, earlier),
+    run: costsOfOneUser,
+  },
+
+  plainSessions: {
+    sizes: [10_000, 100_000],
+    prepare: (stateDir, users) => fill(stateDir, users, 0),
+    run: costsOfOneUser,
+  },
+
   cronJobsInAZone: {
     sizes: [500, 5000],
     async run(stateDir, count) {
@@ -111,15 +183,17 @@ const CASES = {
   },
 };
 
-if (process.argv[2] === "--one") {
-  const stateDir = mkdtempSync(join(tmpdir(), "hawser-bench-"));
-  console.log(JSON.stringify(await CASES[process.argv[3]].run(stateDir, Number(process.argv[4]))));
-  rmSync(stateDir, { recursive: true });
+if (process.argv[2] === "--step") {
+  const [step, name, stateDir, size] = process.argv.slice(3);
+  console.log(JSON.stringify((await CASES[name][step](stateDir, Number(size))) ?? {}));
 } else {
   for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES)) {
     for (const size of CASES[name].sizes) {
-      const figures = JSON.parse(execFileSync(process.execPath, [process.argv[1], "--one", name, size]));
-      console.log(JSON.stringify({ name, size, ...figures }));
+      const stateDir = mkdtempSync(join(tmpdir(), "hawser-bench-"));
+      const take = (step) => execFileSync(process.execPath, [process.argv[1], "--step", step, name, stateDir, size]);
+      if (CASES[name].prepare) take("prepare");
+      console.log(JSON.stringify({ name, size, ...JSON.parse(take("run")) }));
+      rmSync(stateDir, { recursive: true });
     }
   }
 }
