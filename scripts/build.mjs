@@ -7,7 +7,14 @@ import { build } from "esbuild";
 const { bin, exports } = JSON.parse(readFileSync("package.json", "utf8"));
 const PUBLIC = [...Object.values(bin), ...Object.values(exports)].filter((path) => path.endsWith(".js"));
 /** What the scripts, the benchmarks and the tests' child processes import besides. */
-const INTERNAL = ["config/schema", "gateway/runtime", "server/client", "store/files/lock/index", "store/open"];
+const INTERNAL = [
+  "config/schema",
+  "gateway/runtime",
+  "server/client",
+  "store/files/lock/index",
+  "store/open",
+  "testing/chat-user",
+];
 
 rmSync("dist", { recursive: true, force: true });
 await import("./build-page.mjs");

@@ -1,0 +1,62 @@
+// Times every feature at a usual size and at ten times it, and prints a JSON line for each feature, store and size (Linux only).
+//
+//   scripts/with-postgres.sh node bench/features.mjs [--sessions 2000] [--store files|postgres] [--only <regex>]
+//
+// The store always grows tenfold. A feature's `job` says what else does: nothing ("same"), its own input ("input"), or
+// the store that it must read whole ("store"). So `cpuRatio` should be near 1 for the first, and at most 10 for the others.
+// The gateway runs in this process. The platforms and the model are stand-ins; the stores, the API and the CLI are real.
+import { execFileSync } from "node:child_process";
+import { parseArgs } from "node:util";
+import { CHAT } from "./features/chat.mjs";
+import { CLI, STOPPED_CLI } from "./features/cli.mjs";
+import { HTTP } from "./features/http.mjs";
+import { LIBRARY } from "./features/library.mjs";
+import { measure, round } from "./features/measure.mjs";
+import { World } from "./features/world.mjs";
+
+const text = { type: "string" };
+const { values: options } = parseArgs({
+  options: { sessions: { ...text, default: "2000" }, store: text, only: { ...text, default: "" }, scale: text },
+});
+
+/** In this order, since the last ones stop the gateway and empty the store. */
+const FEATURES = Object.entries({ chat: CHAT, library: LIBRARY, http: HTTP, cli: CLI, "stopped cli": STOPPED_CLI })
+  .flatMap(([through, features]) =>
+    Object.entries(features).map(([name, feature]) => ({ name: `${through}: ${name}`, job: "same", ...feature })),
+  )
+  .filter(({ name }) => new RegExp(options.only).test(name));
+
+async function measureAll(store, scale) {
+  const world = new World(store, Number(options.sessions) * scale, scale);
+  try {
+    await world.fill();
+    for (const { name, job, ...feature } of FEATURES) {
+      if (feature.needsPostgres && store !== "postgres") continue;
+      const figures = await measure(world, feature).catch((error) => ({ error: error.message }));
+      console.log(JSON.stringify({ feature: name, store, scale, job, ...figures }));
+    }
+  } finally {
+    await world.close();
+  }
+}
+
+/** Each size gets a process of its own, so that neither inherits the other's compiled code or heap. */
+function inProcess(store, scale) {
+  const args = [...process.execArgv, ...process.argv.slice(1), "--store", store, "--scale", scale];
+  const output = execFileSync(process.execPath, args, { encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
+  return output.split("\n").filter(Boolean).map(JSON.parse);
+}
+
+if (options.scale) await measureAll(options.store, Number(options.scale));
+else {
+  const stores = options.store ? [options.store] : process.env.HAWSER_TEST_POSTGRES ? ["files", "postgres"] : ["files"];
+  for (const store of stores) {
+    const [usual, tenfold] = [inProcess(store, "1"), inProcess(store, "10")];
+    for (const [index, small] of usual.entries()) {
+      const large = tenfold[index];
+      console.log(JSON.stringify(small));
+      console.log(JSON.stringify({ ...large, cpuRatio: round(large.cpuMs / small.cpuMs) }));
+      if (small.error ?? large.error) process.exitCode = 1;
+    }
+  }
+}

@@ -1,0 +1,186 @@
+// What people do in a chat. Each run is by a new person, and its reply is checked.
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { scriptedModel } from "../../dist/src/testing/index.js";
+import { markdown, words } from "./texts.mjs";
+
+const PNG_START = Buffer.from("89504e470d0a1a0a0000000d494844520000040000000300", "hex");
+
+async function expectReply(user, text, expected, extras) {
+  assert.match(await user.says(text, extras), expected);
+}
+
+const says = (text, expected) => (_, user) => expectReply(user, text, expected);
+const command = (text, expected) => [text, { prepare: (world) => world.regular(), run: says(text, expected) }];
+
+/** The same command, from someone whose history is what grows. */
+const longCommand = (text, expected) => [
+  `${text}, long history`,
+  {
+    job: "input",
+    prepare: (world) => world.regular({ turns: 100 * world.scale, earlier: 5 * world.scale, earlierTurns: 10 }),
+    run: says(text, expected),
+  },
+];
+
+/** A turn whose input, or whose agent's work, grows. */
+const turn = (agentFor, expected = /Done/) => ({
+  job: "input",
+  prepare: (world) => world.user(world.newId(), { agent: agentFor(world.scale, world) }),
+  run: says("Go on.", expected),
+});
+
+const lookUp = (count, page) => ({ name: "lookUp", input: { words: count, page } });
+const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+
+/** Written at 400 characters a second, by the gateway's clock. */
+const streamed = (channel, language) => [
+  `streamed Markdown, ${language}, ${channel}`,
+  {
+    job: "input",
+    prepare(world) {
+      const text = `${markdown(4000 * world.scale, language)}Done`;
+      async function* agent() {
+        for (let at = 0; at < text.length; at += 20) {
+          yield text.slice(at, at + 20);
+          await world.clock.advance(50);
+        }
+      }
+      return world.user(world.newId(), { channel, agent });
+    },
+    run: says("Explain.", /Done/),
+  },
+];
+
+function attach(world, name, mimeType, data) {
+  const ref = world.newId();
+  world.channels.telegram.files.set(ref, data);
+  return { ref, name, mimeType, bytes: data.length };
+}
+
+const picture = (world, bytes) => attach(world, "a.png", "image/png", Buffer.concat([PNG_START, randomBytes(bytes)]));
+const reader = (world) => world.user(world.newId(), { agent: scriptedModel(() => "Done") });
+
+const withFile = (fileFor) => ({
+  job: "input",
+  prepare: (world) => ({ user: reader(world), attachments: [fileFor(world)] }),
+  run: (_, { user, attachments }) => expectReply(user, "What is this?", /Done/, { attachments }),
+});
+
+async function link(world, one) {
+  const other = world.user(world.newId(), { channel: "discord" });
+  const [offer] = /\/link \w{8}\b/.exec(await one.says("/link"));
+  await other.says(offer);
+  await one.says("/link confirm");
+  await expectReply(other, "/link confirm", /Linked/);
+  return one;
+}
+
+const linked = async (world) => link(world, await world.regular());
+
+export const CHAT = {
+  ...Object.fromEntries([
+    command("hello", /ok/),
+    command("/new", /new session/i),
+    command("/reset", /reset|new session|fresh/i),
+    command("/stop", /nothing/i),
+    command("/undo", /took back|taken back|undo/i),
+    command("/retry", /ok/),
+    command("/status", /small/),
+    command("/context detail", /history/i),
+    command("/sessions", /resume/),
+    command("/resume 2", /Resumed/),
+    command("/search zeppelin", /zeppelin|nothing/i),
+    command("/name Trip", /Trip/),
+    command("/export", /^/),
+    command("/compact", /summar|compact/i),
+    command("/model large", /large/),
+    command("/think low", /low/),
+    command("/usage on", /on|token/),
+    command("/language pt", /ortugu/),
+    command("/whoami", /telegram:/),
+    command("/help", /\/new/),
+    command("/start", /./),
+    longCommand("hello", /ok/),
+    longCommand("/status", /small/),
+    longCommand("/context detail", /history/i),
+    longCommand("/undo", /took back|taken back|undo/i),
+    longCommand("/sessions", /resume/),
+    longCommand("/search zeppelin", /zeppelin|nothing/i),
+    longCommand("/export", /^/),
+    longCommand("/compact", /summar|compact/i),
+    streamed("telegram", "english"),
+    streamed("telegram", "chinese"),
+    streamed("discord", "portuguese"),
+    streamed("slack", "chinese"),
+  ]),
+  "/activation": { prepare: (world) => world.user("owner").in(world.newId()), run: says("/activation always", /./) },
+  "/link": { prepare: (world) => world.regular(), run: link },
+  "/unlink": { prepare: linked, run: says("/unlink", /link/i) },
+  "/dock, a turn and /undock": {
+    prepare: linked,
+    async run(_, user) {
+      await expectReply(user, "/dock-discord", /Docked/);
+      await expectReply(user, "hello", /^$/);
+      await expectReply(user, "/undock", /./);
+    },
+  },
+  "/forget": {
+    async prepare(world) {
+      const user = await world.regular();
+      await user.says("/forget");
+      return user;
+    },
+    run: async (_, user) => assert.match(await user.presses(user.buttons[0]), /erased/i),
+  },
+  "a question for approval": { run: async (world) => assert.ok((await world.withOpenApproval()).buttons.length) },
+  "/approve": { prepare: (world) => world.withOpenApproval(), run: says("/approve", /Done/) },
+  "/deny": { prepare: (world) => world.withOpenApproval(), run: says("/deny", /Done/) },
+  "a button": {
+    async prepare(world) {
+      const buttons = times(10, (index) => ({ label: `Choice ${index}`, send: words(30) }));
+      const user = world.user(world.newId(), { agent: () => ({ text: "Done", buttons }) });
+      await user.says("Show me.");
+      return user;
+    },
+    run: async (_, user) => assert.match(await user.presses("Choice 3"), /Done/),
+  },
+  "tools, side by side": turn((scale) => scriptedModel([{ calls: times(5 * scale, (n) => lookUp(200, n)) }, "Done"])),
+  "tools, one after another": turn((scale) =>
+    scriptedModel([...times(2 * scale, (n) => ({ calls: [lookUp(200, n)] })), "Done"]),
+  ),
+  "a large tool result": turn((scale) => scriptedModel([{ calls: [lookUp(20_000 * scale, 0)] }, "Done"])),
+  steps: turn((scale) => async ({ step }) => {
+    for (let index = 0; index < 20 * scale; index++) await step(`step ${index}`, () => words(50));
+    return "Done";
+  }),
+  state: turn((scale) => ({ state }) => {
+    for (const { cart } of [state.session, state.person]) cart.push(...times(100 * scale, () => words(5)));
+    return "Done";
+  }),
+  "a long Markdown answer": turn((scale) => {
+    const text = `${markdown(20_000 * scale, "portuguese")}Done`;
+    return () => text;
+  }),
+  "a file in the answer": turn((scale) => {
+    const files = [{ name: "report.pdf", mimeType: "application/pdf", data: randomBytes(800_000 * scale) }];
+    return () => ({ text: "Done", files });
+  }),
+  "a long message": {
+    job: "input",
+    prepare: (world) => ({ user: reader(world), text: words(4000 * world.scale, "chinese") }),
+    run: (_, { user, text }) => expectReply(user, text, /Done/),
+  },
+  "a text file": withFile((world) => attach(world, "a.txt", "text/plain", Buffer.from(words(5000 * world.scale)))),
+  "a picture": withFile((world) => picture(world, 400_000 * world.scale)),
+  "a turn after pictures": {
+    job: "input",
+    async prepare(world) {
+      const user = reader(world);
+      for (let count = 0; count < 2 * world.scale; count++)
+        await user.says("Look.", { attachments: [picture(world, 200_000)] });
+      return user;
+    },
+    run: says("Which is best?", /Done/),
+  },
+};

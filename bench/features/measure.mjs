@@ -1,0 +1,88 @@
+// What one feature costs: time, CPU, work asked of the store, and how long it keeps another person waiting.
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { quantile } from "../end-to-end.mjs";
+
+const MOST_RUNS = 7;
+const ENOUGH_MS = 250;
+const BYSTANDER_REST_MS = 20;
+
+export const round = (number) => Math.round(number * 10) / 10;
+
+const read = (path) => readFileSync(path, "utf8");
+
+/** Of the children that have ended. */
+function endedChildrenCpuMs(pid) {
+  const [user, system] = read(`/proc/${pid}/stat`).split(") ").pop().split(" ").slice(13, 15);
+  return (Number(user) + Number(system)) * 10;
+}
+
+function databaseCpuMs() {
+  const pid = parseInt(read(join(dirname(process.env.HAWSER_TEST_POSTGRES_RUN), "data/postmaster.pid")));
+  let ms = endedChildrenCpuMs(pid);
+  for (const child of read(`/proc/${pid}/task/${pid}/children`).split(" ").filter(Boolean)) {
+    try {
+      ms += parseInt(read(`/proc/${child}/schedstat`)) / 1e6;
+    } catch {
+      // It ended meanwhile.
+    }
+  }
+  return ms;
+}
+
+function counters({ url, work }) {
+  const { user, system } = process.cpuUsage();
+  const cpuMs = (user + system) / 1000 + endedChildrenCpuMs("self") + (url ? databaseCpuMs() : 0);
+  return { ms: performance.now(), cpuMs, ...work };
+}
+
+async function costOf(world, run) {
+  const before = counters(world);
+  await run();
+  return Object.fromEntries(Object.entries(counters(world)).map(([name, value]) => [name, value - before[name]]));
+}
+
+/** Each turn is timed from when it was due, so a blocked event loop counts too. */
+async function slowestTurnWhile(world, work) {
+  let [slowest, isOver] = [0, false];
+  const end = () => (isOver = true);
+  work.then(end, end);
+  while (!isOver) {
+    const due = performance.now() + BYSTANDER_REST_MS;
+    await sleep(BYSTANDER_REST_MS);
+    await world.bystander.asks("hello");
+    slowest = Math.max(slowest, performance.now() - due);
+  }
+  return round(slowest);
+}
+
+/**
+ * `prepare` is not timed, and gives `run` its second argument. The first run loads the feature's code, and has another
+ * person chatting beside it. The other figures are medians of the later runs, or the first's if it runs only `once`.
+ */
+export async function measure(world, { prepare, run, once, isStopped }) {
+  await (isStopped ? world.stop() : world.start());
+  const prepared = async () => {
+    world.forgetMessages();
+    const input = await prepare?.(world);
+    return () => run(world, input);
+  };
+  const firstRun = costOf(world, await prepared());
+  const otherTurnMs = isStopped ? undefined : await slowestTurnWhile(world, firstRun);
+  const first = await firstRun;
+  const costs = once ? [first] : [];
+  const deadline = performance.now() + ENOUGH_MS;
+  while (costs.length === 0 || (!once && costs.length < MOST_RUNS && performance.now() < deadline))
+    costs.push(await costOf(world, await prepared()));
+  const median = (name) => [
+    name,
+    round(
+      quantile(
+        costs.map((cost) => cost[name]),
+        0.5,
+      ),
+    ),
+  ];
+  return { ...Object.fromEntries(Object.keys(first).map(median)), firstMs: round(first.ms), otherTurnMs };
+}
