@@ -17,20 +17,29 @@ Use this page to look up a setting. \`hawser init\` writes a first config for yo
 }
 \`\`\`
 
-\`hawser start\` reads \`~/.hawser/hawser.json5\`, or the file named by \`--config\` or \`HAWSER_CONFIG\`. \`createGateway\` takes the
-same keys as \`config\`. Every key is optional unless marked. A wrong or unknown key stops the start with its path and
-what is expected there.
+\`hawser start\` reads \`~/.hawser/hawser.json5\`. To use another file, give \`--config\` or set \`HAWSER_CONFIG\`. In code,
+pass the same keys as \`createGateway({ config })\`. A key is optional unless it says "Required". If a key is wrong or
+unknown, Hawser does not start, and tells you which key it is and what it expects.
 
-The file is JSON5, up to 1 MiB. In it, \`\${NAME}\` is replaced from the environment, and \`$\${NAME}\` stays as \`\${NAME}\`.
-Numbers and booleans may be quoted, so \`port: "\${PORT}"\` works. A choice such as \`daily\` may have capitals, and one item
-may stand for a list. Durations look like \`45s\`, \`1h30m\`, \`1.5d\` or \`5 minutes\`. For completion in an editor, point
-\`$schema\` at the package's \`config.schema.json\`.
+## Writing the file
 
-People and rooms are named by id, which \`/whoami\` shows. Quote Discord's ids, which are too large for a JSON number.
-\`tg:42\`, \`user:42\` and a pasted mention such as \`<@42>\` are understood. A user name, a room's name or a link can never
-match, so it is refused: \`@name\` when the config is read, and a bare name when a bot of that platform connects.
+The file is [JSON5](https://json5.org): JSON that may have comments, and keys without quotes. It may be up to 1 MiB.
 
-\`npm run docs:config\` makes this page from the schema.
+| To give | Write |
+|---|---|
+| An environment variable | \`"\${NAME}"\`. For the text \`\${NAME}\` itself, write \`"$\${NAME}"\` |
+| A number, \`true\` or \`false\` | With or without quotes, so \`port: "\${PORT}"\` works |
+| A choice | \`"daily"\` or \`"Daily"\` |
+| A list of one item | \`["telegram:123"]\`, or just \`"telegram:123"\` |
+| A length of time | \`"45s"\`, \`"1h30m"\`, \`"1.5d"\` or \`"5 minutes"\` |
+| A person or a room | The id that \`/whoami\` shows. \`"tg:42"\`, \`"user:42"\` and a pasted mention such as \`"<@42>"\` work too |
+| A Discord id | Always in quotes, because it is too large for a JSON number |
+
+Do not write a user name, a room's name or a link in place of an id. It could never match, so Hawser refuses it. It refuses
+\`@name\` when it reads the config, and a name without \`@\` when that platform's bot connects.
+
+In the tables, \`*\` is a name that you choose, and \`[]\` is an item of a list. \`npm run docs:config\` makes this page from
+the schema.
 `;
 
 function typeOf(node) {
@@ -62,7 +71,58 @@ function rowsOf(node, path, isRequired) {
   return [`| \`${path}\` | ${typeOf(node)} | ${about} |`, ...children];
 }
 
-const table = (title, rows) => `\n## ${title}\n\n| Key | Type | |\n|---|---|---|\n${rows.join("\n")}\n`;
+/** What each section is for, and an example of it. */
+const SECTIONS = {
+  commands: [
+    "To choose which [commands](commands.md) exist, and who may use them:",
+    '{ enabled: ["new", "model", "help"], allow: { model: "owner" } }',
+  ],
+  session: [
+    "To choose who shares a [session](sessions.md), and when it starts again:",
+    '{ timezone: "Europe/Lisbon", reset: { mode: "idle", idleMinutes: 120 } }',
+  ],
+  channels: [
+    "To connect a bot, and say [who may use it](access.md). The keys under `channels.*` work for every channel:",
+    '{ telegram: { botToken: "${TELEGRAM_BOT_TOKEN}", allowFrom: ["222"], groups: { "-1005": {} } } }',
+  ],
+  models: [
+    "To add a server that runs [models](models.md). This one gives you the model `local/qwen3`:",
+    '{ providers: { local: { baseUrl: "http://127.0.0.1:8000/v1", models: [{ id: "qwen3" }] } } }',
+  ],
+  agents: [
+    "To choose the model that answers, and its limits:",
+    '{ defaults: { model: "anthropic/claude-sonnet-5", timeoutSeconds: 120 } }',
+  ],
+  mcp: [
+    "To give the agent the tools of an [MCP server](mcp.md):",
+    '{ servers: { shop: { url: "https://shop.example/mcp" } } }',
+  ],
+  cron: [
+    "To run the agent [at fixed times](background.md#cron-a-daily-digest):",
+    '{ jobs: [{ id: "digest", schedule: "0 9 * * 1-5", message: "Write my digest.", to: "telegram:123" }] }',
+  ],
+  hooks: [
+    "To let another service start the agent with a [webhook](background.md#webhooks):",
+    '{ token: "${HOOKS_TOKEN}", routes: { orders: { message: "Summarise this order." } } }',
+  ],
+  gateway: ["To choose the ports that Hawser listens on:", "{ port: 8080, apiPort: 18791 }"],
+  store: ["To save data in a database instead of files:", '{ url: "postgres://hawser@db.example/hawser" }'],
+};
+
+function openingOf(key) {
+  const [purpose, example] = SECTIONS[key];
+  return `${purpose}\n\n\`\`\`json5\n${key}: ${example},\n\`\`\`\n\n`;
+}
+
+/** A key that every channel has is listed once, under `channels.*`. */
+const withoutRepeats = (rows) =>
+  rows.filter((row) => {
+    const general = row.replace(/`channels\.\w+/, "`channels.*");
+    return general === row || !rows.includes(general);
+  });
+
+const table = (title, rows, opening = "") =>
+  `\n## ${title}\n\n${opening}| Key | Type | Meaning |\n|---|---|---|\n${withoutRepeats(rows).join("\n")}\n`;
 const [sections, plain] = [true, false].map((wanted) =>
   Object.entries(schema.properties).filter(([, node]) => Boolean(node.properties) === wanted),
 );
@@ -72,7 +132,7 @@ const page = [
     "Top level",
     plain.flatMap(([key, node]) => rowsOf(node, key)),
   ),
-  ...sections.map(([key, node]) => table(key, rowsOf(node, key))),
+  ...sections.map(([key, node]) => table(key, rowsOf(node, key), openingOf(key))),
 ].join("");
 
 for (const [path, text] of Object.entries({

@@ -15,12 +15,14 @@ export const commandsSchema = z.strictObject({
   enabled: z
     .array(name)
     .optional()
-    .describe("The only commands, your own included. The rest leave the menus and are ordinary text. Default: all."),
+    .describe(
+      "The commands to turn on, including your own. The others are not in the menus, and count as ordinary text. Default: all.",
+    ),
   prefixes: z
     .array(prefix)
     .min(1)
     .default(["/", "!"])
-    .describe("What a command begins with. Default `/` and `!`. Without `/` there is no native menu."),
+    .describe("What a command begins with. Default `/` and `!`. Without `/`, the chat app shows no command menu."),
   allow: z
     .record(
       name,
@@ -30,5 +32,7 @@ export const commandsSchema = z.strictObject({
       ),
     )
     .default({})
-    .describe("Who may use a command, by its name: `owner`, `admitted`, `anyone`, or a list of `channel:id`."),
+    .describe(
+      'Who may use each command: `{ model: "owner" }`. A value is `"owner"`, `"admitted"`, `"anyone"` or a list such as `["telegram:123"]`.',
+    ),
 });

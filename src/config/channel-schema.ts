@@ -10,12 +10,18 @@ const policyOn = (channel: string) => ({
   dmPolicy: z
     .enum(["pairing", "allowlist", "open", "disabled"])
     .optional()
-    .describe("Who may send DMs, besides the owner and `allowFrom`. Default `pairing`."),
-  allowFrom: usersOn(channel).optional().describe('User ids that are always in; `["*"]` admits every DM.'),
+    .describe(
+      "What happens when a stranger sends a direct message. `pairing` (default) gives them a code for you to approve. `open` answers them. The other two do not.",
+    ),
+  allowFrom: usersOn(channel)
+    .optional()
+    .describe('The ids of people who may always use the bot. `["*"]` lets everyone send direct messages.'),
   groupPolicy: z
     .enum(["allowlist", "open", "disabled"])
     .optional()
-    .describe("Who is answered in rooms. Default `allowlist`: admitted people anywhere, and everyone in `groups`."),
+    .describe(
+      "Who is answered in rooms. `allowlist` (default) answers listed or paired people in any room, and everyone in the rooms in `groups`. `open` answers everyone, and `disabled` nobody.",
+    ),
   groups: z
     .record(
       z.string().transform(idOn(channel, "room")),
@@ -23,31 +29,43 @@ const policyOn = (channel: string) => ({
         enabled: z
           .boolean()
           .optional()
-          .describe("`false` answers nobody in the room, not even the owner. `true` lists it, as `{}` does."),
-        requireMention: z.boolean().optional().describe("`false` answers every message in the room. Default `true`."),
+          .describe(
+            "With `false`, nobody in the room is answered, not even the owner. `true` is the same as an empty entry.",
+          ),
+        requireMention: z
+          .boolean()
+          .optional()
+          .describe("With `false`, the bot answers every message in the room, also without a mention. Default `true`."),
         allowFrom: usersOn(channel)
           .optional()
-          .describe('Answer only these user ids in the room, and the owner. `["*"]` is everyone.'),
+          .describe('In this room, answer only the people with these ids, and the owner. `["*"]` means everyone.'),
         historyLimit: z
           .int()
           .min(0)
           .max(200)
           .optional()
-          .describe("How many of the room's latest messages a mention brings along. Default 20; 0 is none."),
-        systemPrompt: z.string().optional().describe("Added to the system prompt in this room."),
+          .describe(
+            "How many of the room's latest messages the model gets when the bot is mentioned, from 0 to 200. Default `20`.",
+          ),
+        systemPrompt: z.string().optional().describe("Text to add to the system prompt in this room."),
         scope: z
           .enum(["room", "sender"])
           .optional()
-          .describe("`sender` gives each member a session of their own. Default `room`: all share one."),
+          .describe("With `room` (default), all members share one session. With `sender`, each has their own."),
       }),
     )
     .optional()
     .describe(
-      "Rooms, by chat id or `*`. An entry that is empty or has `requireMention` admits everyone there. The keys after `allowFrom` admit nobody.",
+      "[Settings for rooms](access.md#rooms). Each key is a room's id, or `*` for all rooms. An entry that is empty, or has `requireMention`, lets in everyone in that room. `historyLimit`, `systemPrompt` and `scope` do not let anyone in.",
     ),
   streaming: z
     .strictObject({
-      mode: z.enum(["partial", "off"]).optional().describe("`partial` (default) shows a slow reply as it is written."),
+      mode: z
+        .enum(["partial", "off"])
+        .optional()
+        .describe(
+          "`partial` (default) shows a slow answer while it is being written. `off` waits for the whole answer.",
+        ),
     })
     .optional(),
 });
@@ -61,8 +79,8 @@ export const optionsSchemaOn = (channel: string) =>
 export const channelOptionsSchema = optionsSchemaOn("");
 
 const connectionTo = (channel: string) => ({
-  enabled: z.boolean().optional().describe("`false` leaves this bot out."),
-  apiRoot: httpUrl.optional().describe("The platform's API address, for a proxy or a stand-in."),
+  enabled: z.boolean().optional().describe("With `false`, this bot is not started."),
+  apiRoot: httpUrl.optional().describe("Another address for the platform's API, such as a proxy or a test server."),
   ...policyOn(channel),
 });
 
@@ -76,11 +94,13 @@ const telegram = z.strictObject({
   webhook: z
     .strictObject({
       url: httpUrl.describe("The public address that Telegram posts to."),
-      secret: secret.describe("Telegram sends it with each update."),
+      secret: secret.describe(
+        "A password that you choose. Telegram sends it with each request, to prove who is calling.",
+      ),
       ...listener,
     })
     .optional()
-    .describe("Receive by webhook instead of polling."),
+    .describe("Let Telegram send messages to your server. Without this, the bot asks Telegram for them."),
   ...connectionTo("telegram"),
 });
 
@@ -89,20 +109,27 @@ const discord = z.strictObject({
   messageContent: z
     .boolean()
     .optional()
-    .describe("Ask for the privileged Message Content intent, to read room messages that do not mention the bot."),
+    .describe(
+      "With `true`, the bot also reads room messages that do not mention it. First turn on the Message Content intent in Discord's developer portal.",
+    ),
   ...connectionTo("discord"),
 });
 
 const slack = z.strictObject({
-  botToken: secret.optional().describe("The `xoxb-` token."),
-  appToken: secret.optional().describe("The `xapp-` token, for Socket Mode."),
-  signingSecret: secret.optional().describe("Verifies events that arrive over HTTP."),
-  http: z.strictObject(listener).optional().describe("Receive over signed HTTP instead of Socket Mode."),
+  botToken: secret.optional().describe("The bot's token, which begins with `xoxb-`."),
+  appToken: secret.optional().describe("The app's token, which begins with `xapp-`. Socket Mode needs it."),
+  signingSecret: secret
+    .optional()
+    .describe("The app's signing secret. With `http`, it proves that a request comes from Slack."),
+  http: z
+    .strictObject(listener)
+    .optional()
+    .describe("Let Slack send messages to your server, instead of using Socket Mode."),
   ...connectionTo("slack"),
 });
 
 const accounts =
-  "More bots on this platform, by a name of your choice. Each takes the keys above and inherits the policies.";
+  "More bots on this platform, each under a name that you choose. Each takes the platform's keys, and inherits the access settings that it does not set.";
 
 const builtInChannels = z.object({
   telegram: telegram.extend({ accounts: z.record(name, telegram).optional().describe(accounts) }).optional(),

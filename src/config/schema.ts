@@ -20,44 +20,74 @@ const resetRule = z.strictObject({
   mode: z
     .enum(["daily", "idle", "none"])
     .optional()
-    .describe("`daily` (default); `idle` turns daily off; `none` turns both off."),
-  atHour: z.int().min(0).max(23).optional().describe("The local hour of the daily reset. Default 4."),
-  idleMinutes: z.number().positive().optional().describe("Reset after this long without a message."),
+    .describe(
+      "`daily` (default) resets every day, and also after `idleMinutes` if you set it. `idle` resets only after `idleMinutes`. `none` never resets.",
+    ),
+  atHour: z
+    .int()
+    .min(0)
+    .max(23)
+    .optional()
+    .describe("The hour of the daily reset, from 0 to 23, in `session.timezone`. Default `4`."),
+  idleMinutes: z.number().positive().optional().describe("Reset the session after this many minutes with no message."),
 });
 
 const session = z.strictObject({
   dmScope: z
     .enum(["main", "per-peer", "per-channel-peer", "per-account-channel-peer"])
     .optional()
-    .describe("Which DMs share a session. Unset: the owner's share `main`, and everyone else has their own."),
-  mainKey: name.default("main").describe("The last part of the main session's key."),
-  timezone: timeZone.optional().describe("For daily resets, cron and active hours. Default: the host's."),
+    .describe(
+      "Which direct messages [share a session](sessions.md#keys). By default, the owner has one session for all channels, and everyone else has their own.",
+    ),
+  mainKey: name.default("main").describe("The name of the owner's session. It is the last part of that session's key."),
+  timezone: timeZone
+    .optional()
+    .describe(
+      "The time zone for daily resets, cron jobs and heartbeats, such as `Europe/Lisbon`. Default: this computer's.",
+    ),
   queue: z
     .enum(["followup", "collect"])
     .default("followup")
-    .describe("What one sender writes while a turn runs: `followup` answers each message, `collect` all in one turn."),
+    .describe(
+      "What to do when someone sends more messages while the bot is answering. `followup` answers them one by one. `collect` answers them together.",
+    ),
   identityLinks: z
     .record(z.string().trim().min(1), z.array(person))
     .default({})
-    .describe("Accounts that are one person, by a name for them."),
-  reset: resetRule.optional().describe("When a session goes stale."),
+    .describe(
+      'Accounts that belong to one person, under a name that you choose: `{ ann: ["telegram:1", "discord:2"] }`.',
+    ),
+  reset: resetRule
+    .optional()
+    .describe("When a conversation [starts again by itself](sessions.md#resets), with an empty history."),
   resetByType: z
     .strictObject({ direct: resetRule.optional(), group: resetRule.optional(), thread: resetRule.optional() })
     .optional()
-    .describe("For `direct`, `group` or `thread` sessions: overrides `reset` field by field."),
+    .describe(
+      'Other reset rules for `direct`, `group` or `thread` sessions: `{ thread: { mode: "none" } }`. A key that you leave out comes from `reset`.',
+    ),
   resetByChannel: z
     .record(channelName, resetRule)
     .optional()
-    .describe("By channel name: a rule that replaces `reset` and `resetByType`."),
+    .describe(
+      'Other reset rules for one channel: `{ slack: { mode: "none" } }`. That channel then ignores `reset` and `resetByType`.',
+    ),
   maintenance: z
     .strictObject({
-      mode: z.enum(["warn", "enforce"]).default("warn").describe("`warn` only reports; `enforce` removes."),
-      pruneAfter: durationOrDays.default("30d").describe("Rows untouched for longer are stale. A number is days."),
-      maxEntries: z.int().positive().default(500).describe("The most rows to keep."),
+      mode: z
+        .enum(["warn", "enforce"])
+        .default("warn")
+        .describe("`enforce` [removes old sessions](maintenance.md). `warn` only logs what `enforce` would remove."),
+      pruneAfter: durationOrDays
+        .default("30d")
+        .describe("Remove a session that has not been used for this long. A number means days."),
+      maxEntries: z.int().positive().default(500).describe("How many sessions to keep at most."),
       resetArchiveRetention: z
         .union([durationOrDays, z.literal(false)])
         .optional()
-        .describe("How long archives are kept under `enforce`. Default `pruneAfter`; `false` keeps them."),
+        .describe(
+          "How long `enforce` keeps the transcript of a session that has ended. `false` keeps it for ever. Default: the same as `pruneAfter`.",
+        ),
     })
     .prefault({}),
 });
@@ -66,25 +96,37 @@ const provider = z.strictObject({
   api: z
     .enum(["openai-completions", "openai-responses", "anthropic-messages"])
     .optional()
-    .describe("The protocol. Default: the provider's own for `openai` and `anthropic`, else `openai-completions`."),
-  baseUrl: httpUrl.optional().describe("Needed except for the [known providers](models.md#providers)."),
-  apiKey: secret.optional().describe("Default for a known provider: its usual variable, such as `OPENAI_API_KEY`."),
+    .describe(
+      "Which API the server offers. `openai` and `anthropic` use their own. For the others the default is `openai-completions`.",
+    ),
+  baseUrl: httpUrl
+    .optional()
+    .describe(
+      "The server's address, such as `http://127.0.0.1:8000/v1`. The [known providers](models.md#providers) need none.",
+    ),
+  apiKey: secret
+    .optional()
+    .describe(
+      "Your API key. By default, a known provider uses its usual environment variable, such as `OPENAI_API_KEY`.",
+    ),
   models: z
     .array(
       z.strictObject({
         id: z.string().min(1).describe("The provider's name for the model."),
-        name: z.string().optional().describe("For your own reference. Chats show `provider/id`."),
+        name: z.string().optional().describe("A note for yourself. Chats show `provider/id`, not this name."),
         contextWindow: z
           .int()
           .min(256)
           .optional()
-          .describe("In tokens. Default: the known window of a Claude, GPT or Gemini model, else 128,000."),
+          .describe(
+            "How many tokens the model can read in one request. Hawser knows this for Claude, GPT and Gemini. For other models the default is 128,000.",
+          ),
         maxTokens: z.int().positive().optional().describe("The longest answer, in tokens."),
         input: z
           .array(z.enum(["text", "image", "pdf"]))
           .optional()
           .describe(
-            "What it reads. Default: text, with images for `google`, and images and PDFs for `openai` and `anthropic`.",
+            "What the model can read. By default, `openai` and `anthropic` read all three, `google` reads text and images, and the others read text.",
           ),
       }),
     )
@@ -96,39 +138,50 @@ const cliBackend = z.strictObject({
     .string()
     .min(1)
     .optional()
-    .describe("The program, run with no shell. `claude-cli` and `codex-cli` have presets."),
+    .describe("The program to run. No shell is used. The backends `claude-cli` and `codex-cli` need no settings."),
   args: z.array(z.string()).optional().describe("Arguments for a new conversation."),
   resumeArgs: z
     .array(z.string())
     .optional()
-    .describe("Arguments for a later turn; `{sessionId}` is the id last returned."),
-  input: z.enum(["stdin", "arg"]).optional().describe("How the prompt is passed. Default `stdin`."),
-  output: z.enum(["json", "jsonl", "text"]).optional().describe("How the answer is printed. Default `json`."),
+    .describe("Arguments to continue a conversation. `{sessionId}` becomes the id that the program last printed."),
+  input: z
+    .enum(["stdin", "arg"])
+    .optional()
+    .describe("Whether the program gets the prompt on standard input, or as its last argument. Default `stdin`."),
+  output: z
+    .enum(["json", "jsonl", "text"])
+    .optional()
+    .describe("The format in which the program prints its answer. Default `json`."),
   sessionIdFields: z
     .array(z.string())
     .optional()
-    .describe("Output fields that may hold the resume id. Default `session_id`."),
-  modelArg: z.string().optional().describe("The flag that takes the model's id."),
+    .describe("The fields of the program's output in which to look for the conversation's id. Default `session_id`."),
+  modelArg: z.string().optional().describe("The flag that tells the program which model to use, such as `--model`."),
   usage: z
     .enum(["turn", "conversation"])
     .optional()
-    .describe("What the token figures that it prints cover. Default `turn`."),
+    .describe(
+      "Whether the program's token counts are for one turn, or for the whole conversation so far. Default `turn`.",
+    ),
   keepEnv: z
     .array(z.string())
     .optional()
-    .describe("Environment variables that it needs, although they hold one of the gateway's secrets."),
+    .describe(
+      "The program does not get environment variables that hold Hawser's secrets. List here those that it needs.",
+    ),
   allow: z
     .enum(["owner", "anyone"])
     .optional()
-    .describe("Whose turns may run it. Default `owner`: it can act on this machine."),
+    .describe("Who may use the program. The default is `owner`, because the program can act on this computer."),
 });
 
 const clockTime = z.string().regex(/^(([01]?\d|2[0-3]):[0-5]\d|24:00)$/, 'expected a time such as "08:00"');
 const taskRecipient = recipient
   .optional()
-  .describe("Who gets the output, as `channel:id`. Default: the owner's first id.");
+  .describe("Who gets the answer, such as `telegram:123`. Default: the first id in `owner`.");
+const taskTimeZone = timeZone.optional().describe("The time zone. Default: `session.timezone`.");
 const modelName = z.string().trim().min(1);
-const taskModel = modelName.optional().describe("The model to run it on.");
+const taskModel = modelName.optional().describe("The model to use instead of the default one.");
 
 const agentDefaults = z.strictObject({
   model: z
@@ -136,70 +189,101 @@ const agentDefaults = z.strictObject({
       modelName,
       z.strictObject({
         primary: modelName.describe("The default model, as `provider/id`."),
-        fallbacks: z.array(modelName).optional().describe("Tried in order when a model fails."),
+        fallbacks: z.array(modelName).optional().describe("Other models to try, in this order, when a model fails."),
       }),
     ])
     .optional()
-    .describe("`provider/id`, or an object. Default: by the provider key in the environment, else an offline echo."),
+    .describe(
+      "The model that answers, as `provider/id`. To add fallbacks, write an object. By default, Hawser chooses by the API key in the environment. With no key, the bot only repeats each message.",
+    ),
   models: z
     .record(z.string(), z.strictObject({ alias: name.optional().describe("A short name for `/new` and `/model`.") }))
     .default({})
-    .describe("More models that people may choose, by `provider/id`."),
+    .describe("More models that people may choose with `/model`. Each key is a `provider/id`."),
   transcription: z
     .string()
     .regex(/^[^/\s]+\/\S+$/, 'expected "provider/id", such as "openai/whisper-1"')
     .optional()
-    .describe("The model that turns voice notes into text, as `provider/id`. Default: none, and they are refused."),
+    .describe(
+      "The model that turns voice notes into text, such as `openai/whisper-1`. Without it, voice notes are refused.",
+    ),
   workspace: z
     .string()
     .optional()
-    .describe("The folder with `AGENTS.md` and the other prompt files. Default `<state>/workspace`."),
+    .describe(
+      "The folder with `AGENTS.md` and the other files of the system prompt. Default: `workspace` in the state folder.",
+    ),
   timeoutSeconds: z
     .number()
     .positive()
     .default(300)
-    .describe("How long one model, or a host's agent, may take over a turn."),
-  maxConcurrent: z.int().positive().default(256).describe("Turns that run at once; the rest wait."),
+    .describe("How many seconds one model, or your own agent, has to answer a message."),
+  maxConcurrent: z
+    .int()
+    .positive()
+    .default(256)
+    .describe("How many messages are answered at the same time. The others wait."),
   heartbeat: z
     .strictObject({
-      every: duration.describe('The interval; `"0m"` turns it off.'),
+      every: duration.describe('How often it runs, such as `"30m"`. `"0m"` turns it off.'),
       prompt: z.string().optional().describe("What the agent is asked."),
       model: taskModel,
       to: taskRecipient,
       activeHours: z
-        .strictObject({ start: clockTime, end: clockTime, timezone: timeZone.optional() })
+        .strictObject({
+          start: clockTime.describe("A time such as `08:00`."),
+          end: clockTime.describe("A time such as `22:00`."),
+          timezone: taskTimeZone,
+        })
         .optional()
-        .describe("Beat only between these local times."),
+        .describe("Run only between these two times of day."),
     })
     .optional()
-    .describe("A periodic turn in the main session. Off by default."),
+    .describe(
+      "[Regularly asks the agent](background.md#heartbeat) whether anything needs the owner's attention. Off by default.",
+    ),
   cliBackends: z
     .record(name, cliBackend)
     .default({})
-    .describe("Programs that act as a provider and own their history."),
+    .describe(
+      "[Programs that answer in place of a model](cli-backends.md), such as Claude Code. Each keeps its own history.",
+    ),
 });
 
 export const cronJobSchema = z.strictObject({
-  id: name.describe("Names the job and its session."),
-  schedule: z.string().describe("A cron expression; seconds are optional."),
-  message: z.string().min(1).describe("The prompt."),
+  id: name.describe("A name for the job. Its session has this name too."),
+  schedule: z
+    .string()
+    .describe(
+      "When it runs, as a cron expression. `0 9 * * 1-5` is 9:00 from Monday to Friday. For seconds, put a sixth field first.",
+    ),
+  message: z.string().min(1).describe("What the agent is asked."),
   to: taskRecipient,
-  timezone: timeZone.optional().describe("Default `session.timezone`."),
+  timezone: taskTimeZone,
   model: taskModel,
 });
 
 const hookRoute = z.strictObject({
-  message: z.string().min(1).describe("The instruction put before the payload."),
-  secret: secret.optional().describe("Accept a GitHub-style HMAC signature instead of the token."),
+  message: z.string().min(1).describe("What the agent should do with the request's body, which follows this text."),
+  secret: secret
+    .optional()
+    .describe("With a secret, a request needs an HMAC signature, as GitHub sends it, instead of `hooks.token`."),
   to: taskRecipient,
   model: taskModel,
-  deliver: z.boolean().default(true).describe("`false` only records the answer."),
+  deliver: z.boolean().default(true).describe("With `false`, the answer is saved, but not sent to a chat."),
 });
 
 export const configSchema = z.strictObject({
-  $schema: z.string().optional().describe("For editors."),
-  agentId: name.default("main").describe("Names the agent in keys and folders."),
-  owner: z.array(person).default([]).describe("The ids of one person, not a list of admins."),
+  $schema: z.string().optional().describe("The path of `config.schema.json`, so that your editor can suggest keys."),
+  agentId: name
+    .default("main")
+    .describe("The agent's name. It is a part of each session's key, and of the path to the saved data."),
+  owner: z
+    .array(person)
+    .default([])
+    .describe(
+      'Your own accounts, such as `["telegram:123"]`. They share one conversation, so never list a second person.',
+    ),
   ...languageFields,
   commands: commandsSchema.prefault({}),
   session: session.prefault({}),
@@ -210,23 +294,38 @@ export const configSchema = z.strictObject({
   plugins: z
     .array(z.string().trim().min(1))
     .default([])
-    .describe("Files whose default export `hawser start` calls with the gateway. Relative to the config file."),
+    .describe(
+      "[Files with your own code](plugins.md), for `hawser start` to load. A path starts from the config file's folder.",
+    ),
   approvals: z
     .record(z.string().min(1), recipient)
     .default({})
-    .describe('By tool name, or `"*"`: the person or room that approves its calls. Default: whoever caused the call.'),
+    .describe(
+      'Who must [approve](approvals.md) the calls of a tool: `{ refund: "telegram:123" }`. The key `"*"` means all other tools. Default: the person who caused the call.',
+    ),
   cron: z.strictObject({ jobs: z.array(cronJobSchema).default([]) }).prefault({}),
   hooks: z
     .strictObject({
-      token: secret.optional().describe("The bearer token. Without it only routes with a `secret` are open."),
-      routes: z.record(name, hookRoute).default({}).describe("Each is served at `POST /hooks/<name>`."),
+      token: secret
+        .optional()
+        .describe(
+          "The token that a caller sends as `Authorization: Bearer <token>`. Without it, only routes that have a `secret` work.",
+        ),
+      routes: z
+        .record(name, hookRoute)
+        .default({})
+        .describe("Your own webhooks, by name. Each one has the address `POST /hooks/<name>`."),
     })
     .prefault({}),
   gateway: z
     .strictObject({
-      port: port.default(18_790).describe("The webhook listener's port."),
-      host: z.string().default("127.0.0.1").describe("The webhook listener's address."),
-      apiPort: port.default(0).describe("The loopback port of the local API, page and metrics. 0 picks a free one."),
+      port: port.default(18_790).describe("The port on which `hooks` are received."),
+      host: z.string().default("127.0.0.1").describe("The address on which `hooks` are received."),
+      apiPort: port
+        .default(0)
+        .describe(
+          "The port of [the page, the local API and the metrics](page.md). Only this computer can reach it. 0 picks a free port.",
+        ),
     })
     .prefault({}),
   store: z
@@ -235,7 +334,7 @@ export const configSchema = z.strictObject({
         .string()
         .regex(/^postgres(ql)?:\/\//, "expected a postgres:// address")
         .optional()
-        .describe("A PostgreSQL address. Absent: files."),
+        .describe("The address of a [PostgreSQL](postgres.md) database. Without it, data is saved in files."),
     })
     .default({}),
 });

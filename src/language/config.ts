@@ -10,11 +10,13 @@ const tag = z
 export const languageFields = {
   language: tag
     .default("en")
-    .describe("The [language](languages.md) for people whose app and `/language` name none that Hawser has."),
+    .describe(
+      "The [language](languages.md) to use when a person has chosen none, and Hawser does not have the language of their app. Default `en`.",
+    ),
   messages: z
     .record(tag, z.record(z.string(), z.string().min(1)))
     .default({})
-    .describe("Your own wording, or a new language: by language tag, then by message key."),
+    .describe('Your own words for the built-in replies, or a new language: `{ pt: { "commands.greeting": "Olá!" } }`.'),
 };
 
 export function languageFaults({ language, messages }: { language: string; messages: object }): string[] {

@@ -5,19 +5,37 @@ const word = z.union([z.string(), z.number(), z.boolean()], "expected text").tra
 
 const server = z
   .strictObject({
-    command: z.string().trim().min(1).optional().describe("A program to run, with no shell. Give this or `url`."),
-    args: z.array(word).optional().describe("Its arguments."),
-    env: z.record(z.string(), word).optional().describe("Its variables. It inherits only `PATH`, `HOME` and the like."),
-    cwd: z.string().optional().describe("The folder that it runs in. Default: the config file's."),
+    command: z
+      .string()
+      .trim()
+      .min(1)
+      .optional()
+      .describe("The program that starts the server. No shell is used. Give either this or `url`."),
+    args: z.array(word).optional().describe("The program's arguments."),
+    env: z
+      .record(z.string(), word)
+      .optional()
+      .describe("The program's environment variables. From Hawser it gets only a few, such as `PATH` and `HOME`."),
+    cwd: z.string().optional().describe("The folder that the program runs in. Default: the config file's folder."),
     url: httpUrl.optional().describe("The address of a server that runs elsewhere."),
-    headers: z.record(z.string(), word).optional().describe("Sent with each request to `url`."),
+    headers: z.record(z.string(), word).optional().describe("HTTP headers to send with each request to `url`."),
     type: z
       .enum(["stdio", "http", "streamable-http", "sse"])
       .optional()
-      .describe("Needed only as `sse`, for a `url` with the older transport."),
-    allow: z.enum(["owner", "anyone"]).default("owner").describe("Whose turns get its tools."),
-    approve: z.boolean().default(true).describe("Ask before running a tool that is not marked read-only."),
-    timeoutSeconds: z.number().positive().max(86_400).default(60).describe("How long a start or a call may take."),
+      .describe("Set this to `sse` if the server at `url` uses that older protocol. Otherwise leave it out."),
+    allow: z.enum(["owner", "anyone"]).default("owner").describe("Who may use the server's tools."),
+    approve: z
+      .boolean()
+      .default(true)
+      .describe(
+        "Whether a person must approve each call. A tool that the server marks as read-only needs no approval.",
+      ),
+    timeoutSeconds: z
+      .number()
+      .positive()
+      .max(86_400)
+      .default(60)
+      .describe("How many seconds the server has to start, or to answer a call."),
   })
   .superRefine((settings, context) => {
     const { command, url } = settings;
