@@ -1,5 +1,5 @@
 // Copies an agent's folder while a gateway writes it. The gateway is not asked, locked or slowed.
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { HawserError, hasCode } from "../base/errors.ts";
 import { Contents } from "../store/files/contents.ts";
 import type { Edit } from "../store/files/drafts.ts";
@@ -26,7 +26,7 @@ export async function backUpFolder(from: Folder, to: Folder): Promise<void> {
       return await new FolderCopy(await Contents.readUnlocked(from), journal, to).run();
     } catch (error) {
       if (!(error instanceof FellBehind)) throw error;
-      for (const path of [to.sessions, to.files]) await to.disk.removeFolder(path);
+      for (const path of [to.sessions, to.files, to.lists]) await to.disk.removeFolder(path);
     } finally {
       journal.close();
     }
@@ -45,12 +45,15 @@ class FolderCopy {
 
   async run(): Promise<void> {
     const { source, to } = this;
-    for (const path of [to.sessions, to.own, to.files]) to.disk.makeFolder(path);
+    for (const path of [to.sessions, to.lists, to.files]) to.disk.makeFolder(path);
     await this.#copyTranscripts(await source.transcripts.names());
+    await this.#copyLists();
     await this.#catchUp();
     // A running turn may have stored files that no transcript mentions yet.
     for (const owner of await source.folder.disk.listFolders(source.folder.files)) await this.#copyFiles(owner);
-    await new Contents(to).attachments.removeUnused([...source.filesToDrop]);
+    const copy = new Contents(to);
+    await copy.attachments.removeUnused([...source.filesToDrop]);
+    await copy.lists.save(source.lists.unsaved, source.journalBatch);
     await syncAll(to);
     await writeRows(to, source.state.rows);
     await writeSnapshot(to, source.journalBatch, snapshotOf(source.state));
@@ -82,6 +85,15 @@ class FolderCopy {
       if (draft && draft.name !== name) continue;
       await this.#write(this.to.transcript(name), inPieces(this.source.transcripts.lines(name, "oldest-first")));
       await this.#copyFiles(liveName(name));
+    }
+  }
+
+  /** A list that changes meanwhile is in the journal too, which has the last word. */
+  async #copyLists(): Promise<void> {
+    const { source, to } = this;
+    for (const key of source.lists.keys()) {
+      const path = source.lists.pathOf(key);
+      await this.#write(join(to.lists, basename(path)), source.folder.pieces(path));
     }
   }
 

@@ -4,9 +4,9 @@ import type { Folder } from "../store/files/folder.ts";
 
 const SYNCS_AT_ONCE = 4;
 
-/** Makes the transcripts and files durable. Syncing after all is written lets the file system gather the work. */
+/** Makes the transcripts, files and lists durable. Syncing after all is written lets the file system gather the work. */
 export async function syncAll(folder: Folder): Promise<void> {
-  const { disk, sessions, files } = folder;
+  const { disk, sessions, files, lists } = folder;
   const limit = pLimit(SYNCS_AT_ONCE);
   const owners = (await disk.listFolders(files)).map((owner) => join(files, owner));
   const syncEach = async (path: string): Promise<void> => {
@@ -14,5 +14,6 @@ export async function syncAll(folder: Folder): Promise<void> {
     await Promise.all(names.map((name) => limit(() => folder.sync(join(path, name)))));
     await limit(() => disk.syncFolder(path));
   };
-  await Promise.all([sessions, ...owners, files].map(syncEach));
+  const present = [sessions, ...owners, files, lists].filter((path) => disk.size(path) !== undefined);
+  await Promise.all(present.map(syncEach));
 }

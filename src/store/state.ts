@@ -7,16 +7,24 @@ export type StateChange = Omit<Change, "transcripts">;
 
 const NONE: readonly never[] = [];
 
-/** Everything but transcripts, in memory. Values are replaced and never changed, so they can be handed out. */
+/** Each key's list of earlier sessions. A `Map` is one. */
+export interface ArchivesByKey {
+  keys(): Iterable<string>;
+  get(key: string): readonly Archive[] | undefined;
+  set(key: string, list: readonly Archive[]): void;
+  delete(key: string): void;
+}
+
+/** Everything but transcripts. Values are replaced and never changed, so they can be handed out. */
 export class State {
-  readonly archives = new Map<string, readonly Archive[]>();
+  readonly rows = new Map<string, Row>();
   readonly queues = new Map<string, readonly QueueItem[]>();
   readonly tables = new Map<string, Map<string, unknown>>();
   readonly seen = new SeenIds();
   /** Grows whenever a row changes. */
   rowEdits = 0;
 
-  constructor(readonly rows = new Map<string, Row>()) {}
+  constructor(readonly archives: ArchivesByKey = new Map()) {}
 
   queue(lane: string): readonly QueueItem[] {
     return this.queues.get(lane) ?? NONE;

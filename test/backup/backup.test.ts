@@ -12,6 +12,10 @@ import { homeWithBot, newHome } from "../support/cli.ts";
 
 const bytesOf = (id: string) => Buffer.from(`picture ${id}`);
 
+/** Every third turn empties the list of earlier sessions. */
+const listAfter = (turn: number) =>
+  turn % 3 === 2 ? [] : [{ sessionId: "s", transcript: "s.jsonl", startedAt: 0, endedAt: turn, settings: {} }];
+
 /** One person's turns. Each changes every kind of state in one commit, so a backup shows all of a turn or none. */
 async function takeTurn(store: Store, key: string, turn: number) {
   const [session, id] = [`${key}-${Math.floor(turn / 4)}`, String(turn)];
@@ -20,7 +24,7 @@ async function takeTurn(store: Store, key: string, turn: number) {
   await store.files!.put(`${session}.jsonl`, id, bytesOf(id));
   await store.commit({
     once: { id: `${key} ${id}`, at: Date.now() },
-    sessions: [{ key, patch: { sessionId: session, updatedAt: 1, lastEntryId: id } }],
+    sessions: [{ key, patch: { sessionId: session, updatedAt: 1, lastEntryId: id }, archives: listAfter(turn) }],
     transcripts: [
       ...(rollsOver && turn % 8 === 0 ? [{ name: ended, erase: true as const }] : []),
       ...(rollsOver && turn % 8 !== 0 ? [{ name: ended, renameTo: archiveName(ended, "reset", 0) }] : []),
@@ -38,6 +42,7 @@ async function expectWholeTurns(backup: Store, atLeast: Record<string, number>) 
     const last = Number(rows[key]!.lastEntryId);
     expect(last).toBeGreaterThanOrEqual(fewest);
     expect(backup.records(`table of ${key}`).get("latest")).toBe(last);
+    expect(await backup.archives(key)).toEqual(listAfter(last));
     expect((await backup.queue(key))[0]!.body).toEqual({ turn: last });
     expect([seen.has(`${key} ${last}`), seen.has(`${key} ${last + 1}`)]).toEqual([true, false]);
     for (let first = 0; first <= last; first += 4) {
@@ -78,6 +83,8 @@ describe.for(["files", "PostgreSQL"])("a backup from %s", (kind) => {
       records: [{ table: "table of ana", id: "removed", value: 1 }],
     });
     await store.commit({ records: [{ table: "table of ana", id: "removed", value: null }] });
+    await store.purge?.();
+    await takeTurn(store, "bea", 0);
     const large = Buffer.alloc(1_300_000, "large");
     await store.files!.put("not-begun.jsonl", "large", large);
     mkdirSync(join(home.stateDir, "workspace"));

@@ -172,10 +172,10 @@ test("a reader that a checkpoint overtakes reads again", async () => {
 test.each(["snapshot.log", "journal-000000000002.log"])("%s in a newer format is refused, and kept", async (name) => {
   const { disk, store } = await running();
   await store.close();
-  const body = ' {"version":3}';
+  const body = ' {"version":4}';
   const line = `${crc32(body).toString(16).padStart(8, "0")}${body}\n`;
   disk.put(`${OWN}/${name}`, line);
-  await expect(opened({ disk })).rejects.toThrow(/newer Hawser \(format 3/);
+  await expect(opened({ disk })).rejects.toThrow(/newer Hawser \(format 4/);
   expect(disk.get(`${OWN}/${name}`).toString()).toBe(line);
 });
 

@@ -26,7 +26,7 @@ test("when `sessions delete` returns, no file holds the text, beside 600 active 
   await say("a newer secret");
   await Promise.all(Array.from({ length: 600 }, (_, index) => store.commit(turn(`other-${index}`, "1"))));
   expect(holding(disk, "secret").join()).toMatch(
-    /journal.*snapshot.*jsonl.*reset.*sessions\.json|journal.*snapshot.*reset.*jsonl.*sessions\.json/,
+    /earlier.*journal.*jsonl.*reset.*sessions\.json|earlier.*journal.*reset.*jsonl.*sessions\.json/,
   );
 
   await (await findGateway(stateDir))!.call("delete", { key: "telegram:direct:1" });

@@ -154,7 +154,7 @@ test("after a lost snapshot, earlier sessions are listed again and the operator 
   const { report, store, owners } = await repaired(disk);
   expect(owners).toEqual({ a: "a", b: "b" });
   expect(await store.archives(key("a"))).toEqual([
-    { sessionId: "one", transcript: reset, startedAt: NOW, endedAt: NOW + 1, settings: {} },
+    { sessionId: "one", transcript: reset, startedAt: NOW, endedAt: NOW + 1, preview: "hello", settings: {} },
   ]);
   expect(report.warnings).toEqual([expect.stringContaining("pairings")]);
   expect(disk.get(report.damage[0]!.keptAs!).toString()).toBe("junk");

@@ -9,7 +9,7 @@ import { newDatabase, opened, serverUrl, sql } from "../postgres/support.ts";
 import { eventually } from "../support/waiting.ts";
 import { oldDatabase, oldFolder } from "./support.ts";
 
-test("opening a folder of format 1 marks it as 2, and only reading it does not", async () => {
+test("opening a folder of format 1 marks it as 3, and only reading it does not", async () => {
   const stateDir = oldFolder();
   const own = join(stateDir, "agents/main/hawser");
   // 0f75c79 refuses a folder in which any line has another version than 1.
@@ -23,9 +23,9 @@ test("opening a folder of format 1 marks it as 2, and only reading it does not",
   await opened(fileStore({ stateDir, readOnly: true }));
   expect(formats()).toEqual(new Set([1]));
   const store = await opened(fileStore({ stateDir }));
-  expect(formats()).toEqual(new Set([1, 2]));
+  expect(formats()).toEqual(new Set([1, 3]));
   await store.close();
-  expect(formats()).toEqual(new Set([2]));
+  expect(formats()).toEqual(new Set([3]));
 });
 
 async function session(url: string) {

@@ -9,10 +9,11 @@ import { snapshotOf, writeSnapshot } from "./snapshot.ts";
  * commits go on. Wherever that stops, the journal still holds whatever the other files lack.
  */
 export function beginCheckpoint(contents: Contents, batch: number): () => Promise<void> {
-  const { folder, state, transcripts } = contents;
+  const { folder, state, transcripts, lists } = contents;
   const { rowEdits } = state;
   const rows = rowEdits === contents.savedRowEdits ? undefined : entriesNow(state.rows);
   const snapshot = snapshotOf(state);
+  const changedLists = new Map(lists.unsaved);
   const edited = [...transcripts.drafts.byName.keys()];
   const round = ++transcripts.drafts.round;
 
@@ -27,6 +28,7 @@ export function beginCheckpoint(contents: Contents, batch: number): () => Promis
       contents.savedRowEdits = rowEdits;
     }
     await contents.dropFiles();
+    await lists.save(changedLists, batch);
     await writeSnapshot(folder, batch, snapshot);
     contents.snapshotBatch = batch;
     transcripts.drafts.forgetBefore(round);

@@ -1,10 +1,10 @@
-import { HawserError } from "../../base/errors.ts";
 import { archiveName } from "../../sessions/transcript.ts";
 import { type Mend, mendRow } from "../mend-row.ts";
 import { State } from "../state.ts";
+import { ArchiveLists } from "./archive-lists.ts";
 import { Attachments } from "./attachments.ts";
 import { type Folder, isPlainName } from "./folder.ts";
-import { FORMAT_VERSION, type Frame, type StoredChange } from "./frames.ts";
+import { FORMAT_VERSION, type Frame, refuseDamage, type StoredChange } from "./frames.ts";
 import { listSegments, replayJournal } from "./journal.ts";
 import { readRows } from "./rows-file.ts";
 import { readSnapshot } from "./snapshot.ts";
@@ -12,7 +12,8 @@ import { Transcripts } from "./transcripts.ts";
 
 /** What a folder holds, as of the last batch in its journal. */
 export class Contents {
-  readonly state = new State();
+  readonly state: State;
+  readonly lists: ArchiveLists;
   readonly transcripts: Transcripts;
   readonly attachments: Attachments;
   /** The transcripts whose files may still have to be removed. A checkpoint does that before it trims the journal. */
@@ -27,6 +28,8 @@ export class Contents {
   savedRowEdits = 0;
 
   constructor(readonly folder: Folder) {
+    this.lists = new ArchiveLists(folder);
+    this.state = new State(this.lists);
     this.transcripts = new Transcripts(folder);
     this.attachments = new Attachments(folder, this.transcripts);
   }
@@ -36,10 +39,10 @@ export class Contents {
     const contents = new Contents(folder);
     const segments = await listSegments(folder);
     const replay = (frame: Frame): void => contents.replay(frame);
-    const after = readSnapshot(folder, replay, refuse);
-    await readRows(folder, contents.state.rows, after > 0 || segments.length > 0, refuse);
+    const after = readSnapshot(folder, replay, refuseDamage);
+    await readRows(folder, contents.state.rows, after > 0 || segments.length > 0, refuseDamage);
     contents.snapshotBatch = after;
-    contents.journalBatch = replayJournal(folder, segments, after, replay, refuse);
+    contents.journalBatch = replayJournal(folder, segments, after, replay, refuseDamage);
     return contents;
   }
 
@@ -50,7 +53,10 @@ export class Contents {
       const before = await version();
       const reading = Contents.read(folder);
       await Promise.allSettled([reading]);
-      if (attempt === 5 || before === (await version())) return reading;
+      if (attempt < 5 && before !== (await version())) continue;
+      const contents = await reading;
+      contents.lists.mayVanish = true;
+      return contents;
     }
   }
 
@@ -63,6 +69,7 @@ export class Contents {
     this.state.apply(change);
     if (change.transcripts) for (const edit of change.transcripts) this.transcripts.apply(edit);
     if (change.dropFiles) for (const name of change.dropFiles) this.filesToDrop.add(name);
+    if (change.archivedKeys) for (const key of change.archivedKeys) this.lists.addSaved(key);
   }
 
   /** What the rows need after an edit by hand. The journal's patches to a row that was deleted leave part of a row. */
@@ -88,11 +95,4 @@ const ARCHIVE_SUFFIX = archiveName("", "deleted", 0);
 /** The name must also be usable once the transcript is archived. */
 function canNameTranscript(name: string): boolean {
   return isPlainName(name + ARCHIVE_SUFFIX);
-}
-
-function refuse(path: string, problem: string): never {
-  throw new HawserError(
-    "state-damaged",
-    `Cannot use ${path}: ${problem}. It was left as it is. Run \`hawser sessions repair\` to rebuild it from the other files.`,
-  );
 }

@@ -35,6 +35,8 @@ export class Folder {
   readonly own: string;
   /** Pictures and other files, in a folder for each transcript. */
   readonly files: string;
+  /** The lists of earlier sessions, in a file for each key. */
+  readonly lists: string;
   readonly rowsFile: string;
   readonly snapshotFile: string;
   readonly #stateDir: string;
@@ -46,6 +48,7 @@ export class Folder {
     this.sessions = join(agent, "sessions");
     this.own = join(agent, "hawser");
     this.files = join(agent, "files");
+    this.lists = join(this.own, "earlier");
     this.rowsFile = join(this.sessions, "sessions.json");
     this.snapshotFile = join(this.own, "snapshot.log");
   }
@@ -137,8 +140,19 @@ export class Folder {
     if (this.disk.size(path) !== undefined) this.disk.remove(path);
   }
 
+  /** Also removes what a process that died while replacing the file has left. */
+  removeWithDraft(path: string): void {
+    for (const each of [path, temporary(path)]) this.remove(each);
+  }
+
   /** Durable, and whole or not at all. The event loop turns between slices. */
-  async replaceFile(path: string, slices: Iterable<string | Uint8Array>, draftPath = temporary(path)): Promise<void> {
+  async replaceFile(path: string, slices: Iterable<string | Uint8Array>, draftPath?: string): Promise<void> {
+    await this.swapFile(path, slices, draftPath);
+    await this.disk.syncFolder(dirname(path));
+  }
+
+  /** `replaceFile` for one of many files. It is durable once the caller has synced its folder. */
+  async swapFile(path: string, slices: Iterable<string | Uint8Array>, draftPath = temporary(path)): Promise<void> {
     const file = this.disk.open(draftPath, "write");
     try {
       await fill(file, slices).finally(() => file.close());
@@ -147,7 +161,6 @@ export class Folder {
       this.remove(draftPath);
       throw error;
     }
-    await this.disk.syncFolder(dirname(path));
   }
 }
 

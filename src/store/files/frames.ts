@@ -5,8 +5,12 @@ import type { Edit } from "./drafts.ts";
 import type { Folder } from "./folder.ts";
 import { parseObject } from "./json.ts";
 
-/** Format 2 has the same lines as format 1. Its queues and transcripts hold things that a reader of 1 would misread. */
-export const FORMAT_VERSION = 2;
+/**
+ * Lines of an earlier format are read as they are. A reader of 1 would misread the queues and transcripts of 2,
+ * and a reader of 2 would miss the lists of earlier sessions, which 3 keeps outside the snapshot.
+ */
+export const FORMAT_VERSION = 3;
+const KNOWN_VERSIONS = [1, 2, FORMAT_VERSION];
 const CHECKSUM_DIGITS = 8;
 
 /** A change as the journal holds it. Its guards are not checked again. */
@@ -14,6 +18,8 @@ export interface StoredChange extends StateChange {
   transcripts?: Edit[];
   /** The transcripts whose files are to be removed. A start after a crash finishes that. */
   dropFiles?: string[];
+  /** In the snapshot: keys whose earlier sessions are listed in a file. */
+  archivedKeys?: string[];
 }
 
 /** One line of the journal or the snapshot: a checksum, a space, then this as JSON. */
@@ -29,6 +35,13 @@ export interface Frame {
 /** Told of each file that cannot be trusted. Reading goes on, as well as it can, unless it throws. */
 export type OnDamage = (path: string, problem: string) => void;
 
+export function refuseDamage(path: string, problem: string): never {
+  throw new HawserError(
+    "state-damaged",
+    `Cannot use ${path}: ${problem}. It was left as it is. Run \`hawser sessions repair\` to rebuild it from the other files.`,
+  );
+}
+
 export function encodeFrame(batch: number, changesJson: string, parts?: number): Buffer {
   const fields = `"version":${FORMAT_VERSION},"batch":${batch}${parts === undefined ? "" : `,"parts":${parts}`}`;
   const line = Buffer.from(`${"0".repeat(CHECKSUM_DIGITS)} {${fields},"changes":${changesJson}}\n`);
@@ -41,7 +54,7 @@ export function* readFrames(folder: Folder, path: string): Iterable<Frame | unde
   for (const line of folder.lines(path)) {
     if (isZeros(line)) continue;
     const frame = decodeFrame(line);
-    if (frame && frame.version !== 1 && frame.version !== FORMAT_VERSION) {
+    if (frame && !KNOWN_VERSIONS.includes(frame.version)) {
       throw new HawserError(
         "store-failed",
         `${path} was written by a newer Hawser (format ${String(frame.version)}; this one reads up to ${FORMAT_VERSION}). ` +

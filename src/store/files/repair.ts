@@ -3,6 +3,7 @@ import type { Archive, Row } from "../../sessions/row.ts";
 import { parseArchiveName, transcriptName } from "../../sessions/transcript.ts";
 import type { StoreHost } from "../port.ts";
 import type { State } from "../state.ts";
+import type { ArchiveLists } from "./archive-lists.ts";
 import { beginCheckpoint } from "./checkpoint.ts";
 import { Contents } from "./contents.ts";
 import { Folder, type FolderOptions } from "./folder.ts";
@@ -51,17 +52,20 @@ export async function repairFileStore(options: FolderOptions, host: Pick<StoreHo
 
 async function repair(folder: Folder, report: RepairReport, now: number): Promise<void> {
   const { contents, journalled } = await readDespiteDamage(folder, report.damage);
-  const { state } = contents;
+  const { state, lists } = contents;
+  const lostRows = report.damage.length > 0;
+  const lostOwn = report.damage.some(({ path }) => path !== folder.rowsFile);
+  const lostLists = await checkLists(lists, report.damage);
   if (report.damage.length > 0) {
     await folder.settle();
     await keepDamagedFiles(folder, report.damage, now);
     const surveyed = await surveyTranscripts(contents.transcripts);
-    const lostOwn = report.damage.some(({ path }) => path !== folder.rowsFile);
+    for (const path of lostLists.strayFiles) folder.remove(path);
     // With part of the journal gone, what the rest says of a key may be out of date.
-    report.rebuilt = rebuildRows(state, surveyed, lostOwn ? new Set() : journalled);
+    if (lostRows) report.rebuilt = rebuildRows(state, surveyed, lostOwn ? new Set() : journalled);
     report.unplaced = unclaimed(state, await contents.transcripts.names());
+    relistArchives(state, surveyed, (key) => !lists.has(key) && (lostOwn || lostLists.keys.has(key)));
     if (lostOwn) {
-      relistArchives(state, surveyed);
       report.warnings.push(
         "Some of Hawser's own records were lost. Check pairings, links and docks: recent changes to them, " +
           "revocations included, may be undone, and waiting messages may be lost or answered again.",
@@ -100,6 +104,35 @@ async function readDespiteDamage(
   contents.journalBatch = replayJournal(folder, segments, after, apply, note);
   for (const { path } of segments) await folder.sync(path);
   return { contents, journalled };
+}
+
+/**
+ * Drops the lists whose files are damaged, and takes up those that a damaged snapshot no longer names.
+ * A stray file is a damaged one whose key is not known.
+ */
+async function checkLists(
+  lists: ArchiveLists,
+  damage: RepairReport["damage"],
+): Promise<{ keys: Set<string>; strayFiles: string[] }> {
+  const keyByPath = new Map([...lists.keys()].map((key) => [lists.pathOf(key), key]));
+  const paths = new Set([...keyByPath.keys(), ...(await lists.paths())]);
+  for (const key of lists.unsaved.keys()) paths.delete(lists.pathOf(key));
+  const lost = { keys: new Set<string>(), strayFiles: [] as string[] };
+  for (const path of paths) {
+    const saved = lists.readFile(path);
+    if (saved) {
+      lists.addSaved(saved.key);
+      continue;
+    }
+    damage.push({ path, problem: "this list of earlier sessions is unreadable or missing" });
+    const key = keyByPath.get(path);
+    if (key === undefined) lost.strayFiles.push(path);
+    else {
+      lost.keys.add(key);
+      lists.delete(key);
+    }
+  }
+  return lost;
 }
 
 /** The files are copied, not moved, so that a repair that is cut short leaves the store as it was. */
@@ -144,20 +177,23 @@ function unclaimed(state: State, names: string[]): string[] {
 }
 
 function listedArchives(state: State): Set<string> {
-  return new Set([...state.archives.values()].flat().map(({ transcript }) => transcript));
+  const listed = new Set<string>();
+  for (const key of state.archives.keys())
+    for (const { transcript } of state.archives.get(key)!) listed.add(transcript);
+  return listed;
 }
 
-/** Gives the keys that have a row and no list of earlier sessions the archives that name them. */
-function relistArchives(state: State, surveyed: Map<string, Surveyed>): void {
+/** Gives the keys that have a row, and may have lost their list of earlier sessions, the archives that name them. */
+function relistArchives(state: State, surveyed: Map<string, Surveyed>, mayHaveLost: (key: string) => boolean): void {
   const listed = listedArchives(state);
   const lists = new Map<string, Archive[]>();
-  for (const { name, row, key } of surveyed.values()) {
+  for (const { name, row, key, preview } of surveyed.values()) {
     const archived = parseArchiveName(name);
     if (archived?.reason !== "reset" || listed.has(name)) continue;
-    if (key === undefined || !state.rows.has(key) || state.archives.has(key)) continue;
+    if (key === undefined || !state.rows.has(key) || !mayHaveLost(key)) continue;
     const { sessionId, sessionStartedAt: startedAt } = row;
     if (!lists.has(key)) lists.set(key, []);
-    lists.get(key)!.push({ sessionId, transcript: name, startedAt, endedAt: archived.at, settings: {} });
+    lists.get(key)!.push({ sessionId, transcript: name, startedAt, endedAt: archived.at, preview, settings: {} });
   }
   for (const [key, list] of lists)
     state.archives.set(

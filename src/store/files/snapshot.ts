@@ -1,22 +1,22 @@
-import type { State, StateChange } from "../state.ts";
+import type { State } from "../state.ts";
 import type { Folder } from "./folder.ts";
-import { encodeFrame, type Frame, type OnDamage, readFrames } from "./frames.ts";
+import { encodeFrame, type Frame, type OnDamage, readFrames, type StoredChange } from "./frames.ts";
 import { entriesNow, inSlices } from "./slices.ts";
 
-/** All that is neither a row nor a transcript, as the changes that would make it. Later commits do not show. */
-export function snapshotOf(state: State): Iterable<StateChange> {
-  const [queues, archived, seen] = [[...state.queues.values()], entriesNow(state.archives), state.seen.list()];
+/** All that is not in a file of another kind, as the changes that would make it. Later commits do not show. */
+export function snapshotOf(state: State): Iterable<StoredChange> {
+  const [queues, archived, seen] = [[...state.queues.values()], [...state.archives.keys()], state.seen.list()];
   const tables = [...state.tables].map(([table, records]) => ({ table, records: entriesNow(records) }));
   return (function* () {
     for (const { table, records } of tables)
       for (const [id, value] of records) yield { records: [{ table, id, value }] };
     for (const queue of queues) for (const item of queue) yield { enqueue: [item] };
-    for (const [key, archives] of archived) yield { sessions: [{ key, archives: [...archives] }] };
+    for (const archivedKeys of inSlices(archived)) yield { archivedKeys };
     for (const once of seen) yield { once };
   })();
 }
 
-export function writeSnapshot(folder: Folder, batch: number, changes: Iterable<StateChange>): Promise<void> {
+export function writeSnapshot(folder: Folder, batch: number, changes: Iterable<StoredChange>): Promise<void> {
   function* texts(): Iterable<string> {
     for (const change of changes) yield JSON.stringify(change);
   }

@@ -1,5 +1,7 @@
+import { textIn } from "../../base/parts.ts";
+import { excerpt } from "../../base/text.ts";
 import type { Row } from "../../sessions/row.ts";
-import type { Entry } from "../../sessions/transcript.ts";
+import { type Entry, partsOf } from "../../sessions/transcript.ts";
 import { parseEntry, type Transcripts } from "./transcripts.ts";
 
 /** What a transcript says about itself. */
@@ -9,6 +11,8 @@ export interface Surveyed {
   row: Row & { sessionStartedAt: number };
   /** The key it belongs to. Undefined if it names none, or if there is any doubt. */
   key: string | undefined;
+  /** How it began. A listed session without this leaves the list at the next reset. */
+  preview: string | undefined;
 }
 
 /** A transcript's word that it belongs to `key` from the time `at`: its header, or the mark of a move. */
@@ -31,10 +35,10 @@ export async function surveyTranscripts(transcripts: Transcripts): Promise<Map<s
   }
 
   const surveyed = new Map<string, Surveyed>();
-  for (const { name, row, statements, legible } of readings) {
+  for (const { name, row, preview, statements, legible } of readings) {
     const last = statements.at(-1);
     const certain = last && legible && last.at > (vacatedAt.get(last.key) ?? -1);
-    if (row) surveyed.set(name, { name, row, key: certain ? last.key : undefined });
+    if (row) surveyed.set(name, { name, row, preview, key: certain ? last.key : undefined });
   }
   return surveyed;
 }
@@ -43,8 +47,9 @@ export async function surveyTranscripts(transcripts: Transcripts): Promise<Map<s
 function readThrough(
   transcripts: Transcripts,
   name: string,
-): { row: Surveyed["row"] | undefined; statements: Statement[]; legible: boolean } {
+): { row: Surveyed["row"] | undefined; preview: string | undefined; statements: Statement[]; legible: boolean } {
   let row: Surveyed["row"] | undefined;
+  let preview: string | undefined;
   const statements: Statement[] = [];
   let legible = true;
   for (const line of transcripts.lines(name, "oldest-first")) {
@@ -60,11 +65,14 @@ function readThrough(
     }
     row.updatedAt = Math.max(row.updatedAt, at);
     row.lastEntryId = entry.id;
-    if (entry.message?.role === "user") row.lastInteractionAt = at;
+    if (entry.message?.role === "user") {
+      row.lastInteractionAt = at;
+      preview ||= excerpt(textIn(partsOf(entry.message).filter(Boolean)));
+    }
     if (typeof entry.sessionKey === "string" && (entry.type === "session" || entry.customType === "hawser.moved")) {
       statements.push({ key: entry.sessionKey, at });
       legible = true;
     }
   }
-  return { row, statements, legible };
+  return { row, preview, statements, legible };
 }
