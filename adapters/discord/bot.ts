@@ -113,13 +113,16 @@ export class Bot {
     if (receipt === "failed" || (await deferred)) await this.#tell(incoming, NOTICES[receipt]);
   }
 
-  /** The acknowledgement shows nothing, and the answer is an ordinary message, which needs no token from the press. */
+  /** The acknowledgement shows nothing. The press's token is kept only where a private answer is likely to need it. */
   async #onPress(interaction: ButtonInteraction): Promise<void> {
     const acknowledged = interaction.deferUpdate().catch((error: unknown) => {
       this.host.log.warn(`Discord did not take the acknowledgement of a press: ${messageOf(error)}`);
     });
     if (isWhereTheBotIs(interaction)) {
-      const incoming = fromPress(interaction);
+      const isOnPrivateAnswer = interaction.message.flags.has(MessageFlags.Ephemeral);
+      const noPlaceholder = acknowledged.then(() => false);
+      const replyHandle = isOnPrivateAnswer ? this.#placeholders.expect(interaction.token, noPlaceholder) : undefined;
+      const incoming = { ...fromPress(interaction), replyHandle };
       if ((await this.#store(incoming)) === "failed") await this.#tell(incoming, NOTICES.failed);
     }
     await acknowledged;

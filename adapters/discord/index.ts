@@ -63,6 +63,7 @@ function adapterOf(
     format: discordFormat,
     maxButtons: MAX_BUTTONS,
     maxFileBytes: MAX_FILE_BYTES,
+    showsPrivately: true,
     get botId() {
       return bot?.login.botId;
     },

@@ -56,8 +56,10 @@ export class Menu {
     return this.#ours.has(name);
   }
 
+  /** True also for a command of the last run that is not published yet, since a public answer cannot be taken back. */
   isPrivate(name: string): boolean {
-    return this.#commands?.find((command) => command.name === name)?.isPrivate ?? false;
+    const command = this.#commands?.find((each) => each.name === name);
+    return !command || Boolean(command.isPrivate);
   }
 
   /** Values for a command's first argument that contain what has been typed. */

@@ -89,6 +89,7 @@ export class Sender {
       const whispered =
         to.isPrivate && to.replyHandle && (await this.placeholders.followPrivately(to.replyHandle, body, files));
       if (whispered) return whispered;
+      if (to.isConfidential) throw new SendError("final", "Discord answers privately only to a recent interaction");
       const post = async (extras?: object): Promise<string> => {
         const request = { body: { ...body, ...extras, ...(nonce && { nonce, enforce_nonce: true }) }, files };
         const rest = files ? this.#uploader() : this.rest;

@@ -52,6 +52,7 @@ function adapterOf(connection: Connection, options: ChannelOptions): Adapter {
     format: slackFormat,
     maxButtons: MAX_BUTTONS,
     maxFileBytes: MAX_FILE_BYTES,
+    showsPrivately: true,
     secrets: connection.secrets,
     get botId() {
       return bot?.id;

@@ -32,6 +32,7 @@ export abstract class TelegramAdapter implements Adapter {
   readonly format = telegramFormat;
   readonly maxButtons = MAX_BUTTONS;
   readonly maxFileBytes = MAX_FILE_BYTES;
+  readonly showsPrivately = true;
   readonly botId: string | undefined;
   readonly secrets: (string | undefined)[];
   /** A host may have commands of its own. On a bot that is all ours, any other entry would only reach the agent. */
@@ -170,11 +171,11 @@ export abstract class TelegramAdapter implements Adapter {
   }
 }
 
-/** Sends to one member alone if the address asks for that. Not every bot may in every group, and then all see it. */
+/** Sends to one member alone if the address asks for that. Not every bot may in every group. */
 function forItsReaders<Result>(to: Address, send: (only?: object) => Promise<Result>): Promise<Result> {
   if (!to.isPrivate) return send();
   return send({ ephemeral_message_parameters: { receiver_user_id: Number(to.peerId) } }).catch((error: unknown) => {
-    if (![400, 403].includes(refusalIn(error)?.error_code ?? 0)) throw error;
+    if (to.isConfidential || ![400, 403].includes(refusalIn(error)?.error_code ?? 0)) throw error;
     return send();
   });
 }

@@ -132,6 +132,8 @@ export interface Adapter {
    * Without it, the adapter listens until the turns in hand have ended.
    */
   readonly platformKeepsMessages?: boolean;
+  /** It can show a message in a room to one member. Without it, an answer that `isConfidential` goes to their DM. */
+  readonly showsPrivately?: boolean;
   /** How many buttons one message can have. Without it, or past it, the reply lists what to type. */
   readonly maxButtons?: number;
   /** The largest file that `sendFile` takes. Without it, `sendFile` is given only text files. */

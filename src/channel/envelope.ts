@@ -29,6 +29,8 @@ export interface Address {
   replyHandle?: string;
   /** In a room: it concerns only `peerId`. Show it to them alone if the platform can, and otherwise to all. */
   isPrivate?: boolean;
+  /** Beside `isPrivate`: never show it to all. Throw a `final` error instead, and the gateway sends it to their DM. */
+  isConfidential?: boolean;
   /** In a room: the `messageId` of the question, for the answer to be attached to. It may have been deleted. */
   replyTo?: string;
 }

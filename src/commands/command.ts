@@ -30,6 +30,8 @@ export interface Command<Name extends keyof Services = never, Schema extends z.Z
   access?: Access;
   /** Its answer concerns only the caller, so the rest of a room is spared it where the platform allows. */
   isPrivate?: boolean;
+  /** Beside `isPrivate`: others may not read its answer, so it goes to the caller's DM where the platform does not allow. */
+  isConfidential?: boolean;
 
   /** Its arguments, in order. Parsing, the usage line, the choices and the refusals all come from this. */
   args?: Schema;

@@ -24,6 +24,7 @@ export const context: Command<"models" | "workspace", typeof args> = {
   group: "Settings",
   access: "trustedInRooms",
   isPrivate: true,
+  isConfidential: true,
   args,
   argNames: { view: words("nameSetting") },
   labelOf: (view) => words("contextView", { view }),

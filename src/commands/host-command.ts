@@ -23,7 +23,7 @@ export interface CommandOptions<Schema extends z.ZodObject | undefined = undefin
   usage?: HostText;
   /** `commands.allow` overrides this. */
   ownerOnly?: boolean;
-  /** In a room, only the caller sees the reply, where the platform allows. */
+  /** In a room, only the caller sees the reply. If the platform cannot do that, it goes to their DM. */
   private?: boolean;
   /** It is quick and need not wait for a running turn. */
   immediate?: boolean;
@@ -46,6 +46,7 @@ export function hostCommand<Schema extends z.ZodObject | undefined>(
     usage: phraseOf(options.usage),
     access: options.ownerOnly ? "owner" : "anyone",
     isPrivate: options.private,
+    isConfidential: options.private,
     timing: options.immediate ? "immediate" : "turn",
     async run(run, args) {
       const reply = await handler(contextOf(run), args as ArgsOf<Schema>);

@@ -40,6 +40,7 @@ export const sessions: Command<keyof AccessNeeds> = {
   group: "History",
   access: "trustedInRooms",
   isPrivate: true,
+  isConfidential: true,
   isAboutSession: true,
   timing: "immediate",
   async run({ session, caller }, _args, services) {

@@ -35,7 +35,8 @@ export const status: Command<"config" | "clock" | "store" | "workspace" | "chann
     const expiry = nextExpiry(config, row, run.job.envelope.origin);
     const dock = !caller.inRoom && directory.dockOf(caller.account);
     // How a shared session began is someone's words, which not everyone in it may read.
-    const isOthers = accessRefusal(services, caller, sessions) || isSharedByAllDms(services, caller.key);
+    const isOthers =
+      caller.inRoom || accessRefusal(services, caller, sessions) || isSharedByAllDms(services, caller.key);
     const title = row.label ?? (isOthers ? undefined : previewOf(await session.history()));
 
     const now = lines(

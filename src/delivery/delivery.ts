@@ -32,6 +32,8 @@ export interface Delivery extends Content, Route {
   replaces?: string;
   /** The host's `onReply` hooks have seen it, so a retry does not call them again. */
   hasPassedHooks?: boolean;
+  /** It is a confidential answer, moved to a DM from this place in a room. */
+  askedAt?: Route;
   /** It could not go to a dock. The note that says so is worded when it is sent. */
   divertedFrom?: { channel: string; cause: DivertCause };
 }

@@ -2,6 +2,7 @@ import { backoffMs, pause } from "../base/clock.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import type { Adapter } from "../channel/adapter.ts";
 import { SendError } from "../channel/send-error.ts";
+import { mayBeSent, noteToRoom, outOfTheRoom } from "../replies/confidential.ts";
 import { words } from "../replies/messages/index.ts";
 import { fileErasures } from "../replies/reply-files.ts";
 import type { Needs } from "../services.ts";
@@ -80,20 +81,27 @@ export class Outbox implements LaneWorker {
     const delivery = item.body;
     const done: Change = { dequeue: [{ lane: item.lane, id: item.id }] };
     let fault: DivertCause | undefined = dockFault(directory, channels, delivery);
+    const isShowable = mayBeSent(adapter, delivery.to);
     try {
-      if (!fault && !(await this.#send(lane, adapter, item, done))) return false;
+      if (!fault && isShowable && !(await this.#send(lane, adapter, item, done))) return false;
     } catch (error) {
       if (isPassing(error) && !isLastTry) throw error;
       fault = { platformSaid: secrets.redact(messageOf(error)) };
-      done.records = failures.record("send", describeAddress(delivery.to), error);
+      if (!delivery.to.isConfidential) done.records = failures.record("send", describeAddress(delivery.to), error);
     }
     if (this.#sentChunks.get(item.id)) (done.records ??= []).push(this.#sentChunks.set(item.id, null));
     if (fault && delivery.fallback) {
       done.enqueue = [diverted(delivery, fault)];
       if (delivery.replaces) done.enqueue.push(removal({ ...delivery, messageId: delivery.replaces }));
       lane.nudge();
-    } else if (delivery.filesOf) {
-      done.transcripts = fileErasures(delivery);
+    } else if (delivery.to.isConfidential && (fault || !isShowable)) {
+      const next = await outOfTheRoom(this.services, delivery);
+      done.enqueue = [next];
+      if (!next.body.filesOf) done.transcripts = fileErasures(delivery);
+      lane.nudge();
+    } else {
+      if (delivery.filesOf) done.transcripts = fileErasures(delivery);
+      if (delivery.askedAt) done.enqueue = [await noteToRoom(this.services, delivery.askedAt, !fault)];
     }
     return (await lane.commit(done)) === "committed";
   }

@@ -46,7 +46,8 @@ export class Pieces {
   #messages(text: string): Piece[] {
     const { format, maxButtons = 0 } = this.adapter;
     const buttons = buttonsIn(this.delivery.parts).map((button) => this.#redacted(button));
-    const isDrawn = buttons.length > 0 && buttons.length <= maxButtons;
+    // Pressed in a DM, the buttons of a room's answer would act on another session.
+    const isDrawn = buttons.length > 0 && buttons.length <= maxButtons && !this.delivery.askedAt;
     let chunks = this.#chunksOf(text, this.delivery.literal);
     // Platforms draw buttons only under some text.
     if (buttons.length > 0 && (!isDrawn || chunks.length === 0))

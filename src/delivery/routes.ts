@@ -14,12 +14,17 @@ export interface Route {
   fallback?: Route;
 }
 
-/** The way back to where a message was written. `isPrivate` asks that in a room only its sender sees the reply. */
-export function originRoute(envelope: Envelope, botId: string | undefined, isPrivate = false): Route {
+/** The way back to where a message was written. The last argument says who may see the reply in a room. */
+export function originRoute(
+  envelope: Envelope,
+  botId: string | undefined,
+  { isPrivate, isConfidential }: Pick<Address, "isPrivate" | "isConfidential"> = {},
+): Route {
   const { origin, replyHandle, senderKind, messageId } = envelope;
   const attached = messageId && origin.chatType !== "direct" ? { ...origin, replyTo: messageId } : origin;
   const to = replyHandle ? { ...origin, replyHandle } : attached;
-  return { to: isPrivate && origin.chatType !== "direct" && !senderKind ? { ...to, isPrivate } : to, botId };
+  if (!isPrivate || origin.chatType === "direct") return { to, botId };
+  return { to: { ...to, ...(!senderKind && { isPrivate }), ...(isConfidential && { isConfidential }) }, botId };
 }
 
 /** Redirects a DM to its person's dock, if they have one elsewhere. */

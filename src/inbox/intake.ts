@@ -171,6 +171,7 @@ export class Intake {
     const { botId } = connection.adapter;
     const body: Job = { envelope, receivedAt: this.services.clock.now(), timing, attempts: 0, botId, command, guest };
     if (invocation?.command.isPrivate) body.isPrivate = true;
+    if (invocation?.command.isConfidential) body.isConfidential = true;
     return { lane: inboxLane(key), id: newId(), body };
   }
 

@@ -58,6 +58,8 @@ export interface Job {
   retry?: { entryId: string; question: TranscriptMessage; steps: TranscriptMessage[] };
   /** In a room, its replies are for the sender alone. */
   isPrivate?: boolean;
+  /** The rest of the room must never see them. */
+  isConfidential?: boolean;
   /** From someone who is not admitted, and may only finish a link with the owner or answer an approval. */
   guest?: boolean;
   /** It began in another lane, before its session moved. */

@@ -27,7 +27,7 @@ export class Refusals {
 
   async send({ adapter }: Connection, envelope: Envelope, once: Change["once"], refusal: Refusal): Promise<Receipt> {
     const sender = accountOf(envelope.origin);
-    const route = originRoute(envelope, adapter.botId, true);
+    const route = originRoute(envelope, adapter.botId, { isPrivate: true });
     if (envelope.origin.chatType !== "direct" && this.#isFlooding(`${outboxLane(route)} ${sender}`)) return "ignored";
     const item = outboxItem(route, await contentOf(refusal.text, this.services.languages.ofSender(envelope), adapter));
     void this.backlogs.recount(sender).catch(() => {});

@@ -33,6 +33,7 @@ export class FakeChannel implements Adapter {
   /** Set either to undefined to play a channel that lacks it. */
   maxButtons: number | undefined = 25;
   maxFileBytes: number | undefined = Infinity;
+  showsPrivately = true;
   botId = "fake";
   readonly botName = "fake_bot";
   readonly #failures: Error[] = [];

@@ -19,8 +19,8 @@ export class Replies {
 
   /** Where the job came from, or where background work was told to report. Undefined if that is nowhere. */
   get homeRoute(): Route | undefined {
-    const { task, edit, botId, envelope, isPrivate } = this.draft.job;
-    if (!task) return edit ? undefined : originRoute(envelope, botId, isPrivate);
+    const { task, edit, botId, envelope } = this.draft.job;
+    if (!task) return edit ? undefined : originRoute(envelope, botId, this.draft.job);
     const to = taskAddress(this.services, task);
     return to && { to, botId: this.services.channels.get(to)?.adapter.botId };
   }
