@@ -3,14 +3,14 @@
 import type * as Marked from "marked";
 
 /** Scripts that put no space between a word and what follows it. */
-const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}\uFF01-\uFF65`;
+export const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}\uFF01-\uFF65`;
 const IS_UNSPACED = new RegExp(`[${UNSPACED}]`, "u");
 const WORD_CHARACTER = /[\p{L}\p{N})\]}]/u;
 const BEFORE_EMPHASIS = /[\s([{"'*_~>:¿¡\p{Pi}\p{Pf}\p{Ps}\p{Pd}\p{So}\p{M}\p{Cs}]/u;
 
 /** How marked hides code, a link or a tag. Its bracket must not pass for the end of `list[0]`. */
 const MASKED_SPAN = /\[(a{2,})\]/g;
-const LITERAL_SIGNS = new RegExp(
+export const LITERAL_SIGNS = new RegExp(
   [
     // A product, a power or a censored word: 2*3, (a)*(b), x**2, d***n.
     String.raw`(?<=[a-zA-Z\d)\]])(?:\*(?=[a-zA-Z\d(]|-\d)|\*\*(?=\d)|\*{3,9}(?=[a-z]))`,
@@ -31,30 +31,10 @@ const PUNCTUATION_BEFORE_CLOSER = new RegExp(
 );
 
 const PART_OF_A_WORD = /^\*\*\p{L}+\*\*/u;
-const COMPARISON_OR_PROMPT = /^ {0,3}>(?:[\d=$€£]|>> )/;
+export const COMPARISON_OR_PROMPT = /^ {0,3}>(?:[\d=$€£]|>> )/;
 /** One sign on a line of its own belongs to a sum, and underlines no heading. */
-const LONE_SIGN_AT_END = /\n {0,3}[=-]$/;
-const CRON_LINE = /^ {0,3}\*(?: +[\d*/,-]+){4}/;
-
-const CODE_OR_ADDRESS =
-  /(^[ \t>]*(?:```|~~~)[^]*?(?:^[ \t>]*(?:```|~~~)|$(?![^]))|``[^\n]{1,2000}?``|`[^`\n]+`|https?:\/\/[!-)+-~]+)/m;
-const SIGN_AT_EDGE = String.raw`(?![*_~\\])[\p{P}\p{S}]`;
-/** Between stars and a sign, where a letter on the stars' other side keeps CommonMark from reading them as emphasis. */
-const BLOCKED_EMPHASIS = new RegExp(
-  String.raw`(?<=${SIGN_AT_EDGE})(?=(?:\*{1,3}|~~)[${UNSPACED}])|(?<=:)(?=\*\*\p{L})|(?<=[${UNSPACED}](?:\*{1,3}|~~))(?=${SIGN_AT_EDGE})`,
-  "gu",
-);
-
-/** Markdown that a standard parser reads as these rules do, for a platform that does its own parsing. */
-export function asStandardMarkdown(source: string): string {
-  if (!/[*_~]/.test(source)) return source;
-  const mend = (text: string): string =>
-    text.replace(LITERAL_SIGNS, (signs) => signs.replace(/[*_~]/g, "\\$&")).replace(BLOCKED_EMPHASIS, "\u200B");
-  return source
-    .split(CODE_OR_ADDRESS)
-    .map((piece, index) => (index % 2 ? piece : mend(piece)))
-    .join("");
-}
+export const LONE_SIGN_AT_END = /\n {0,3}[=-]$/;
+export const CRON_LINE = /^ {0,3}\*(?: +[\d*/,-]+){4}/;
 
 /** The options for a lexer that reads Markdown by these rules. */
 export function chatDialect(marked: typeof Marked): () => Marked.MarkedOptions {

@@ -1,10 +1,10 @@
-import { asStandardMarkdown } from "./dialect.ts";
 import { sourceRuns } from "./fences.ts";
 import type { Format } from "./format.ts";
 import { markdownRuns } from "./markdown.ts";
 import { type Chunk, sizeOf } from "./render.ts";
 import { unstyled } from "./runs.ts";
 import { split } from "./split.ts";
+import { asStandardMarkdown } from "./standard.ts";
 
 const MARKDOWN: Format = { maxLength: 4000 };
 const SHARE_OF_SOURCE = 0.9;
@@ -28,7 +28,8 @@ function withMarkdown(text: string, format: Format): Chunk[] {
   const roomForEscapes = { maxLength: Math.floor(format.maxLength * SHARE_OF_SOURCE), lengthOf: format.lengthOf };
   return rendered(text, roomForEscapes, false).flatMap((source) => {
     const chunks = rendered(source.text, format, false);
-    return chunks.length === 1 ? [{ ...chunks[0]!, markdown: asStandardMarkdown(source.text) }] : chunks;
+    const markdown = chunks.length === 1 && asStandardMarkdown(source.text);
+    return markdown ? [{ ...chunks[0]!, markdown }] : chunks;
   });
 }
 

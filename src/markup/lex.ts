@@ -13,3 +13,8 @@ export function lex(source: string): Marked.Token[] | undefined {
   newOptions ??= chatDialect(marked);
   return meteredLex(marked.Lexer, newOptions(), source);
 }
+
+export function lexAsStandard(source: string): Marked.Token[] | undefined {
+  marked ??= loadMarked();
+  return meteredLex(marked.Lexer, { gfm: true }, source);
+}

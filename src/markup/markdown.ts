@@ -67,7 +67,7 @@ function asLineBreak(token: Token): Token {
 
 function list({ items, ordered, loose }: Tokens.List, format: Format, level: number, keepsSigns: boolean): Run[] {
   const lines = items.map((item) => {
-    const asWritten = ordered || keepsSigns || !item.text.trim() ? `${LIST_MARKER.exec(item.raw)![0]} ` : "";
+    const asWritten = ordered || keepsSigns || !item.text.trim() ? `${markerOf(item)} ` : "";
     const box = item.task ? (item.checked ? "☑ " : "☐ ") : "";
     const marker = asWritten + box || `${BULLETS[level % BULLETS.length]} `;
     const first = item.tokens.find(({ type }) => type !== "checkbox");
@@ -78,10 +78,25 @@ function list({ items, ordered, loose }: Tokens.List, format: Format, level: num
   return joined(lines, loose ? "\n\n" : "\n");
 }
 
+export function markerOf(item: Tokens.ListItem): string {
+  return LIST_MARKER.exec(item.raw)![0];
+}
+
+export function hasBackslashAsText(tokens: readonly Token[]): boolean {
+  return BACKSLASH_AS_TEXT.test(tokens.map(({ type, raw }) => (type === "codespan" ? "" : raw)).join(""));
+}
+
+export function isMeantAsEscape({ text }: Tokens.Escape, before: string): boolean {
+  return NEEDS_ESCAPE.test(text) || /\d\./.test(before + text);
+}
+
+/** A call such as handlers[0](event) only looks like a link. */
+export function isCall({ href }: Tokens.Link | Tokens.Image, before: string): boolean {
+  return /[\w\])]/.test(before) && !href.includes("://");
+}
+
 function inline(tokens: readonly Token[], format: Format): Run[] {
-  const keepsBackslashes = BACKSLASH_AS_TEXT.test(
-    tokens.map(({ type, raw }) => (type === "codespan" ? "" : raw)).join(""),
-  );
+  const keepsBackslashes = hasBackslashAsText(tokens);
   return (tokens as MarkedToken[]).flatMap((token, i) => {
     const before = tokens[i - 1]?.raw.at(-1) ?? "";
     switch (token.type) {
@@ -95,12 +110,9 @@ function inline(tokens: readonly Token[], format: Format): Run[] {
         return [{ text: token.text, marks: [{ style: "code" }] }];
       case "link":
       case "image":
-        // A call such as handlers[0](event) only looks like a link.
-        return /[\w\])]/.test(before) && !token.href.includes("://") ? [unstyled(token.raw)] : link(token, format);
-      case "escape": {
-        const isEscape = NEEDS_ESCAPE.test(token.text) || /\d\./.test(before + token.text);
-        return [unstyled(isEscape && !keepsBackslashes ? token.text : token.raw)];
-      }
+        return isCall(token, before) ? [unstyled(token.raw)] : link(token, format);
+      case "escape":
+        return [unstyled(isMeantAsEscape(token, before) && !keepsBackslashes ? token.text : token.raw)];
       case "br":
         return [unstyled(keepsBackslashes ? token.raw.trimStart() || "\n" : "\n")];
       case "text":

@@ -36,7 +36,7 @@ function records(header: Run[][], rows: Run[][][]): Run[] {
 }
 
 /** The parser drops cells that have no heading, as when one holds an unescaped `|`. */
-function hasSurplusCells({ raw, header }: Tokens.Table): boolean {
+export function hasSurplusCells({ raw, header }: Tokens.Table): boolean {
   return raw.split("\n").some(
     (line) =>
       line

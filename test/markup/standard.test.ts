@@ -31,7 +31,31 @@ it.each([
   "```\n2*3",
   "https://example.com/~a/__b__",
   "# A\n- b\n\n| c |\n|---|",
+  "1. a\n   - b\n2. [c](https://example.com)\n\nthen\n\n3. d\n4. e",
+  "> a\n\n---\n\nsnake\\_case `\\d\\.`",
+  "```\n2019. a\n2023. b\n```",
 ])("%j is passed on as it is", (text) => expect(layOut(text, slackFormat, false)[0].markdown).toBe(text));
+
+it.each([
+  "2019. a\n2023. b",
+  "3) c\n2) b",
+  "1. a\n1. b",
+  "007. Bond",
+  "- years:\n\n  2019. a\n  2023. b",
+  "> 2019. a\n> 2023. b",
+  "+ fast\n- dear",
+  "* * * * * backup",
+  "* * * * *",
+  ">50% agree",
+  "2 + 2\n=\n4",
+  "call handlers[0](event)",
+  String.raw`open C:\Users\me\.config`,
+  String.raw`**match \d+\.\d+**`,
+  "| a |\n|---|\n| x | y |",
+  "see [1]\n\n[1]: Smith",
+])("%j, which a standard parser would change, is not left to Slack's", (text) => {
+  expect(layOut(text, slackFormat, false)).toEqual([{ text: expect.any(String), plain: expect.any(String) }]);
+});
 
 it("no mention is left whole in Slack's Markdown", () => {
   const text = silenced("<!here> <!channel|x> <!subteam^S1> <@U1> @everyone ![](@U1) ann@here.org <!DOCTYPE html>");
