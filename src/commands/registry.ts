@@ -1,5 +1,8 @@
-import { didYouMean } from "../base/text.ts";
+import { closeMatch, didYouMean } from "../base/text.ts";
 import type { Envelope } from "../channel/envelope.ts";
+import { LOCAL_CHANNELS } from "../config/account.ts";
+import { BUILT_IN_CHANNELS } from "../config/channel-schema.ts";
+import { refuseIfAny } from "../config/parse.ts";
 import type { Caller } from "../inbox/caller.ts";
 import type { Services } from "../services.ts";
 import type { Run } from "../turn/run.ts";
@@ -11,6 +14,8 @@ import type { AnyCommand, Invocation } from "./command.ts";
 import { DOCK_PREFIX } from "./dock.ts";
 import { helpCommand } from "./help.ts";
 import type { ParsedCommand } from "./parse.ts";
+
+const ADD_IT_FIRST = " If it is your own, add it before you connect a bot.";
 
 /** The one list of commands, from which `/help` and every native menu are made. */
 export class Registry {
@@ -87,16 +92,26 @@ export class Registry {
     return { text, choices: usable };
   }
 
-  /** The config is read before a host adds its commands, so a slip in a name can only be found afterwards. */
-  configWarnings(): string[] {
+  /**
+   * The config is read before a host adds its commands, so a slip in a name is found only when a bot connects.
+   * It must stop the bot: the command that was meant would be left open to everyone.
+   */
+  checkConfig(): void {
     const { enabled = [], allow } = this.services.config.commands;
     const known = [...this.#commands.keys()];
-    const isDockShortcut = (name: string): boolean =>
-      this.services.channels.names().some((channel) => name === DOCK_PREFIX + channel);
-    return Object.entries({ enabled, allow: Object.keys(allow) }).flatMap(([key, names]) =>
+    const faults = Object.entries({ enabled, allow: Object.keys(allow) }).flatMap(([key, names]) =>
       names
-        .filter((name) => !known.includes(name) && !(key === "allow" && isDockShortcut(name)))
-        .map((name) => `commands.${key} names "${name}", which is not a command.${didYouMean(name, known)}`),
+        .filter((name) => !known.includes(name) && !(key === "allow" && this.#isDockShortcut(name)))
+        .map((name) => `commands.${key}: "${name}" is not a command.${didYouMean(name, known) || ADD_IT_FIRST}`),
     );
+    refuseIfAny(faults, "The config");
+  }
+
+  /** Its bot may not have connected yet, so any channel will do that is no slip for a known one. */
+  #isDockShortcut(name: string): boolean {
+    const { config, channels } = this.services;
+    const channel = name.slice(DOCK_PREFIX.length);
+    const known = [...BUILT_IN_CHANNELS, ...LOCAL_CHANNELS, ...Object.keys(config.channels), ...channels.names()];
+    return name.startsWith(DOCK_PREFIX) && channel.includes(closeMatch(channel, known) ?? "");
   }
 }

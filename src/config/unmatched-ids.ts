@@ -22,6 +22,10 @@ export function unmatchedIds(config: Config, channel: string, { allowFrom, group
     ...Object.entries(config.session.identityLinks).flatMap(([name, accounts]) =>
       check(`session.identityLinks.${name}`, "user", idsHere(accounts)),
     ),
+    ...Object.entries(config.commands.allow).flatMap(([name, rule]) =>
+      Array.isArray(rule) ? check(`commands.allow.${name}`, "user", idsHere(rule)) : [],
+    ),
+    ...Object.entries(config.approvals).flatMap(([tool, to]) => checkRecipient(`approvals.${tool}`, to)),
     ...check("allowFrom", "user", allowFrom),
     ...check("groups", "room", Object.keys(groups)),
     ...Object.entries(groups).flatMap(([id, group]) => check(`groups.${id}.allowFrom`, "user", group.allowFrom)),

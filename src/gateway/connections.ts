@@ -98,6 +98,8 @@ export class Connections {
       );
     }
     const { accountId, settings } = parseBotSettings(config, adapter);
+    // The page may connect before a plugin has added its commands, and only the owner can use it.
+    if (!adapter.local) this.registry.checkConfig();
     const earlier = channels.all.find(
       (other) => other.channel === channel && other.accountId.toLowerCase() === accountId.toLowerCase(),
     );

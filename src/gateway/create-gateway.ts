@@ -53,7 +53,6 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
 
   const started = runtime.start().then(async () => {
     await warnOfOwnerlessMain(services);
-    for (const warning of registry.configWarnings()) services.log.warn(warning);
     automation.start();
     upkeep = runUpkeep(services);
   });

@@ -87,9 +87,20 @@ test("a refused /new interrupts nothing", async () => {
   await alice.hears("re: slow");
 });
 
-test("a slip in a command's name is logged", async () => {
-  const { logs } = await startChat({ commands: { allow: { modle: "owner" } } });
-  expect(logs).toContain('commands.allow names "modle", which is not a command. Did you mean "model"?');
+test.each([
+  [{ allow: { modle: "owner" } }, 'commands.allow: "modle" is not a command. Did you mean "model"?'],
+  [{ allow: { refund: "owner" } }, '"refund" is not a command. If it is your own, add it before'],
+  [{ allow: { "dock-slcak": "owner" } }, '"dock-slcak" is not a command'],
+  [{ enabled: ["nwe"] }, 'commands.enabled: "nwe" is not a command. Did you mean "new"?'],
+])("no bot connects while the config names a command that does not exist: %j", async (commands, message) => {
+  await expect(startChat({ commands })).rejects.toThrow(message);
+});
+
+test("the config may name a host's command, and the dock of a bot that connects later", async () => {
+  const allow = { refund: "owner", "dock-slack": "owner", "dock-whatsapp": "owner" };
+  const setUp = (gateway) => gateway.command("refund", () => "done");
+  const { alice } = await startChat({ commands: { allow } }, { setUp });
+  expect(await alice.on("telegram").says("/refund")).toContain("only for the bot's owner");
 });
 
 test("without the slash as a prefix, replies and buttons use another, and there is no menu", async () => {

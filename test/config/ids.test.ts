@@ -66,6 +66,8 @@ test.each([
   ["telegram", {}, { groups: { 1005: {} } }, 'groups: "1005" can never match'],
   ["telegram", {}, { allowFrom: ["-1005"] }, 'allowFrom: "-1005" can never match'],
   ["slack", {}, { allowFrom: ["walter"] }, 'allowFrom: "walter" can never match'],
+  ["slack", { commands: { allow: { new: ["slack:walter"] } } }, {}, 'commands.allow.new: "walter" can never match'],
+  ["slack", { approvals: { refund: "slack:channel:staff" } }, {}, 'approvals.refund: "staff" can never match'],
   ["discord", { cron: { jobs: [job("discord:channel:general")] } }, {}, 'cron.jobs[0].to: "general" can never match'],
 ])("a bare name is an id only on a fake %s: %j %j", async (channel, config, options, message) => {
   await expect(connect(config, channel, { options, secrets: [] })).rejects.toThrow(message);
