@@ -19,6 +19,7 @@ import { holderOf, personStatesIn } from "../state/person-states.ts";
 import type { RecordChange, Store } from "../store/port.ts";
 import { removalOf, scheduledFor } from "./action.ts";
 import { isSubAgentOf } from "./sub-agent-ids.ts";
+import { unmarkedSubAgentsOf } from "./unmarked-sub-agents.ts";
 
 export type ForgetNeeds = Needs<
   | "config"
@@ -62,29 +63,39 @@ export async function forget(services: ForgetNeeds, written: string): Promise<Fo
 
   // The schedule goes first, or something could fire into a session that has just been erased.
   await lanes.commit(removalOf(store, scheduledFor(store, accounts)));
-  for (const key of keys) await cancelFirstTurns(services, key);
-  let transcriptsErased = await eraseSessions(services, keys);
+  // These go before the sessions that name them, so that a second call would still find them.
+  const unmarked = await unmarkedSubAgentsOf(store, accounts, keys);
+  let transcriptsErased = unmarked.length > 0 ? await stopAndErase(services, unmarked) : 0;
+  transcriptsErased += await stopAndErase(services, keys);
   // Only now can their turns start no more sub-agents.
   const isTheirSubAgent = isSubAgentOf(accounts);
   const subAgents = await keysInUse(store, isTheirSubAgent);
-  for (const key of subAgents) await cancelFirstTurns(services, key);
-  transcriptsErased += await eraseSessions(services, subAgents, isTheirSubAgent);
+  transcriptsErased += await stopAndErase(services, subAgents, isTheirSubAgent);
   const { enqueue, dequeue, transcripts, records } = await takeBackReplies(store, accounts);
   const buttons = accounts.map((each) => buttonTextsOf({ ...splitAccount(each), chatType: "direct" }));
   await lanes.commit({
     enqueue,
     dequeue,
     transcripts: [...transcripts, ...buttons.map((name) => ({ name, erase: true as const }))],
-    records: [...records, ...recordsOf(services, account, accounts, [...keys, ...subAgents])],
+    records: [...records, ...recordsOf(services, account, accounts, [...keys, ...subAgents, ...unmarked])],
   });
   // A message that came meanwhile began a session, which nobody could reach now that the links are gone.
   for (const key of keys) await cancelFirstTurns(services, key);
   const rows = await Promise.all(keys.map((key) => store.row(key)));
   const begun = keys.filter((_, index) => rows[index]);
   if (begun.length > 0) transcriptsErased += await eraseSessions(services, begun);
-  services.overheard.forget(accounts);
+  await lanes.commit({ records: services.overheard.forget(accounts) });
   await store.purge?.();
   return { accounts, transcriptsErased };
+}
+
+async function stopAndErase(
+  services: ForgetNeeds,
+  keys: string[],
+  isErased?: (key: string) => boolean,
+): Promise<number> {
+  for (const key of keys) await cancelFirstTurns(services, key);
+  return eraseSessions(services, keys, isErased);
 }
 
 /** The keys that these accounts' DMs have now, and any that they had under another `dmScope`. */

@@ -1,11 +1,17 @@
+import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { DAY } from "../base/clock.ts";
+import { newId } from "../base/ids.ts";
 import { cut } from "../base/text.ts";
 import type { Envelope, Origin, Quote } from "../channel/envelope.ts";
 import { accountOf, foldAccount } from "../config/account.ts";
 import type { Connection } from "../delivery/channels.ts";
 import type { Needs } from "../services.ts";
+import type { RecordChange } from "../store/port.ts";
+import { Table } from "../store/table.ts";
 import { bounded, fenced, MAX_EARLIER_LENGTH, shortened, withFileNames } from "./quotes.ts";
+
+export const FORGETTINGS = "forgettings";
 
 const DEFAULT_LIMIT = 20;
 /** For all rooms together, in UTF-16 units. The rooms that have been quiet for longest are forgotten first. */
@@ -28,7 +34,13 @@ export class Overheard {
     sizeCalculation: (heard) => heard.reduce((size, { quote }) => size + OVERHEAD + quote.text.length, OVERHEAD),
   });
 
-  constructor(private readonly services: Needs<"directory" | "clock">) {}
+  /** By group of accounts: a value that changes whenever one of them is forgotten, on any gateway. */
+  readonly #forgettings: Table<string>;
+  #knownForgettings: ReadonlyMap<string, string> = new Map();
+
+  constructor(private readonly services: Needs<"directory" | "clock" | "store">) {
+    this.#forgettings = new Table(services.store, FORGETTINGS);
+  }
 
   /** For an admitted sender's message that is not meant for the bot. */
   note({ policy }: Connection, envelope: Envelope): void {
@@ -70,15 +82,27 @@ export class Overheard {
     };
   }
 
-  forget(accounts: readonly string[]): void {
-    const theirs = new Set(accounts.map(foldAccount));
+  /** Once these are committed, every gateway drops what it has heard from these accounts. */
+  forget(accounts: readonly string[]): RecordChange[] {
+    return [...new Set(accounts.map(groupOf))].map((group) => this.#forgettings.set(group, newId()));
+  }
+
+  dropForgotten(): void {
+    const [before, now] = [this.#knownForgettings, new Map(this.#forgettings.all)];
+    this.#knownForgettings = now;
+    const isKept = ({ sender }: Heard): boolean => {
+      const group = groupOf(accountOf(sender));
+      return before.get(group) === now.get(group);
+    };
     // Setting a room reorders the cache, so the rooms are listed first, quietest first.
     for (const [room, heard] of Array.from(this.#rooms.rentries() as Iterable<[string, Heard[]]>))
-      this.#rooms.set(
-        room,
-        heard.filter(({ sender }) => !theirs.has(foldAccount(accountOf(sender)))),
-      );
+      this.#rooms.set(room, heard.filter(isKept));
   }
+}
+
+/** One of 4,096. It names nobody, so it may stay in the store, and few others lose their lines along with the account. */
+function groupOf(account: string): string {
+  return createHash("sha256").update(foldAccount(account)).digest("hex").slice(0, 3);
 }
 
 /** On Slack each message begins a thread of its own, but is read in the channel. */

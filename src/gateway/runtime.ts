@@ -17,7 +17,7 @@ import { forgetWorker } from "../commands/forget.ts";
 import { Registry } from "../commands/registry.ts";
 import { secretsIn } from "../config/bots.ts";
 import type { Config } from "../config/schema.ts";
-import { Overheard } from "../context/overheard.ts";
+import { FORGETTINGS, Overheard } from "../context/overheard.ts";
 import { Channels } from "../delivery/channels.ts";
 import { Failures } from "../delivery/failures.ts";
 import { Outbox } from "../delivery/outbox.ts";
@@ -92,7 +92,7 @@ export class Runtime {
       pairingRequests: new PairingRequests(store, clock),
       linkOffers: new LinkOffers(store, clock),
       channels,
-      overheard: new Overheard({ directory, clock }),
+      overheard: new Overheard({ directory, clock, store }),
       failures: new Failures({ store, clock, log, secrets }),
       replyHooks: new ReplyHooks({ store, clock }),
       workspace: new Workspace(config.agents.defaults.workspace ?? join(stateDir, "workspace")),
@@ -110,16 +110,18 @@ export class Runtime {
   }
 
   async open(): Promise<void> {
-    const { store, clock, log, lanes, directory, schedule } = this.services;
+    const { store, clock, log, lanes, directory, schedule, overheard } = this.services;
     const recordsChanged = (table: string): void => {
       directory.recordsChanged(table);
       this.onRecordsChanged?.();
       if (table === SCHEDULED) schedule.checkBy();
+      if (table === FORGETTINGS) overheard.dropForgotten();
       // Keys may have changed, and with them the lanes that jobs belong in.
       if (table === directory.links.name || table === directory.movedChats.name) lanes.nudgeAll();
     };
     await store.open({ clock, log, laneChanged: (lane) => lanes.wake(lane), recordsChanged });
     directory.recordsChanged(directory.links.name);
+    overheard.dropForgotten();
     assertNoUnfinishedCopy(store);
   }
 

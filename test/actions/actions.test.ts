@@ -1,9 +1,11 @@
+import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createGateway } from "hawser";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
 import { parseConfig } from "../../src/config/parse.ts";
+import { inboxLane } from "../../src/inbox/job.ts";
 import { archiveName } from "../../src/sessions/transcript.ts";
 import { configuredStore } from "../../src/store/open.ts";
 import { ALICE_LINKED, keysOf, lastPrompt, link, slowAgent, startChat } from "../support/dialogue.ts";
@@ -230,6 +232,36 @@ describe("forget", () => {
     await chat.gateway.forget("telegram:alice");
     expect(allTextIn(stateDir)).not.toContain("SECRET");
     expect(await keysOf(chat)).toEqual([keys[0], "agent:main:telegram:direct:bob"]);
+  });
+
+  it("erases the sub-agents that have no mark, as those of 0.1: by their reports, and while they wait", async () => {
+    const chat = await startChat();
+    const alice = chat.alice.on("telegram");
+    const [archived, read, unread, waiting, others] = [1, 2, 3, 4, 5].map(() => randomUUID());
+    const keyOf = (id) => `agent:main:subagent:${id}`;
+    async function spawnFor(peerId, id) {
+      const origin = { channel: "telegram", accountId: "default", chatType: "direct", peerId, chatId: peerId };
+      const { sessionId } = (await chat.store.row(`agent:main:telegram:direct:${peerId}`))!;
+      const envelope = { id, text: "task", origin: { ...origin, channel: "subagent", peerId: id, chatId: id } };
+      const task = { kind: "subagent", deliver: false, parent: { origin, sessionId } };
+      const body = { envelope, task, receivedAt: 0, timing: "turn", attempts: 0 };
+      await chat.store.commit({ enqueue: [{ lane: inboxLane(keyOf(id)), id, body }] });
+      // A commit that bypasses the gateway is noticed at its next start.
+      if (id !== waiting) await chat.restart().then(() => chat.gateway.idle());
+    }
+    await chat.bob.on("telegram").says("hello");
+    await spawnFor("bob", others);
+    await alice.says("hello");
+    await spawnFor("alice", archived);
+    for (const text of ["news?", "/new"]) await alice.says(text);
+    await spawnFor("alice", read);
+    await alice.says(`Sub-agent ${keyOf(others)} finished: not mine`);
+    await spawnFor("alice", unread);
+    await spawnFor("alice", waiting);
+
+    await chat.gateway.forget("telegram:alice");
+    await chat.restart().then(() => chat.gateway.idle());
+    expect((await keysOf(chat)).toSorted()).toEqual([keyOf(others), "agent:main:telegram:direct:bob"]);
   });
 
   it("erases a first message that is still waiting, and a request to be paired", async () => {
