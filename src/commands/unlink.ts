@@ -49,6 +49,7 @@ export const unlink: Command<keyof MovingNeeds | "linkOffers" | "channels" | "la
     run.draft.changes.records.push(...change.records, directory.docks.set(person.id, null));
     run.draft.changes.enqueue.push(...change.enqueue);
     run.draft.changes.dequeue.push(...change.dequeue);
+    run.draft.changes.transcripts.push(...change.transcripts);
     mirrorRoute(run, run.job.envelope.origin);
     return sentences(
       unlinked.length > 1

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { send as sendFromCode } from "../../src/actions/send.ts";
 import { SendError } from "../../src/channel/send-error.ts";
 import { notice, outboxItem } from "../../src/delivery/delivery.ts";
 import { link, linkCode } from "../support/dialogue.ts";
@@ -43,6 +44,16 @@ describe.each([
     await world.operator.approve({ code: codeIn(await world.three.says("hello")), owner: true });
     expect(await world.dm("6").says(`/link ${code}`)).toContain("pairing code");
     expect(world.owners()).toEqual(accounts(1, 3, 5));
+  });
+
+  test("the files that were scheduled for it are erased", async () => {
+    const world = await ownersAccounts();
+    const { services } = world;
+    const files = [{ name: "a.txt", mimeType: "text/plain", data: Buffer.from("private") }];
+    await sendFromCode(services, "telegram:3", { files }, { at: new Date(world.clock.now() + 60_000) });
+    expect(await services.store.files!.owners()).toHaveLength(1);
+    await putOut(world);
+    expect(await services.store.files!.owners()).toEqual([]);
   });
 
   test.each(["3", "4", "1"])("an unsent answer to what it asked is withheld (docked at %s)", async (dock) => {
