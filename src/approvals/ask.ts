@@ -18,9 +18,10 @@ import type { Call, ToolResult } from "../turn/step-log.ts";
 import { valueResult } from "../turn/tool-results.ts";
 import { type Approval, approvalsIn, type HeldCall, isOpen, openApprovalsOf } from "./approval.ts";
 import { words } from "./messages/index.ts";
+import { slipFor } from "./named-tools.ts";
 import { askedAt, causersOf, namedApprover, type RightsNeeds } from "./rights.ts";
 
-export type AskingNeeds = RightsNeeds & Needs<"store" | "clock" | "languages">;
+export type AskingNeeds = RightsNeeds & Needs<"store" | "clock" | "languages" | "log">;
 
 const MAX_OPEN = 20;
 // A person must be able to read all that they agree to.
@@ -41,6 +42,11 @@ export function holdForApproval(run: Run, services: AskingNeeds, { part }: Call,
   const call = { part, input: isDeepStrictEqual(json, part.arguments) ? undefined : json };
   const deny = (reason: string): ToolResult =>
     valueResult(call.part, `This call needs a person's approval, and ${reason}. It was denied and did not run.`, true);
+  const slip = slipFor(services.config, part.name, run.tools);
+  if (slip) {
+    services.log.error(`A call was denied: approvals.${slip} names no tool. Did you mean "${part.name}"?`);
+    return deny("the bot's config does not say clearly who may give it");
+  }
   const question = questionOf(run, services, call);
   const address = askedAt(services, question);
   const isReachable = address && (services.store.isShared || services.channels.on(address.channel).length > 0);

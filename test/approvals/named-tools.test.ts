@@ -1,0 +1,31 @@
+import { scriptedModel } from "hawser/testing";
+import { expect, test, vi } from "vitest";
+import { z } from "zod";
+import { startChat } from "../support/dialogue.ts";
+
+/** Alice makes the model call the first of these tools. */
+async function call(approvals, names: string[], rule: object = { needsApproval: true }) {
+  const execute = vi.fn(() => "paid");
+  const tools = Object.fromEntries(names.map((name) => [name, { inputSchema: z.object({}), execute, ...rule }]));
+  const agent = scriptedModel([{ calls: [{ name: names[0], input: {} }] }, "Done.", "Done."]);
+  const chat = await startChat({ approvals }, { agent, tools });
+  await chat.alice.on("telegram").says("go");
+  return { chat, execute };
+}
+
+test.each([
+  ["refnud", "refund"],
+  ["Refund", "refund"],
+  ["refund", "shop__refund"],
+])("approvals.%s does not let the caller approve %s", async (key, tool) => {
+  const { chat, execute } = await call({ [key]: "slack:U9" }, [tool]);
+  await chat.alice.on("telegram").says("/approve");
+  expect(execute).not.toHaveBeenCalled();
+  expect(chat.logs).toContain(`A call was denied: approvals.${key} names no tool. Did you mean "${tool}"?`);
+});
+
+test("a key that names another tool is no slip", async () => {
+  const { chat, execute } = await call({ refunds: "slack:U9", deploy: "slack:U9" }, ["refund", "refunds"]);
+  await chat.alice.on("telegram").says("/approve");
+  expect(execute).toHaveBeenCalledOnce();
+});
