@@ -12,6 +12,6 @@ const EXAMPLES = readdirSync("docs")
 test.each(EXAMPLES)("a config in $page is accepted", ({ text }) => {
   const filled = text.replaceAll(/\$\{\w+\}/g, "a-value-from-the-environment");
   // An example may show only some keys, without the braces around them.
-  const config = JSON5.parse(filled.startsWith("{") ? filled : `{${filled}}`);
+  const config = JSON5.parse(filled.trimStart().startsWith("{") ? filled : `{${filled}}`);
   expect(() => parseConfig(config)).not.toThrow();
 });
