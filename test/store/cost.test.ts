@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { memoryStore } from "../../src/store/memory.ts";
 import { FakeDisk } from "./fake-disk.ts";
 import { opened, said, SESSIONS, testHost, turn } from "./support.ts";
@@ -61,6 +61,26 @@ test("commits go on during a checkpoint, which saves the moment at which it bega
   expect(disk.paths()).toContain(`${SESSIONS}/sessions.json.tmp`);
   while (disk.paths().includes(`${SESSIONS}/sessions.json.tmp`)) await turns(1);
   expect(JSON.parse(disk.get(store.location).toString()).k49999.lastEntryId).toBe("before");
+});
+
+test.for([
+  { sessions: 1, text: 10, isPutOff: false },
+  { sessions: 6000, text: 10, isPutOff: true },
+  { sessions: 6000, text: 100_000, isPutOff: false },
+])("only a large store with few changes puts its checkpoint off, to ten minutes: %o", async (each) => {
+  const [disk, host] = [diskWith(each.sessions, 1), testHost()];
+  // A checkpoint that seemed slow would lengthen the wait too.
+  const stopwatch = vi.spyOn(performance, "now").mockReturnValue(0);
+  onTestFinished(() => stopwatch.mockRestore());
+  const store = await opened({ disk }, host);
+  await store.commit(turn("k0", "first"));
+  await store.purge!();
+  await store.commit({ ...turn("k0", "second"), enqueue: [{ lane: "l", id: "1", body: "x".repeat(each.text) }] });
+  host.fire(1000);
+  let waited = 0;
+  for (; host.timers.size > 0; host.fire()) waited += Math.max(...host.timers.values());
+  while (!disk.get(store.location).includes("second")) await turns(1);
+  expect(waited).toBe(each.isPutOff ? 600_000 : 2000);
 });
 
 test("the identities remembered are bounded, and include the last 50,000 of each source", async () => {

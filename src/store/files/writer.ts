@@ -18,6 +18,9 @@ const REST_FACTOR = 50;
 /** About what it takes to write, and to sync, one transcript. */
 const WRITE_MS = 0.1;
 const SYNC_MS = 0.4;
+/** A checkpoint is put off while it would rewrite more than this, and this many times what the journal has gained. */
+const SMALL_REWRITE_BYTES = 256 * 1024;
+const REWRITE_FACTOR = 10;
 /** Bounds the time that recovery takes, and the text held in drafts. */
 const LARGEST_SEGMENT_BYTES = 64 * 1024 * 1024;
 
@@ -37,6 +40,8 @@ export class Writer {
   #checkpointing = false;
   #closing = false;
   #restMs = SHORTEST_REST_MS;
+  /** The size of `sessions.json` and the snapshot, if the last checkpoint succeeded. */
+  #rewriteBytes = 0;
 
   static async open(folder: Folder, host: StoreHost): Promise<Writer> {
     const unlock = await folder.acquire();
@@ -113,6 +118,11 @@ export class Writer {
     return this.#journal.batch > this.contents.snapshotBatch;
   }
 
+  /** Little has changed for a store of this size, so a checkpoint would mostly write what is on the disk already. */
+  get #isQuiet(): boolean {
+    return this.#rewriteBytes > Math.max(SMALL_REWRITE_BYTES, REWRITE_FACTOR * this.#journal.size);
+  }
+
   #afterBatch(): void {
     if (this.#journal.failure) this.#retryLater();
     else if (this.#journal.size > LARGEST_SEGMENT_BYTES && !this.#checkpointing && !this.#closing)
@@ -141,17 +151,18 @@ export class Writer {
       );
     }
     this.#cancelCheckpoint ??= this.#rest(
-      () => Math.max(this.#restMs, REST_FACTOR * SYNC_MS * transcripts.drafts.byName.size),
+      (rested) =>
+        Math.max(this.#restMs, REST_FACTOR * SYNC_MS * transcripts.drafts.byName.size, this.#isQuiet ? 2 * rested : 0),
       () => this.#checkpointNow(),
     );
   }
 
   /** Calls `action` after `restMs`, which is asked again at the end, since the work may have grown meanwhile. */
-  #rest(restMs: () => number, action: () => void): () => void {
+  #rest(restMs: (rested: number) => number, action: () => void): () => void {
     let rested = 0;
     let cancel: () => void;
     const check = (): void => {
-      const more = Math.min(restMs(), LONGEST_REST_MS) - rested;
+      const more = Math.min(restMs(rested), LONGEST_REST_MS) - rested;
       if (more <= 0 || (rested > 0 && more < rested / 10)) return action();
       rested += more;
       cancel = this.#host.clock.after(more, check, true);
@@ -179,12 +190,15 @@ export class Writer {
     if (!this.#behind) return;
     // The host's clock can jump, so it cannot measure how long work takes.
     const began = performance.now();
+    this.#rewriteBytes = 0;
     try {
       const finish = await this.#committer.betweenBatches(async () => {
         await this.#journal.rotate();
         return beginCheckpoint(this.contents, this.#journal.batch);
       });
       await finish();
+      const { disk, rowsFile, snapshotFile } = this.contents.folder;
+      this.#rewriteBytes = (disk.size(rowsFile) ?? 0) + (disk.size(snapshotFile) ?? 0);
     } finally {
       this.#restMs = Math.max(REST_FACTOR * (performance.now() - began), SHORTEST_REST_MS);
     }
