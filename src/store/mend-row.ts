@@ -10,7 +10,7 @@ const isNumber: Check = (value) => typeof value === "number";
 const isBoolean: Check = (value) => typeof value === "boolean";
 const isTextList: Check = (value) => Array.isArray(value) && value.every(isText);
 
-const CHECKS: Partial<Record<keyof Row, Check>> = {
+const CHECKS: Record<Exclude<keyof Row, "sessionId">, Check> = {
   sessionFile: isText,
   updatedAt: isNumber,
   sessionStartedAt: isNumber,
@@ -38,10 +38,14 @@ const CHECKS: Partial<Record<keyof Row, Check>> = {
   outputTokens: isNumber,
   spentTokens: isNumber,
   compactionCount: isNumber,
+  requestLimit: isObject,
   cliSessionIds: isObject,
   cliSessionBindings: isObject,
   systemEvents: isTextList,
   unanswered: isTextList,
+  approvals: isTextList,
+  state: isObject,
+  stateId: isText,
 };
 
 /** The checks in a map, so that a field named `constructor` finds none. */

@@ -71,6 +71,8 @@ describe("sessions.json edited after a kill", () => {
     { systemEvents: "x" },
     { unanswered: [1] },
     { modelOverride: {} },
+    { approvals: 7 },
+    { stateId: [] },
   ])("with %j the session goes on", async (fields) => {
     const chat = await chatOn(await edited(fields));
     expect(await chat.alice.on("telegram").says("third")).toBe("re: third");
@@ -106,6 +108,7 @@ test.skipIf(!serverUrl).each([
   ["fields - 'sessionId'", false],
   [`fields || '{"sessionId": null, "updatedAt": null}'`, false],
   [`fields || '{"lastEntryId": null, "systemEvents": 1}' #- '{updatedAt}'`, true],
+  [`fields || '{"stateId": null, "approvals": 7}'`, true],
 ])("on PostgreSQL, a row set to %s is answered", async (fields, remembers) => {
   const url = await newDatabase();
   const chat = await startChat({}, { store: postgresStore({ url }) });

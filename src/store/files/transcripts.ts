@@ -201,7 +201,7 @@ export class Transcripts {
 }
 
 /** Undefined for a damaged line. */
-export function parseEntry(line: Buffer): Entry | undefined {
+export function parseEntry(line: Buffer | string): Entry | undefined {
   const entry = parseObject(line.toString());
   return typeof entry?.type === "string" ? (entry as unknown as Entry) : undefined;
 }

@@ -15,6 +15,8 @@ import { decode } from "./wire.ts";
 const IDLE_MS = 3 * SECOND;
 /** A gateway that gets no answer for this long takes it that this has happened. */
 const SILENCE_MS = 4 * SECOND;
+/** A large batch gets more time, or the gateway would take its own work for a silence, and end every turn. */
+const CHARACTERS_PER_MS = 2000;
 /** Setting up may include a migration, or a wait for another gateway's. */
 const SET_UP_MS = 30 * SECOND;
 
@@ -44,8 +46,14 @@ export interface LastStoredBatch {
   outcomes: Outcome[];
 }
 
+interface Results {
+  results: unknown[];
+  records: RecordWrite[];
+  moreRecords: boolean;
+}
+
 /** `refused`: the database raised an error, and nothing in the batch happened. */
-export type BatchResult = { results: unknown[]; records: RecordWrite[] } | { refused: string; sqlState: string };
+export type BatchResult = Results | { refused: string; sqlState: string };
 
 /** One database session. It holds a gateway's locks and carries its commits, so the two can only end together. */
 export class Connection {
@@ -85,18 +93,20 @@ export class Connection {
     return this.#ended.signal;
   }
 
-  /** Runs encoded requests. If this rejects the session is over, and only `lastStoredBatch` tells whether they happened. */
-  run(batch: number, requests: string[], knownRecords: number): Promise<BatchResult> {
-    const { agentId, gatewayId } = this.#login;
-    // Loading every record may take longer than a batch does.
-    return this.#within(requests.length > 0 ? SILENCE_MS : SET_UP_MS, async () => {
-      const { rows } = await this.#client.query<{ answer: string }>({
-        name: "run",
-        text: `call ${ROUTINES_SCHEMA}.run($1, $2, $3, $4, $5, null)`,
-        values: [agentId, gatewayId, batch, knownRecords, `[${requests.join(",")}]`],
-      });
-      return decode<BatchResult>(rows[0]!.answer);
-    });
+  /**
+   * Runs encoded requests, and brings all the records written after version `knownRecords`.
+   * If this rejects the session is over, and only `lastStoredBatch` tells whether the requests happened.
+   */
+  async run(batch: number, requests: string[], knownRecords: number): Promise<BatchResult> {
+    const answer = await this.#callRun(batch, requests, knownRecords);
+    if ("refused" in answer) return answer;
+    for (let page = answer; page.moreRecords;) {
+      const [version] = page.records.at(-1)!;
+      // A batch with no requests has nothing that the database could refuse.
+      page = (await this.#callRun(0, [], version)) as Results;
+      for (const record of page.records) answer.records.push(record);
+    }
+    return answer;
   }
 
   /** The last batch with commits that this gateway's earlier sessions stored. */
@@ -113,6 +123,19 @@ export class Connection {
   async close(): Promise<void> {
     await this.#within(SILENCE_MS, () => this.#client.end());
     this.#drop(new Error("the store was closed"));
+  }
+
+  #callRun(batch: number, requests: string[], knownRecords: number): Promise<BatchResult> {
+    const { agentId, gatewayId } = this.#login;
+    const json = `[${requests.join(",")}]`;
+    return this.#within(SILENCE_MS + Math.floor(json.length / CHARACTERS_PER_MS), async () => {
+      const { rows } = await this.#client.query<{ answer: string }>({
+        name: "run",
+        text: `call ${ROUTINES_SCHEMA}.run($1, $2, $3, $4, $5, null)`,
+        values: [agentId, gatewayId, batch, knownRecords, json],
+      });
+      return decode<BatchResult>(rows[0]!.answer);
+    });
   }
 
   async #prepare(): Promise<void> {
@@ -148,7 +171,7 @@ export class Connection {
   async #within<Result>(ms: number, work: () => Promise<Result>): Promise<Result> {
     try {
       return await within(systemClock, ms, work(), () => {
-        throw new Error(`no answer in ${ms / SECOND} s`);
+        throw new Error(`no answer in ${Math.round(ms / SECOND)} s`);
       });
     } catch (error) {
       this.#drop(error);

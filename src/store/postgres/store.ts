@@ -5,6 +5,7 @@ import { patternOf, type Spelling } from "../../search/spellings.ts";
 import type { Archive, Row } from "../../sessions/row.ts";
 import type { Entry } from "../../sessions/transcript.ts";
 import { announceTables } from "../announce.ts";
+import { parseEntry } from "../files/transcripts.ts";
 import { mendRow } from "../mend-row.ts";
 import {
   SEEN_FOR_MS,
@@ -182,7 +183,8 @@ export class PostgresStore implements Store {
   }
 
   async *#entries(which: object): AsyncIterable<Entry> {
-    for await (const page of this.#pages<Entry>({ do: "entries", ...which })) yield* page;
+    for await (const lines of this.#pages<string>({ do: "entries", ...which }))
+      yield* lines.flatMap((line) => parseEntry(line) ?? []);
   }
 
   async *#pages<Item>(request: Request): AsyncIterable<Item[]> {

@@ -76,6 +76,6 @@ begin
     end case;
   end loop;
   -- Records come last, so that they are at least as new as anything read above.
-  answer := format('{"results":[%s],"records":%s}', array_to_string(results, ','), routines.read_records(agent_id, known));
+  answer := format('{"results":[%s],%s}', array_to_string(results, ','), routines.read_records(agent_id, known));
 end $$;
 `;

@@ -1,6 +1,9 @@
 import { STEPS_PREFIX } from "../../port.ts";
 
-/** One `Change`, checked and applied inside the database, so that no lock is ever held across the network. */
+/**
+ * One `Change`, checked and applied inside the database, so that no lock is ever held across the network.
+ * Each of its lists is put in a variable before the loop, because `change->'name'` copies the whole list each time.
+ */
 export const COMMIT_ROUTINES = `
 -- An agent's writers take turns, a batch each. That makes guards race-free and leaves nothing to deadlock on.
 create function routines.lock_writes(agent_id text) returns void language sql
@@ -25,6 +28,7 @@ end $$;
 create function routines.refusal(agent_id text, change jsonb, seen_for double precision) returns text
 language plpgsql as $$
 declare
+  list jsonb;
   item jsonb;
   stored jsonb;
 begin
@@ -34,14 +38,16 @@ begin
     if found then return 'duplicate'; end if;
   end if;
 
-  for i in 0 .. routines.size(change->'atMost') - 1 loop
-    item := change->'atMost'->i;
+  list := change->'atMost';
+  for i in 0 .. routines.size(list) - 1 loop
+    item := list->i;
     if (select count(*) from hawser.queue where lane_ref = hawser.ref(agent_id, item->>'lane')) > (item->'items')::numeric
     then return 'full'; end if;
   end loop;
 
-  for i in 0 .. routines.size(change->'sessions') - 1 loop
-    item := change->'sessions'->i;
+  list := change->'sessions';
+  for i in 0 .. routines.size(list) - 1 loop
+    item := list->i;
     continue when not item ? 'expect';
     select fields into stored from hawser.sessions where ref = hawser.ref(agent_id, item->>'key');
     if item->'expect' = 'null' then
@@ -51,8 +57,9 @@ begin
     end if;
   end loop;
 
-  for i in 0 .. routines.size(change->'records') - 1 loop
-    item := change->'records'->i;
+  list := change->'records';
+  for i in 0 .. routines.size(list) - 1 loop
+    item := list->i;
     continue when not item ? 'expect';
     select value into stored from hawser.records where ref = routines.record_ref(agent_id, item);
     if coalesce(stored, 'null') <> item->'expect' then return 'conflict'; end if;
@@ -110,6 +117,7 @@ create function routines.apply(agent_id text, request jsonb) returns text langua
 declare
   change jsonb := request->'change';
   refusal text := routines.refusal(agent_id, change, (request->'seenFor')::float8);
+  list jsonb;
   item jsonb;
 begin
   if refusal is not null then return refusal; end if;
@@ -119,15 +127,18 @@ begin
     insert into hawser.seen values (hawser.ref(agent_id, item->>'id'), agent_id, item->>'id', (item->'at')::float8)
       on conflict (ref) do update set at = excluded.at;
   end if;
-  for i in 0 .. routines.size(change->'sessions') - 1 loop
-    perform routines.change_session(agent_id, change->'sessions'->i);
+  list := change->'sessions';
+  for i in 0 .. routines.size(list) - 1 loop
+    perform routines.change_session(agent_id, list->i);
   end loop;
-  for i in 0 .. routines.size(change->'transcripts') - 1 loop
-    perform routines.change_transcript(agent_id, change->'transcripts'->i);
+  list := change->'transcripts';
+  for i in 0 .. routines.size(list) - 1 loop
+    perform routines.change_transcript(agent_id, list->i);
   end loop;
 
-  for i in 0 .. routines.size(change->'enqueue') - 1 loop
-    item := change->'enqueue'->i;
+  list := change->'enqueue';
+  for i in 0 .. routines.size(list) - 1 loop
+    item := list->i;
     insert into hawser.queue (lane_ref, id_ref, agent, lane, id, body)
       values (hawser.ref(agent_id, item->>'lane'), hawser.ref(agent_id, item->>'id'),
               agent_id, item->>'lane', item->>'id', item->>'body')
@@ -137,14 +148,16 @@ begin
     perform pg_notify(routines.channel(agent_id),
       case when octet_length(item->>'lane') < 7900 then 'lane:' || (item->>'lane') else 'lanes' end);
   end loop;
-  for i in 0 .. routines.size(change->'dequeue') - 1 loop
-    item := change->'dequeue'->i;
+  list := change->'dequeue';
+  for i in 0 .. routines.size(list) - 1 loop
+    item := list->i;
     delete from hawser.queue
       where lane_ref = hawser.ref(agent_id, item->>'lane') and id_ref = hawser.ref(agent_id, item->>'id');
   end loop;
 
-  for i in 0 .. routines.size(change->'records') - 1 loop
-    item := change->'records'->i;
+  list := change->'records';
+  for i in 0 .. routines.size(list) - 1 loop
+    item := list->i;
     insert into hawser.records (ref, agent, table_name, id, value, removed_at)
       values (routines.record_ref(agent_id, item), agent_id, item->>'table', item->>'id', item->'value',
               case when item->'value' = 'null' then now() end)

@@ -36,7 +36,8 @@ begin
     end if;
   end loop;
   close page;
-  return format('{"items":[%s],"next":%s}', array_to_string(lines, ','), coalesce(next_page, 'null'));
+  -- The lines go as strings, so that one which was damaged by hand cannot spoil the whole answer.
+  return json_build_object('items', lines, 'next', next_page);
 end $$;
 
 create function routines.read_queue(agent_id text, request jsonb) returns text language plpgsql as $$
@@ -64,28 +65,46 @@ end $$;
 create function routines.read_list(agent_id text, request jsonb) returns text language plpgsql as $$
 declare
   wanted integer := request->>'limit';
-  item text := case request->>'table'
+  shape text := case request->>'table'
     when 'sessions' then 'json_build_array(key, fields)'
-    when 'archives' then 'key'
-    when 'transcripts' then 'name'
+    when 'archives' then 'to_json(key)'
+    when 'transcripts' then 'to_json(name)'
     when 'seen' then 'json_build_object(''id'', id, ''at'', at)'
   end;
-  page text;
+  listed record;
+  items text[] := '{}';
+  bytes bigint := 0;
+  next_page json;
 begin
-  execute format($query$
-    select json_build_object('items', coalesce(json_agg(item), '[]'),
-                             'next', case when count(*) = $3 then max(encode(ref, 'hex') collate "C") end)
-    from (select ref, %s as item from hawser.%I where agent = $1 and ref > $2 order by ref limit $3) page
-  $query$, item, request->>'table')
-  into page using agent_id, decode(coalesce(request->>'next', ''), 'hex'), wanted;
-  return page;
+  for listed in execute
+    format('select ref, %s::text as json from hawser.%I where agent = $1 and ref > $2 order by ref', shape, request->>'table')
+    using agent_id, decode(coalesce(request->>'next', ''), 'hex')
+  loop
+    items := items || listed.json;
+    bytes := bytes + octet_length(listed.json);
+    continue when cardinality(items) < wanted and bytes <= ${PAGE_BYTES};
+    next_page := to_json(encode(listed.ref, 'hex'));
+    exit;
+  end loop;
+  return format('{"items":[%s],"next":%s}', array_to_string(items, ','), coalesce(next_page, 'null'));
 end $$;
 
--- The records written after version "known". Under the write lock, versions rise in the order of their commits.
+-- Two fields of a batch's answer: a page of the records written after version "known", and whether more may follow.
+-- Under the write lock, versions rise in the order of their commits.
 create function routines.read_records(agent_id text, known bigint) returns text language plpgsql as $$
+declare
+  written text;
+  items text[] := '{}';
+  bytes bigint := 0;
 begin
-  return (select coalesce(json_agg(json_build_array(version, table_name, id, value) order by version), '[]')
-          from hawser.records where agent = agent_id and version > known);
+  for written in select json_build_array(version, table_name, id, value) from hawser.records
+    where agent = agent_id and version > known order by version
+  loop
+    items := items || written;
+    bytes := bytes + octet_length(written);
+    exit when bytes > ${PAGE_BYTES};
+  end loop;
+  return format('"records":[%s],"moreRecords":%s', array_to_string(items, ','), to_json(bytes > ${PAGE_BYTES}));
 end $$;
 
 create function routines.lanes(agent_id text, with_steps boolean) returns table (lane text, place bigint) language sql stable as $$
@@ -124,7 +143,7 @@ begin
   when 'lanes' then return to_json(array(select lane from routines.lanes(agent_id, true) order by place));
   when 'file-part' then return routines.read_file_part(agent_id, request);
   when 'file-ids' then return routines.read_file_ids(agent_id, request);
-  when 'file-owners' then return to_json(array(select distinct owner from hawser.files where agent = agent_id and part = 0));
+  when 'file-owners' then return to_json(array(select distinct owner from hawser.files where agent = agent_id));
   when 'sweep' then return routines.sweep(agent_id);
   when 'records' then return null; -- Every batch brings them.
   end case;

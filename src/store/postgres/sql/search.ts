@@ -1,5 +1,7 @@
 /** With so few entries outside its sieve, a transcript is quick to read as it is. */
 const FEW_ENTRIES = 16;
+/** Once a batch has run for this long, a search rules nothing more out. The gateway then reads the rest in pages. */
+const PATIENCE = "1 second";
 
 export const SEARCH_ROUTINES = `
 create function routines.may_hold(sieve bytea, bits jsonb) returns boolean language plpgsql immutable as $$
@@ -19,16 +21,20 @@ declare
   word jsonb;
   past bigint;
   kept text[] := '{}';
+  deadline timestamptz := statement_timestamp() + interval '${PATIENCE}';
 begin
   <<each_transcript>>
   foreach wanted in array routines.texts(request->'names') loop
     select id, sieve, sieved_to into stored from hawser.transcripts where ref = hawser.ref(agent_id, wanted);
     continue when not found;
     for i in 0 .. routines.size(request->'words') - 1 loop
+      exit when clock_timestamp() > deadline;
       word := request->'words'->i;
       past := case when routines.may_hold(stored.sieve, word->'bits') then 0 else stored.sieved_to end;
       perform from hawser.entries
-        where transcript = stored.id and place > past and entry collate "C" ~ (word->>'pattern') order by place limit 1;
+        where transcript = stored.id and place > past
+          and (clock_timestamp() > deadline or entry collate "C" ~ (word->>'pattern'))
+        order by place limit 1;
       continue each_transcript when not found;
     end loop;
     kept := kept || wanted;
