@@ -5,9 +5,9 @@ import { SECOND } from "../base/clock.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import { notInstalled } from "../base/optional-import.ts";
 import type { Archive, Row } from "../sessions/row.ts";
-import type { Entry } from "../sessions/transcript.ts";
-import { fillStore, type Piece } from "../store/copy.ts";
+import { fillStore, isEmpty, type Piece } from "../store/copy.ts";
 import { type Folder, plainName } from "../store/files/folder.ts";
+import { parseEntry } from "../store/files/transcripts.ts";
 import type { Change, QueueItem, RecordChange, Store } from "../store/port.ts";
 import { publicAddress } from "../store/postgres/address.ts";
 import { MIGRATIONS } from "../store/postgres/sql/tables.ts";
@@ -33,6 +33,7 @@ export async function backUpDatabase(url: string, agentId: string, to: Store, fo
     const version = await snapshot.schemaVersion();
     const finish = version >= FIRST_SCHEMA_WITH_FILES ? () => snapshot.copyFiles(folder) : undefined;
     await fillStore({ location, pieces: () => snapshot.pieces(), finish }, to);
+    if (await isEmpty(to)) throw new Error(`it holds nothing of the agent ${JSON.stringify(agentId)}`);
   } catch (cause) {
     if (cause instanceof HawserError) throw cause;
     const message = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
@@ -67,9 +68,9 @@ class Snapshot {
   async copyFiles(to: Folder): Promise<void> {
     const parts = this.#each<[owner: string, id: string, part: number, base64: string]>(
       "json_build_array(owner, id, part, encode(bytes, 'base64'))",
-      // A file that is still being stored lacks its last part.
-      `from hawser.files file where agent = $1 and exists (
-         select from hawser.files where owner_ref = file.owner_ref and id = file.id and part = file.parts - 1)
+      // A file lacks parts while it is being stored, or if its transcript was erased meanwhile.
+      `from hawser.files file where agent = $1 and parts = (
+         select count(*) from hawser.files where owner_ref = file.owner_ref and id = file.id)
        order by owner_ref, id, part`,
       FILE_PARTS_AT_ONCE,
     );
@@ -93,11 +94,14 @@ class Snapshot {
     );
     for await (const [key, archives] of lists) yield { sessions: [{ key, archives }] };
 
-    const entries = this.#each<[string, ...Entry[]]>(
-      "'[' || concat_ws(',', to_json(name), entry) || ']'",
+    const entries = this.#each<[name: string, line: string | null]>(
+      "json_build_array(name, entry)",
       "from hawser.transcripts left join hawser.entries on transcript = id where agent = $1 order by id, place",
     );
-    for await (const [name, ...append] of entries) yield { transcripts: [{ name, append }] };
+    for await (const [name, line] of entries) {
+      const entry = parseEntry(line ?? "");
+      yield { transcripts: [{ name, append: entry ? [entry] : [] }] };
+    }
 
     const items = this.#each<QueueItem>(
       `format('{"lane":%s,"id":%s,"body":%s}', to_json(lane), to_json(id), body)`,

@@ -58,6 +58,8 @@ export async function copyStore(
   onProgress?: (counts: Readonly<CopyCounts>) => void,
 ): Promise<CopyCounts> {
   assertNoUnfinishedCopy(from);
+  if (await isEmpty(from))
+    throw new HawserError("not-found", `${from.location} holds no state. Check its name, and the config's agentId.`);
   const before = await fingerprint(from);
   const source: Source = {
     location: from.location,
@@ -109,8 +111,11 @@ async function holdsOnlyPartOf(to: Store, from: Source): Promise<boolean> {
 }
 
 export async function canFill(from: Source, to: Store): Promise<boolean> {
-  const isEmpty = unfinishedCopyIn(to) === undefined && (await contents(to).next()).done;
-  return isEmpty || holdsOnlyPartOf(to, from);
+  return (await isEmpty(to)) || holdsOnlyPartOf(to, from);
+}
+
+export async function isEmpty(store: Store): Promise<boolean> {
+  return (await contents(store).next()).done === true;
 }
 
 async function* contents(store: Store): AsyncGenerator<Piece> {

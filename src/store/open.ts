@@ -1,10 +1,10 @@
 import type { Config } from "../config/schema.ts";
-import { fileStore } from "./files/index.ts";
+import { fileStore, type FileStoreOptions } from "./files/index.ts";
 import type { Store, StoreHost } from "./port.ts";
 import { postgresStore } from "./postgres/index.ts";
 
 /** The store that the config names, not yet opened. */
-export function configuredStore(config: Config, stateDir: string, readOnly = false): Store {
+export function configuredStore(config: Config, stateDir: string, readOnly?: FileStoreOptions["readOnly"]): Store {
   const agentId = config.agentId.toLowerCase();
   const { url } = config.store;
   return url ? postgresStore({ url, agentId }) : fileStore({ stateDir, agentId, readOnly });

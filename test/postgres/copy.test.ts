@@ -92,6 +92,7 @@ describe("copying a store", () => {
 
     expect(() => assertNoUnfinishedCopy(target)).toThrow(/has not finished/);
     await expect(copyStore(target, other)).rejects.toThrow(/has not finished/);
+    await other.commit({ records: [{ table: "t", id: "r", value: 1 }] });
     await expect(copyStore(other, target)).rejects.toThrow(/is not empty/);
 
     await source.commit({ sessions: [{ key: "k1", remove: true }] });

@@ -16,11 +16,11 @@ export async function copy(options: CommonOptions & { to?: string; from?: string
   if (await findGateway(stateDir))
     throw new HawserError("state-locked", `A gateway is running on ${stateDir}. Stop it before copying.`);
   // Locked even as the source, so that no gateway can start on it meanwhile.
-  const files = configuredStore({ ...config, store: {} }, stateDir);
+  const files = configuredStore({ ...config, store: {} }, stateDir, options.to ? "locked" : false);
   const [from, to] = options.to ? [files, database] : [database, files];
 
-  const counts = await withStore(database, storeHost, () =>
-    withStore(files, storeHost, () => copyStore(from, to, (sofar) => showProgress(`Copying: ${inWords(sofar)}`))),
+  const counts = await withStore(from, storeHost, () =>
+    withStore(to, storeHost, () => copyStore(from, to, (sofar) => showProgress(`Copying: ${inWords(sofar)}`))),
   ).finally(() => showProgress(""));
   if (options.json) return printJson({ from: from.location, to: to.location, ...counts });
   print(

@@ -12,8 +12,8 @@ import { Writer } from "./writer.ts";
 export type { Disk, DiskFile } from "./disk.ts";
 
 export interface FileStoreOptions extends FolderOptions {
-  /** Shows the state as it was at `open`. Takes no lock, and writes and creates nothing. */
-  readOnly?: boolean;
+  /** Shows the state as it was at `open`, and writes nothing. Only if `"locked"` does it take the lock. */
+  readOnly?: boolean | "locked";
 }
 
 /** Keeps state in OpenClaw's layout, behind a journal. See docs/storage.md. */
@@ -24,9 +24,10 @@ export function fileStore(options: FileStoreOptions): Store {
 class FileStore extends LocalStore {
   readonly location: string;
   readonly #folder: Folder;
-  readonly #readOnly: boolean;
+  readonly #readOnly: boolean | "locked";
   #contents: Contents;
   #writer: Writer | undefined;
+  #unlockReader: (() => void) | undefined;
   /** Each `open` or `close` waits for the one before. */
   readonly #lock = pLimit(1);
 
@@ -57,7 +58,7 @@ class FileStore extends LocalStore {
   open(host: StoreHost): Promise<void> {
     return this.#inTurn("open the state", async () => {
       const writer = this.#readOnly ? undefined : await Writer.open(this.#folder, host);
-      const contents = writer?.contents ?? (await Contents.readUnlocked(this.#folder));
+      const contents = writer?.contents ?? (await this.#readOnlyContents());
       if (!writer) contents.state.apply({ sessions: contents.mends(host.clock.now()).map(({ change }) => change) });
       this.#writer = writer;
       this.#contents = contents;
@@ -70,6 +71,8 @@ class FileStore extends LocalStore {
       const writer = this.#writer;
       this.#writer = undefined;
       this.claims.releaseAll();
+      this.#unlockReader?.();
+      this.#unlockReader = undefined;
       await writer?.close();
     });
   }
@@ -97,6 +100,24 @@ class FileStore extends LocalStore {
 
   transcripts(): Promise<string[]> {
     return this.#contents.transcripts.names();
+  }
+
+  async #readOnlyContents(): Promise<Contents> {
+    if (this.#readOnly !== "locked") return Contents.readUnlocked(this.#folder);
+    const { disk, sessions } = this.#folder;
+    // Taking the lock would create a folder whose name was mistyped.
+    if (disk.size(sessions) === undefined) return new Contents(this.#folder);
+    const unlock = await this.#folder.acquire();
+    try {
+      const contents = await Contents.read(this.#folder);
+      // With no gateway writing, a transcript that differs from the journal can only have been edited by hand.
+      contents.apply({ transcripts: contents.transcripts.rewritesAfterHandEdits() });
+      this.#unlockReader = unlock;
+      return contents;
+    } catch (error) {
+      unlock();
+      throw error;
+    }
   }
 
   #notWritable(): HawserError {

@@ -1,0 +1,29 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { postgresStore } from "../../src/store/postgres/index.ts";
+import { newDatabase, opened as openedDatabase, serverUrl, sql } from "../postgres/support.ts";
+import { idsIn, opened, said, turn } from "../store/support.ts";
+import { newHome } from "../support/cli.ts";
+
+describe.skipIf(!serverUrl)("a backup from PostgreSQL", () => {
+  test("leaves out a damaged entry, and what is left of an erased file", async () => {
+    const url = await newDatabase();
+    const store = await openedDatabase(postgresStore({ url }));
+    await store.commit({ transcripts: [{ name: "a.jsonl", append: [said("kept"), said("damaged")] }] });
+    await store.files!.put("erased.jsonl", "video", new Uint8Array(600_000));
+    await sql(url, "update hawser.entries set entry = '{' where entry ~ 'damaged'");
+    await sql(url, "delete from hawser.files where part = 0");
+    const home = newHome({ store: { url } });
+    const { path } = await home.json("backup", join(home.dir, "backup"));
+    const backup = await opened({ stateDir: path, readOnly: true });
+    expect([await idsIn(backup, "a.jsonl"), await backup.files!.owners()]).toEqual([["kept"], []]);
+  });
+
+  test("fails if the database holds nothing of the config's agent", async () => {
+    const url = await newDatabase();
+    await (await openedDatabase(postgresStore({ url, agentId: "shop" }))).commit(turn("a", "1"));
+    const home = newHome({ store: { url } });
+    const { code, stderr } = await home.run("backup", join(home.dir, "backup"));
+    expect([code, stderr]).toEqual([1, expect.stringContaining('holds nothing of the agent "main"')]);
+  });
+});
