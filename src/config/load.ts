@@ -4,7 +4,8 @@ import { homedir } from "node:os";
 import JSON5 from "json5";
 import { HawserError, messageOf } from "../base/errors.ts";
 import { MAX_CONFIG_BYTES } from "../base/limits.ts";
-import { parseConfig } from "./parse.ts";
+import { parseConfig, refuseIfAny } from "./parse.ts";
+import { repeatedKeys } from "./repeated-keys.ts";
 import type { Config } from "./schema.ts";
 
 /** Reads a JSON5 file. `${NAME}` in a key or a value comes from the environment; `$${NAME}` stays as `${NAME}`. */
@@ -12,7 +13,9 @@ export function loadConfig(path: string, env: NodeJS.ProcessEnv = process.env): 
   try {
     if (statSync(path).size > MAX_CONFIG_BYTES) throw new Error("it is larger than the limit of 1 MiB");
     const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
-    const config = parseConfig(text.trim() ? expand(JSON5.parse(text), "", env) : {});
+    const written: unknown = text.trim() ? JSON5.parse(text) : {};
+    refuseIfAny(repeatedKeys(text), "The config");
+    const config = parseConfig(expand(written, "", env));
     resolvePaths(config, dirname(path));
     return config;
   } catch (cause) {

@@ -120,6 +120,16 @@ describe("a config file", () => {
     expect(config.session.identityLinks).toEqual({ 美咲: ["telegram:1"] });
   });
 
+  test("is refused if a key is written twice, since the first one's rules would be lost", () => {
+    const pasted = `{ commands: { allow: { model: "owner" } }, /* from the docs */ "commands": { prefixes: ["/"] } }`;
+    expect(() => load(pasted)).toThrow("commands: this key is written twice");
+    expect(() => load("{ channels: { slack: { groups: { C1: {}, 'C1' : {} } } } }")).toThrow(
+      "channels.slack.groups.C1:",
+    );
+    const jobs = `[{ id: "a", schedule: "", message: "id: \\"{ id: 'http://" }, { id: 'b', schedule: '', message: '}' }]`;
+    expect(load(`{ // cron: {\n cron: { jobs: ${jobs} } }`).cron.jobs).toHaveLength(2);
+  });
+
   test("is refused with the line of a syntax error, or for its size", () => {
     expect(() => load("{\n a: 1\n b: 2 }")).toThrow(/hawser.json5: .* at 3:2/);
     expect(() => load(`{}${" ".repeat(2 ** 20)}`)).toThrow("limit of 1 MiB");
