@@ -1,23 +1,27 @@
 // The labels by which a model tells events, times and speakers apart, and the guard that keeps people from forging one.
-import { DateTime } from "luxon";
+import { FixedOffsetZone } from "luxon";
 import { MINUTE } from "../base/clock.ts";
 import { excerpt } from "../base/text.ts";
+import { zoneOffset } from "../base/zone-offset.ts";
 
 export const SYSTEM_EVENT_PREFIX = "[System] ";
 export const SUMMARY_LABEL = "[Summary of the conversation so far]";
 
-// Zone arithmetic costs as much as a whole turn, and most messages are from the present minute.
-let lastLabel = { minute: NaN, zone: undefined as string | undefined, text: "" };
+const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 
 /** Such as `[Mon 2030-01-07 12:00 UTC+1]`. Empty if the time is not known. */
 export function timeLabel(sentAt: number | string, zone: string | undefined): string {
-  const minute = Math.floor(new Date(sentAt).getTime() / MINUTE);
-  if (Number.isNaN(minute)) return "";
-  if (lastLabel.minute !== minute || lastLabel.zone !== zone) {
-    const time = DateTime.fromMillis(minute * MINUTE, { zone, locale: "en" });
-    lastLabel = { minute, zone, text: `[${time.toFormat("ccc yyyy-MM-dd HH:mm 'UTC'Z")}]` };
-  }
-  return lastLabel.text;
+  const time = new Date(sentAt).getTime();
+  if (Number.isNaN(time)) return "";
+  const offset = zoneOffset(time, zone);
+  const local = new Date(time + offset * MINUTE);
+  const date = `${local.getUTCFullYear()}-${twoDigits(local.getUTCMonth() + 1)}-${twoDigits(local.getUTCDate())}`;
+  const clock = `${twoDigits(local.getUTCHours())}:${twoDigits(local.getUTCMinutes())}`;
+  return `[${WEEKDAYS[local.getUTCDay()]} ${date} ${clock} UTC${FixedOffsetZone.instance(offset).formatOffset(time, "narrow")}]`;
+}
+
+function twoDigits(number: number): string {
+  return String(number).padStart(2, "0");
 }
 
 const LEADING_TIME_LABEL = /^\s*\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d UTC[+-][\d:]+\]\s*(?=\S)/;

@@ -13,6 +13,7 @@ import { inlineIdsIn, inlinePicturesIn, withPicturesNamed } from "../sessions/in
 import type { Row } from "../sessions/row.ts";
 import { type Entry, transcriptName } from "../sessions/transcript.ts";
 import type { Store } from "./port.ts";
+import { TokenEstimates } from "./token-estimates.ts";
 
 // Hawser summarises a history long before this, so only an imported transcript is read no further back.
 const MAX_TAIL_LENGTH = 2 * MAX_HISTORY_LENGTH;
@@ -37,9 +38,11 @@ function sizeOf({ length, lines }: History): number {
 
 /** Reads histories from transcripts' tails, through a bounded cache. */
 export class Histories {
+  readonly #estimates = new TokenEstimates();
   readonly #cache = new LRUCache<string, Cached>({
     maxSize: CACHE_LENGTH,
     sizeCalculation: ({ history }) => sizeOf(history),
+    dispose: ({ history }, sessionId, reason) => reason === "evict" && this.#estimates.keep(sessionId, history),
   });
 
   constructor(private readonly store: Store) {}
@@ -49,6 +52,7 @@ export class Histories {
     if (cached && cached.lastEntryId === row.lastEntryId) return cached.history;
     // If it is cached, another gateway has added to it since.
     const history = await this.read(transcriptName(row), cached?.history);
+    this.#estimates.restore(row.sessionId, history);
     this.remember(row, history);
     return history;
   }
@@ -57,6 +61,7 @@ export class Histories {
     const storedAt = performance.now();
     if (this.#cache.has(row.sessionId) || this.#hasRoomFor(sizeOf(history), storedAt))
       this.#cache.set(row.sessionId, { lastEntryId: row.lastEntryId, history, storedAt });
+    else this.#estimates.keep(row.sessionId, history);
   }
 
   /**
