@@ -19,6 +19,8 @@ const ENDINGS: Record<string, string | undefined> = {
   length: "[This answer reached the token limit here.]",
 };
 const NO_ANSWER = "[No answer was given.]";
+// Keeping a line's text as a model reads it may double its memory, and saves only a cost that each line has.
+const LONGEST_KEPT_LINE = 1000;
 const NO_QUESTION = `${SYSTEM_EVENT_PREFIX}The conversation begins.`;
 
 /** What was said, without calls or times. `knownTo` is how many messages end with `provider`'s own last answer. */
@@ -55,12 +57,19 @@ export interface ViewOptions {
   files: ReadonlyMap<string, Uint8Array>;
 }
 
-/** Whatever the transcript holds, roles alternate, call ids are unique, and every call is followed by its result. */
+/**
+ * Whatever the transcript holds, roles alternate, call ids are unique, and every call is followed by its result.
+ * Its parts are shared with later requests, so a host's code gets it only through `copyOfView`.
+ */
 export function modelView({ summary, lines }: Conversation, options: ViewOptions): ModelMessage[] {
   const view = new ModelView(options);
   if (summary) view.addUser([wholeText(summaryText(summary))]);
   for (const line of lines) view.add(line);
   return view.messages;
+}
+
+export function copyOfView(messages: readonly ModelMessage[]): ModelMessage[] {
+  return messages.map(({ role, content }) => ({ role, content: content.map((part) => ({ ...part })) }) as ModelMessage);
 }
 
 export function canSee(model: Model, file: { mimeType: string }): boolean {
@@ -80,26 +89,31 @@ class ModelView {
   constructor(private readonly options: ViewOptions) {}
 
   add(line: Line): void {
-    const { message } = line;
-    if (message.role === "user") this.addUser(this.#userContent(line));
-    else if (message.role === "assistant") this.#addAssistant(message);
-    else this.#addResult(message);
+    const { message, forModel } = line;
+    if (message.role === "user") this.addUser(forModel ?? keepIfPlain(line, this.#userContent(line)));
+    else if (message.role !== "assistant") this.#addResult(message);
+    else if (forModel) this.#addAssistant(forModel);
+    else {
+      const results: Content<"tool"> = [];
+      this.#addAssistant(keepIfPlain(line, this.#assistantContent(message, results)));
+      if (results.length > 0) this.messages.push({ role: "tool", content: results });
+    }
   }
 
   addUser(content: Content<"user">): void {
     const last = this.messages.at(-1);
-    if (last?.role === "user") return join(last.content, content);
+    if (last?.role === "user") return void (last.content = joined(last.content, content));
     if (last?.role === "tool") this.messages.push({ role: "assistant", content: [wholeText(NO_ANSWER)] });
     this.messages.push({ role: "user", content });
     if (this.#openCalls.length > 0) this.#openCalls = [];
   }
 
-  #userContent(line: Line): Content<"user"> {
-    const text = textOf(line.message);
-    line.timeLabel ??= text.startsWith(SYSTEM_EVENT_PREFIX) ? "" : timeLabel(line.sentAt, this.options.timezone);
-    const content: Content<"user"> = [wholeText(line.timeLabel ? `${line.timeLabel} ${text}` : text || "…")];
-    for (const part of partsOf(line.message)) if (part.type === "file") join(content, [this.#fileContent(part)]);
-    return content;
+  #userContent({ message, sentAt }: Line): Content<"user"> {
+    const text = textOf(message);
+    const label = text.startsWith(SYSTEM_EVENT_PREFIX) ? "" : timeLabel(sentAt, this.options.timezone);
+    const files = partsOf(message).filter((part) => part.type === "file");
+    const words = wholeText(label ? `${label} ${text}` : text || "…");
+    return joined([words], files.map((file) => this.#fileContent(file)));
   }
 
   #fileContent(file: FilePart): Content<"user">[number] {
@@ -125,12 +139,19 @@ class ModelView {
     return wholeText(`[Contents of ${name}]\n${quoteLookalikes(new TextDecoder().decode(data))}`);
   }
 
-  #addAssistant(message: TranscriptMessage): void {
+  #addAssistant(content: Content<"assistant">): void {
+    if (this.messages.length === 0) this.addUser([wholeText(NO_QUESTION)]);
+    const last = this.messages.at(-1)!;
+    if (last.role === "assistant") last.content = joined(last.content, content);
+    else this.messages.push({ role: "assistant", content });
+  }
+
+  /** Adds a place to `results` for each call. */
+  #assistantContent(message: TranscriptMessage, results: Content<"tool">): Content<"assistant"> {
     const { model } = this.options;
     // Signatures and reasoning mean nothing to another model, and some refuse them.
     const isOwn = message.provider === model.provider && message.model === model.id;
     const content: Content<"assistant"> = [];
-    const results: Content<"tool"> = [];
     for (const part of partsOf(message)) {
       const providerOptions = isOwn && "providerOptions" in part ? part.providerOptions : undefined;
       const extras = providerOptions && { providerOptions };
@@ -139,17 +160,10 @@ class ModelView {
         content.push({ type: "reasoning", text: part.thinking, ...extras });
       else if (part.type === "toolCall") content.push({ ...this.#openCall(part, results), ...extras });
     }
-    if (results.length === 0) {
-      const hasText = content.some(({ type }) => type === "text");
-      const ending = ENDINGS[message.stopReason ?? ""] ?? (hasText ? undefined : NO_ANSWER);
-      if (ending) join(content, [wholeText(ending)]);
-    }
-
-    if (this.messages.length === 0) this.addUser([wholeText(NO_QUESTION)]);
-    const last = this.messages.at(-1)!;
-    if (last.role === "assistant") join(last.content, content);
-    else this.messages.push({ role: "assistant", content });
-    if (results.length > 0) this.messages.push({ role: "tool", content: results });
+    if (results.length > 0) return content;
+    const hasText = content.some(({ type }) => type === "text");
+    const ending = ENDINGS[message.stopReason ?? ""] ?? (hasText ? undefined : NO_ANSWER);
+    return ending ? joined(content, [wholeText(ending)]) : content;
   }
 
   #openCall({ id, name, arguments: input }: ToolCallPart, results: Content<"tool">): Content<"assistant">[0] {
@@ -185,6 +199,13 @@ class ModelView {
   }
 }
 
+/** Plain text reads the same in every request, whatever its model and files. */
+function keepIfPlain<Pieces>(line: Line, content: Pieces): Pieces {
+  const isPlain = partsOf(line.message).every((part) => part.type === "text" && !part.providerOptions);
+  if (isPlain && line.length <= LONGEST_KEPT_LINE) line.forModel = content as TextPart[];
+  return content;
+}
+
 /** Providers refuse half of a surrogate pair, which a tool leaves when it cuts its result in the middle of an emoji. */
 function wholeText(text: string): TextPart {
   return { type: "text", text: text.toWellFormed() };
@@ -200,15 +221,17 @@ function plainName(name: string, length: number): string {
 }
 
 /** Neighbouring texts become one, since some servers take a message's content only as a string. */
-function join<Piece extends { type: string; text?: string; providerOptions?: unknown }>(
-  content: Piece[],
+function joined<Piece extends { type: string; text?: string; providerOptions?: unknown }>(
+  first: readonly Piece[],
   more: readonly Piece[],
-): void {
+): Piece[] {
+  const content = [...first];
   for (const piece of more) {
     const last = content.at(-1);
     const arePlainTexts =
       last?.type === "text" && piece.type === "text" && !last.providerOptions && !piece.providerOptions;
-    if (arePlainTexts) last.text += `\n\n${piece.text}`;
+    if (arePlainTexts) content[content.length - 1] = { ...last, text: `${last.text}\n\n${piece.text}` };
     else content.push(piece);
   }
+  return content;
 }

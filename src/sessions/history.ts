@@ -1,4 +1,4 @@
-import { isPdf, isPicture, type Part } from "../base/parts.ts";
+import { isPdf, isPicture, type Part, type TextPart } from "../base/parts.ts";
 import { excerpt } from "../base/text.ts";
 import { insideLabel, SYSTEM_EVENT_PREFIX } from "./labels.ts";
 import { type Entry, FAILED_TURNS_LEFT_OUT, partsOf, said, textOf, type TranscriptMessage } from "./transcript.ts";
@@ -13,8 +13,8 @@ export interface Line {
   length: number;
   /** An estimate, filled in when first needed. */
   tokens: number | undefined;
-  /** `sentAt` as a model reads it, filled in when first needed. */
-  timeLabel: string | undefined;
+  /** A short line of plain text as a model reads it, filled in when first needed. Every request shares it. */
+  forModel: TextPart[] | undefined;
 }
 
 /** What a model needs of a transcript: the last summary, and what was said after the part it stands for. */
@@ -52,7 +52,7 @@ const ROLES = new Set(["user", "assistant", "toolResult"]);
 
 export function lineOf(message: TranscriptMessage, id = "", writtenAt = ""): Line {
   const sentAt = message.timestamp ?? writtenAt;
-  return { id, message, sentAt, length: lengthOf(message), tokens: undefined, timeLabel: undefined };
+  return { id, message, sentAt, length: lengthOf(message), tokens: undefined, forModel: undefined };
 }
 
 export function lengthOf(message: TranscriptMessage): number {

@@ -3,7 +3,7 @@ import { type Answer, type Message, type Model, RUN_MODEL_LOOP, type Turn } from
 import type { ModelClient, StopReason } from "../agent/model-client.ts";
 import type { ModelMessage } from "../agent/model-messages.ts";
 import { readResult } from "../agent/read-result.ts";
-import { modelView, textView } from "../agent/views.ts";
+import { copyOfView, modelView, textView } from "../agent/views.ts";
 import type { AskingNeeds } from "../approvals/ask.ts";
 import type { Phrase, Said } from "../language/phrase.ts";
 import type { Needs } from "../services.ts";
@@ -107,7 +107,7 @@ class Try implements TurnSource {
   }
 
   get modelMessages(): ModelMessage[] {
-    return (this.#modelMessages ??= this.#view(this.history));
+    return (this.#modelMessages ??= copyOfView(this.#view(this.history)));
   }
 
   get signal(): AbortSignal {

@@ -50,6 +50,7 @@ export class PromptWriter {
   }
 
   #answer(message: MessageOf<"assistant">, withReasoning: boolean): LanguageModelV3Message {
+    if (!this.#needsReasoning && message.content.every(({ type }) => type === "text")) return message;
     const kept = withReasoning ? message.content : message.content.filter(({ type }) => type !== "reasoning");
     let calls = 0;
     const content = kept.map((part): AnswerPart => {
