@@ -2,7 +2,7 @@
 //
 //   node bench/end-to-end.mjs --kind hawser|floor|openclaw --cmd "<command that runs the CLI>"
 //                  [--sessions N] [--json] [--keep] [--samples 15] [--idle 15]
-//                  [--users 10,200] [--seconds 20] [--drain 180]
+//                  [--users 10,200] [--seconds 20] [--drain 180] [--streaming]
 //
 // Run OpenClaw only where nothing but loopback exists:
 //   unshare -rn sh -c 'ip link set lo up && node bench/end-to-end.mjs ...'
@@ -407,6 +407,7 @@ if (process.argv[1] && fs.realpathSync(process.argv[1]) === fileURLToPath(import
       cmd: { type: "string" },
       json: { type: "boolean" },
       keep: { type: "boolean" },
+      streaming: { type: "boolean" },
       sessions: text("0"),
       seconds: text("20"),
       users: text("10,200"),
@@ -426,7 +427,8 @@ if (process.argv[1] && fs.realpathSync(process.argv[1]) === fileURLToPath(import
     ["sessions", "seconds", "samples", "idle", "drain"].map((name) => [name, Number(args[name])]),
   );
   options.users = args.users.split(",").map(Number);
-  const rig = await setUp({ kind: args.kind, cmd: args.cmd, model: { keepBodies: false } });
+  const config = args.streaming ? { channels: { telegram: { streaming: { mode: "partial" } } } } : {};
+  const rig = await setUp({ kind: args.kind, cmd: args.cmd, config, model: { keepBodies: false } });
   const out = { kind: args.kind, version: rig.version, sessions: options.sessions, dir: args.keep && rig.at.dir };
   await measure(rig, options, out).catch((error) => {
     out.error = error.message;

@@ -31,6 +31,7 @@ const endToEnd = measure(
   {
     floor: "--kind floor --sessions 5000 --users 200 --json",
     hawser: "--kind hawser --sessions 5000 --users 200 --json",
+    streaming: "--kind hawser --sessions 5000 --users 200 --idle 0 --samples 3 --streaming --json",
     large: "--kind hawser --sessions 100000 --users 200 --idle 5 --samples 3 --json",
   },
   rounds,
@@ -47,6 +48,7 @@ const turns = (run) => run.turnsPerSecond;
 const againstFloor = (title, figure, target) => [title, endToEnd("hawser", figure), endToEnd("floor", figure), target];
 const rows = [
   againstFloor("Turns a second, 200 users", throughput, "≥ 0.7"),
+  ["The same with streaming on", endToEnd("streaming", throughput), endToEnd("floor", throughput), "≥ 0.6"],
   againstFloor("Turn, median ms", (run) => run.turn.p50, "≤ 3"),
   againstFloor("`/status`, median ms", (run) => run.status.p50, "≤ 3"),
   againstFloor("Start to first reply, ms", start, "≤ 6"),

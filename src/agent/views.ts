@@ -113,7 +113,10 @@ class ModelView {
     const label = text.startsWith(SYSTEM_EVENT_PREFIX) ? "" : timeLabel(sentAt, this.options.timezone);
     const files = partsOf(message).filter((part) => part.type === "file");
     const words = wholeText(label ? `${label} ${text}` : text || "…");
-    return joined([words], files.map((file) => this.#fileContent(file)));
+    return joined(
+      [words],
+      files.map((file) => this.#fileContent(file)),
+    );
   }
 
   #fileContent(file: FilePart): Content<"user">[number] {

@@ -89,3 +89,18 @@ describe("pictures inside OpenClaw's transcript", () => {
     expect(lines.filter((line) => line.includes("<file>"))).toHaveLength(4);
   });
 });
+
+test("what an agent changes in its messages does not reach the next turn", async () => {
+  const seen = [];
+  const agent: Agent = ({ modelMessages }) => {
+    seen.push(outline(modelMessages));
+    for (const { content } of modelMessages) {
+      content[0].text = "changed";
+      content.push({ type: "text", text: "added" });
+    }
+    return "ok";
+  };
+  const alice = (await startChat({}, { agent })).alice.on("telegram");
+  for (const text of ["one", "two", "three"]) await alice.says(text);
+  expect(seen.at(-1)).toEqual(["user: one", "assistant: ok", "user: two", "assistant: ok", "user: three"]);
+});

@@ -16,3 +16,25 @@ it("reads only the overflow again when more long conversations take turns than t
   }
   expect(reads).toBe(5);
 });
+
+it("keeps the token estimates of a history that the cache has no room for, until its lines move", async () => {
+  const line = (id, length) => ({ type: "message", id, message: { role: "user", content: "a".repeat(length) } });
+  let newestFirst = [line("b", 10), line("a", 1_000_000)];
+  const histories = new Histories({
+    async *entries() {
+      yield* newestFirst;
+    },
+  });
+  for (let user = 0; user < 47; user++) await histories.of({ sessionId: `s${user}`, lastEntryId: "b" });
+  const row = { sessionId: "late", lastEntryId: "b" };
+  const first = await histories.of(row);
+  first.lines[0].tokens = 7;
+  histories.remember(row, first);
+
+  const second = await histories.of(row);
+  expect(second).not.toBe(first);
+  expect(second.lines.map(({ tokens }) => tokens)).toEqual([7, undefined]);
+
+  newestFirst = [line("c", 10), line("z", 1_000_000)];
+  expect((await histories.of(row)).lines.map(({ tokens }) => tokens)).toEqual([undefined, undefined]);
+});
