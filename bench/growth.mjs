@@ -37,10 +37,37 @@ async function bytesWritten(work) {
   return written() - before;
 }
 
-/** Stores rows and lists of earlier sessions, without their transcripts. */
-async function fill(stateDir, users, earlier) {
+async function openStore(stateDir) {
   const store = configuredStore({ agentId: "main", store: {} }, stateDir);
   await store.open({ clock: new FakeClock(), log: console, laneChanged() {}, recordsChanged() {} });
+  return store;
+}
+
+/** Stores conversations whose messages were written five minutes apart. */
+async function fillHistories(stateDir, users, turns) {
+  const store = await openStore(stateDir);
+  const now = Date.now();
+  const content = [{ type: "text", text: "What will the weather be like tomorrow? ".repeat(6) }];
+  const append = range(2 * turns).map((n) => ({
+    type: "message",
+    id: `e${n}`,
+    parentId: n > 0 ? `e${n - 1}` : null,
+    timestamp: new Date(now - (2 * turns - n) * 300_000).toISOString(),
+    message: { role: n % 2 ? "assistant" : "user", content },
+  }));
+  for (const user of range(users)) {
+    const patch = { sessionId: randomUUID(), updatedAt: now, sessionStartedAt: now, lastEntryId: append.at(-1).id };
+    await store.commit({
+      sessions: [{ key: `agent:main:telegram:direct:${user + 1}`, patch }],
+      transcripts: [{ name: `${patch.sessionId}.jsonl`, append }],
+    });
+  }
+  await store.close();
+}
+
+/** Stores rows and lists of earlier sessions, without their transcripts. */
+async function fill(stateDir, users, earlier) {
+  const store = await openStore(stateDir);
   const now = Date.now();
   const archive = () => {
     const sessionId = randomUUID();
@@ -84,28 +111,21 @@ async function costsOfOneUser(stateDir) {
 }
 
 const CASES = {
-  /** Users who take turns, each with a history of 700 turns. */
+  /** Users who take turns, each with a history of 700 turns, and an agent that writes all of it into a request. */
   longHistories: {
-    sizes: [90, 110],
+    sizes: [90, 110, 900],
     async run(stateDir, users) {
-      const config = {
-        models: { providers: { big: { baseUrl: "http://127.0.0.1:1", models: [{ id: "m", contextWindow: 1e6 }] } } },
-      };
-      const { gateway, send, say } = await open(stateDir, { ...config, agents: { defaults: { model: "big/m" } } });
-      const text = "What will the weather be like tomorrow? ".repeat(6);
-      for (const user of range(users)) {
-        for (let turns = 0; turns < 700; turns += 35) {
-          await Promise.all(range(35).map(() => send(user, text)));
-          await gateway.idle();
-        }
-      }
+      await fillHistories(stateDir, users, 700);
+      const agent = ({ modelMessages }) => `The request has ${JSON.stringify(modelMessages).length} characters.`;
+      const config = { session: { timezone: "Europe/Lisbon", reset: { mode: "none" } } };
+      const { gateway, say } = await open(stateDir, config, agent);
       const round = async () => {
-        for (const user of range(users)) await say(user, text);
+        for (const user of range(users)) await say(user + 1, "And the day after?");
       };
       await round();
-      const ms = await cpuMs(() => round().then(round).then(round));
+      const ms = await cpuMs(() => round().then(round));
       await gateway.close();
-      return { cpuMsPerTurn: +(ms / users / 3).toFixed(2) };
+      return { cpuMsPerTurn: +(ms / users / 2).toFixed(2) };
     },
   },
 
