@@ -13,7 +13,7 @@ import { takeBackReplies } from "../identity/unsent-replies.ts";
 import { INBOX_PREFIX } from "../inbox/job.ts";
 import { botsOf } from "../operator/bots.ts";
 import { cancelFirstTurns, eraseSessions } from "../operator/session-changes.ts";
-import { buttonTextsOf } from "../replies/payloads.ts";
+import { buttonTextErasures } from "../replies/button-texts.ts";
 import type { Needs } from "../services.ts";
 import { holderOf, personStatesIn } from "../state/person-states.ts";
 import type { RecordChange, Store } from "../store/port.ts";
@@ -72,11 +72,11 @@ export async function forget(services: ForgetNeeds, written: string): Promise<Fo
   const subAgents = await keysInUse(store, isTheirSubAgent);
   transcriptsErased += await stopAndErase(services, subAgents, isTheirSubAgent);
   const { enqueue, dequeue, transcripts, records } = await takeBackReplies(store, accounts);
-  const buttons = accounts.map((each) => buttonTextsOf({ ...splitAccount(each), chatType: "direct" }));
+  const buttons = await buttonTextErasures(store, { accounts });
   await lanes.commit({
     enqueue,
     dequeue,
-    transcripts: [...transcripts, ...buttons.map((name) => ({ name, erase: true as const }))],
+    transcripts: [...transcripts, ...buttons],
     records: [...records, ...recordsOf(services, account, accounts, [...keys, ...subAgents, ...unmarked])],
   });
   // A message that came meanwhile began a session, which nobody could reach now that the links are gone.

@@ -22,7 +22,7 @@ export class Pieces {
   #first: Chunk | undefined;
 
   constructor(
-    private readonly services: Needs<"store" | "secrets" | "languages">,
+    private readonly services: Needs<"store" | "clock" | "directory" | "secrets" | "languages">,
     private readonly adapter: Adapter,
     private readonly delivery: Delivery,
     /** Told of a file that did not arrive, although the rest did. */
@@ -89,7 +89,7 @@ export class Pieces {
 
   async #outgoing(button: Button): Promise<OutgoingButton> {
     if ("url" in button) return button;
-    const payload = await payloadFor(this.services.store, this.delivery.to, button.send);
+    const payload = await payloadFor(this.services, this.delivery.to, button.send);
     if (!payload) throw new SendError("final", "This store cannot keep a button's long text.");
     return { label: button.label, payload };
   }

@@ -27,7 +27,7 @@ export class PreparedReplies {
   readonly #oneAtATime = new Slots(1);
   #restUntil = 0;
 
-  constructor(private readonly services: Needs<"store" | "secrets" | "languages">) {}
+  constructor(private readonly services: Needs<"store" | "clock" | "directory" | "secrets" | "languages">) {}
 
   async of(adapter: Adapter, { lane, id, body }: QueueItem<Delivery>): Promise<PreparedReply> {
     const known = this.#byLane.get(lane);

@@ -2,6 +2,8 @@
 import { approvalsIn, keyOfApproval } from "../approvals/approval.ts";
 import { MINUTE, pause, systemClock } from "../base/clock.ts";
 import { HawserError } from "../base/errors.ts";
+import { accountsOf } from "../identity/join-accounts.ts";
+import { buttonTextErasures } from "../replies/button-texts.ts";
 import { type Entry, parseArchiveName } from "../sessions/transcript.ts";
 import type { Store } from "../store/port.ts";
 import { inboxLane } from "../inbox/job.ts";
@@ -52,12 +54,16 @@ export async function eraseSessions(
   isErased = (key: string): boolean => keys.includes(key),
 ): Promise<number> {
   const { store } = services;
+  const rows = await Promise.all(keys.map((key) => store.row(key)));
+  const writers = rows.flatMap((row) => (row?.chatType === "direct" && row.origin?.from) || []);
   let erased = 0;
   for (const key of keys) erased += await eraseListed(services, key);
   const unlisted = await unlistedArchivesOf(store, isErased);
   await inBatches(unlisted, (name) => store.commit({ transcripts: [erasure(name)] }));
   const records = approvalsIn(store).removeWhere((approval) => isErased(keyOfApproval(services, approval)));
-  if (records.length > 0) await store.commit({ records });
+  const accounts = accountsOf(services.directory.people, ...writers);
+  const transcripts = await buttonTextErasures(store, { keys, accounts });
+  if (records.length + transcripts.length > 0) await store.commit({ records, transcripts });
   return erased + unlisted.length;
 }
 

@@ -12,6 +12,7 @@ import { asDeliveries, type Delivery, outboxLane } from "../../delivery/delivery
 import type { Runtime } from "../../gateway/runtime.ts";
 import { type Message, type ShownPart, textMessage } from "../../operator/messages.ts";
 import { isPutToOwnerFromElsewhere } from "../../operator/pending.ts";
+import { DEFAULT_ACCOUNT } from "../../config/bots.ts";
 import { payloadFor, textOfPayload } from "../../replies/payloads.ts";
 import { fileIdOf, type ReplyFile } from "../../replies/reply.ts";
 import type { Row } from "../../sessions/row.ts";
@@ -59,7 +60,8 @@ export class WebChat implements WebChatKeeper {
     });
     const typed = textMessage(id, "user", services.clock.now(), services.secrets.redact(text));
     typed.parts.push(...files);
-    const button = isButton ? await payloadFor(services.store, { ...OWNER_CHAT, channel: "web" }, text) : undefined;
+    const chat = { ...OWNER_CHAT, channel: "web", accountId: DEFAULT_ACCOUNT };
+    const button = isButton ? await payloadFor(services, chat, text) : undefined;
     // A button's command begins with a slash, whatever the prefixes are.
     const parsed = parseCommand(text, [...services.config.commands.prefixes, ...(button ? ["/"] : [])]);
     const isCommand = Boolean(parsed && registry.match(parsed));
