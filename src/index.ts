@@ -1,5 +1,6 @@
 export { createGateway } from "./gateway/create-gateway.ts";
-export type { Gateway, GatewayOptions, Sessions } from "./gateway/gateway.ts";
+export type { Gateway, GatewayOptions, NotifyOptions, Sessions } from "./gateway/gateway.ts";
+export type { ConnectResult } from "./gateway/bot-runner.ts";
 export type { Forgotten } from "./actions/forget.ts";
 export type { AskOptions, Recipient, SendOptions } from "./actions/send.ts";
 export type { State } from "./state/schemas.ts";
@@ -23,6 +24,7 @@ export type { Archive, Row, RowPatch } from "./sessions/row.ts";
 export type { Entry } from "./sessions/transcript.ts";
 
 export { memoryStore } from "./store/memory.ts";
+export { liveName, SEEN_FOR_MS } from "./store/port.ts";
 export type { Spelling } from "./search/spellings.ts";
 export type {
   Change,
