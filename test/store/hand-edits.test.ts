@@ -84,6 +84,11 @@ describe("sessions.json edited after a kill", () => {
 test.each<[string, (text: string) => string, string[]]>([
   ["a line is deleted", (text) => text.replace(/.*"two".*\n/, ""), ["one", "three", "four"]],
   ["a line is added", (text) => `${JSON.stringify(said("zero"))}\n${text}`, ["zero", "one", "two", "three", "four"]],
+  [
+    "a line is added at the end",
+    (text) => `${text}${JSON.stringify(said("last"))}\n`,
+    ["one", "two", "three", "last", "four"],
+  ],
   ["a word is blanked", (text) => text.replace('"content":"one"', '"content":""'), ["one", "two", "three", "four"]],
   ["its lines end in CRLF", (text) => text.replaceAll("\n", "\r\n"), ["one", "two", "three", "four"]],
 ])("a transcript in which %s after a kill keeps the edit and the journal's entries", async (_, edit, ids) => {
