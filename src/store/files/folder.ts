@@ -3,6 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { HawserError, messageOf } from "../../base/errors.ts";
 import { type Disk, type DiskFile, systemDisk } from "./disk.ts";
 import { fileLines } from "./lines.ts";
+import { fenced } from "./lock/fence.ts";
 
 export interface FolderOptions {
   stateDir: string;
@@ -41,7 +42,7 @@ export class Folder {
   readonly snapshotFile: string;
   readonly #stateDir: string;
 
-  constructor({ stateDir, agentId = "main", disk = systemDisk }: FolderOptions) {
+  constructor({ stateDir, agentId = "main", disk = fenced(systemDisk) }: FolderOptions) {
     this.disk = disk;
     this.#stateDir = resolve(stateDir);
     const agent = join(this.#stateDir, "agents", plainName(agentId, "an agent"));

@@ -21,6 +21,8 @@ const SYNC_MS = 0.4;
 /** A checkpoint is put off while it would rewrite more than this, and this many times what the journal has gained. */
 const SMALL_REWRITE_BYTES = 256 * 1024;
 const REWRITE_FACTOR = 10;
+/** Checkpoints that fail for this long are a fault, since the journal then grows without end and keeps erased text. */
+const CHECKPOINT_PATIENCE_MS = MINUTE;
 /** Bounds the time that recovery takes, and the text held in drafts. */
 const LARGEST_SEGMENT_BYTES = 64 * 1024 * 1024;
 
@@ -34,6 +36,8 @@ export class Writer {
   readonly #backgroundLock = pLimit(1);
   /** The background writes whose last try failed. Each is logged once, so that a full disk does not also flood the log. */
   readonly #failing = new Set<string>();
+  #checkpointsFailingSince: number | undefined;
+  #checkpointFault: string | undefined;
   #cancelFlush: (() => void) | undefined;
   #cancelCheckpoint: (() => void) | undefined;
   #cancelRetry: (() => void) | undefined;
@@ -79,7 +83,7 @@ export class Writer {
     const { folder } = this.contents;
     try {
       const cause = this.#journal.failure?.cause ?? (folder.disk.isFull(folder.own) && "the disk is full");
-      return cause ? folder.failure("store a change", cause).message : undefined;
+      return cause ? folder.failure("store a change", cause).message : this.#checkpointFault;
     } catch (cause) {
       return folder.failure("store a change", cause).message;
     }
@@ -199,9 +203,20 @@ export class Writer {
       await finish();
       const { disk, rowsFile, snapshotFile } = this.contents.folder;
       this.#rewriteBytes = (disk.size(rowsFile) ?? 0) + (disk.size(snapshotFile) ?? 0);
+      this.#checkpointsFailingSince = this.#checkpointFault = undefined;
+    } catch (cause) {
+      this.#noteFailedCheckpoint(cause);
+      throw cause;
     } finally {
       this.#restMs = Math.max(REST_FACTOR * (performance.now() - began), SHORTEST_REST_MS);
     }
+  }
+
+  #noteFailedCheckpoint(cause: unknown): void {
+    const now = this.#host.clock.now();
+    this.#checkpointsFailingSince ??= now;
+    if (now - this.#checkpointsFailingSince >= CHECKPOINT_PATIENCE_MS)
+      this.#checkpointFault = this.contents.folder.failure("make a checkpoint", cause).message;
   }
 
   async #writeInBackground(action: string, write: () => Promise<void>): Promise<void> {

@@ -7,11 +7,17 @@ import { hasCode } from "../../../base/errors.ts";
 import { isBeating, startBeating } from "./heartbeat.ts";
 import { isListening, startListening } from "./socket.ts";
 
+export interface Unlock {
+  (): void;
+  /** Throws if the lock is no longer held. Only a lock that a living process can lose has it. */
+  confirm?: () => void;
+}
+
 /**
  * The folder is prepared under another name and renamed into place, which the system allows only while no folder
  * with something in it is there. Each sign has a name of its own, so removing a dead one never removes a live one.
  */
-export async function lockByFolder(folder: string, clock: Clock = systemClock): Promise<(() => void) | undefined> {
+export async function lockByFolder(folder: string, clock: Clock = systemClock): Promise<Unlock | undefined> {
   while (await removeDeadHolder(folder, clock)) {
     const name = randomBytes(6).toString("hex");
     const draft = `${folder}.${name}`;
@@ -19,9 +25,11 @@ export async function lockByFolder(folder: string, clock: Clock = systemClock): 
     mkdirSync(draft, { mode: 0o700 });
     let stop: (() => void) | undefined;
     try {
-      stop = (await startListening(join(draft, name))) ?? startBeating(join(draft, name), sign, clock);
+      stop = await startListening(join(draft, name));
+      const heartbeat = stop ? undefined : startBeating(join(draft, name), sign, clock);
+      stop ??= heartbeat?.stop;
       renameSync(draft, folder);
-      return () => release(folder, sign, stop!);
+      return Object.assign(() => release(folder, sign, stop!), { confirm: heartbeat?.confirm });
     } catch (error) {
       stop?.();
       rmSync(draft, { recursive: true, force: true });

@@ -1,8 +1,8 @@
 import { closeSync, constants, openSync } from "node:fs";
 import { hasCode } from "../../../base/errors.ts";
-import { lockByFolder } from "./by-folder.ts";
+import { lockByFolder, type Unlock } from "./by-folder.ts";
 
-export type Unlock = () => void;
+export type { Unlock };
 
 /** The flags with which `open` itself takes a lock. Node passes them to the system, but has no names for them. */
 const O_EXLOCK_BSD = 0x20;
