@@ -8,7 +8,7 @@ type Mrkdwn = { text: string; mrkdwn: boolean; parse: "none"; blocks?: types.Kno
 export type Body = { markdown_text: string } | Mrkdwn;
 
 const MAY_PING =
-  /<(?=@|!(?:here|channel|everyone|group|subteam))|(?<!\w)@(?=(?:here|channel|everyone)\b)|\]\((?=[@!])/gi;
+  /<(?=@|!(?:here|channel|everyone|group|subteam))|(?<![\w/])@(?=(?:here|channel|everyone)\b)|\]\((?=[@!])/gi;
 const REFUSED_MARKDOWN = /^(invalid_arg|invalid_blocks|markdown_text|msg_(blocks_)?too_|no_text)/;
 
 /** Entities would show as they are in code, so a zero-width space breaks each mention instead. */

@@ -2,7 +2,8 @@ import type { Format } from "../../src/channel/index.ts";
 
 // An address such as https://example.com/@name is matched first and left whole. An @ at the very end counts,
 // since a name may follow in another style.
-const ADDRESS_OR_MENTION = /https?:\/\/[a-z\d.-]{1,253}\.[a-z]{2,}\/[\w./@%+~=?#-]*|(?<![a-z\d])(@(?:\w+|$))/gi;
+const ADDRESS_OR_MENTION =
+  /https?:\/\/[a-z\d.-]{1,253}\.[a-z]{2,}\/(?:[\w./@%+~=?#-]|&(?![lg]t;)(?:amp;)?)*|(?<![a-z\d])(@(?:\w+|$))/gi;
 const WORD_JOINER = "\u2060";
 
 function escapeHtml(text: string): string {

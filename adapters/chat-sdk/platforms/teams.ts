@@ -1,5 +1,6 @@
 import { decodeHTMLStrict } from "entities";
 import { isPicture, type Quote, SendError } from "../../../src/channel/index.ts";
+import { backslashing, markdownStyles, ZERO_WIDTH_SPACE } from "../../shared/markdown-styles.ts";
 import type { Platform } from "./platform.ts";
 
 interface Activity {
@@ -16,13 +17,12 @@ interface Activity {
 }
 
 const THREAD_MARK = ";messageid=";
-const ZERO_WIDTH_SPACE = "\u200B";
-const ADDRESS_OR_MARKUP = /(https?:\/\/[\w.~:/?#@!$&+,;=%-]+)|[\\*~`]|\](?=[(:])|(?<![a-z\d])_|_(?![a-z\d])|^#/gim;
+// Links and their definitions; then the lists and headings that only standard Markdown has.
+const escapeMarkup = backslashing(/\](?=[(:])/, /[+=](?<=^ {0,20}.)|\)(?= )(?<=^ {0,20}\d{1,9}\))/);
 
 /** Teams reads Markdown and HTML in every message, and joins lines that do not end in two spaces. */
 function escape(text: string): string {
-  return text
-    .replace(ADDRESS_OR_MARKUP, (sign, address?: string) => address ?? `\\${sign}`)
+  return escapeMarkup(text)
     .replace(/&(?=#?\w+;)/g, "&amp;")
     .replaceAll("<", "&lt;")
     .replace(/(?<!\n)\n(?!\n)/g, "  \n");
@@ -30,18 +30,14 @@ function escape(text: string): string {
 
 export const teams: Platform = {
   format: {
+    ...markdownStyles,
     // A message may have about 100 KB as UTF-16, envelope included.
     maxLength: 12_000,
     escape,
     escapePlain: escape,
-    bold: (inner) => `**${inner}**`,
-    italic: (inner) => `*${inner}*`,
-    strike: (inner) => `~~${inner}~~`,
-    quote: (inner) => inner.replace(/^/gm, "> "),
     // Straight after a "!" it would be a picture, whose address Teams fetches unasked.
     link: (inner, url) => `${ZERO_WIDTH_SPACE}[${inner}](${url})`,
     code: (code) => (code.includes("`") ? escape(code) : `\`${code}\``),
-    codeBlock: (code, language) => `\`\`\`${language}\n${code.replace(/`(?=``)/g, `\`${ZERO_WIDTH_SPACE}`)}\n\`\`\``,
   },
   needsNoTree: true,
   edits: true,
