@@ -15,6 +15,8 @@ import {
 } from "../../src/channel/index.ts";
 import { UPLOAD_TIME_LIMIT_MS } from "../shared/uploads.ts";
 import { keyboardOf, MAX_BUTTONS } from "./buttons.ts";
+import { download } from "./downloads.ts";
+import { forItsReaders } from "./ephemeral.ts";
 import { telegramFormat } from "./format.ts";
 import { publishMenus } from "./menus.ts";
 import { Previews } from "./previews.ts";
@@ -22,7 +24,6 @@ import { type ApiSignal, inTime, isBadToken, reasonOf, refusalIn, toFault, toSen
 import { topicParameters } from "./topics.ts";
 import { MAX_FILE_BYTES, upload } from "./uploads.ts";
 
-const API_ROOT = "https://api.telegram.org";
 // To make a preview, Telegram would fetch whatever address the model wrote.
 const NO_PREVIEW = { is_disabled: true };
 
@@ -122,12 +123,7 @@ export abstract class TelegramAdapter implements Adapter {
   }
 
   async download({ ref }: Attachment, signal: AbortSignal): Promise<Response> {
-    const { file_path: path } = await this.#api.getFile(ref, signal as ApiSignal).catch((error) => {
-      throw new Error(reasonOf(error));
-    });
-    const { token, options } = this.#api;
-    const environment = options?.environment === "test" ? "test/" : "";
-    return fetch(`${options?.apiRoot ?? API_ROOT}/file/bot${token}/${environment}${path}`, { signal });
+    return download(this.#api, ref, signal);
   }
 
   async publishCommands(commands: readonly MenuCommand[]): Promise<void> {
@@ -169,15 +165,6 @@ export abstract class TelegramAdapter implements Adapter {
       throw toSendError(error, message?.plain === false);
     }
   }
-}
-
-/** Sends to one member alone if the address asks for that. Not every bot may in every group. */
-function forItsReaders<Result>(to: Address, send: (only?: object) => Promise<Result>): Promise<Result> {
-  if (!to.isPrivate) return send();
-  return send({ ephemeral_message_parameters: { receiver_user_id: Number(to.peerId) } }).catch((error: unknown) => {
-    if (to.isConfidential || ![400, 403].includes(refusalIn(error)?.error_code ?? 0)) throw error;
-    return send();
-  });
 }
 
 function textParameters({ plain, buttons }: Outgoing): {

@@ -79,24 +79,27 @@ function note(kind: string, ...details: (string | undefined)[]): string {
   return known ? `[${kind}: ${known}]` : `[${kind}]`;
 }
 
-/** The text or caption, less mentions of this bot, with the addresses behind links spelled out. */
+/** The text or caption, less mentions of this bot, with links spelled out and what is struck out marked. */
 function wordsOf(message: Content, me: UserFromGetMe): { words: string; mentioned: boolean } {
   const source = message.text ?? message.caption ?? "";
+  const edits: { at: number; insert?: string; skip?: number }[] = [];
+  for (const entity of message.entities ?? message.caption_entities ?? []) {
+    const { offset, length } = entity;
+    const end = offset + length;
+    // Of the entities that end together, the inner one comes later in the list and must end first.
+    if (entity.type === "text_link") edits.unshift({ at: end, insert: ` (${entity.url})` });
+    else if (entity.type === "strikethrough") edits.unshift({ at: end, insert: "~~" }, { at: offset, insert: "~~" });
+    else if (namesBot(entity, source.slice(offset, end), me))
+      edits.push({ at: offset, skip: length + (/^[,:]? /.exec(source.slice(end))?.[0].length ?? 0) });
+  }
   let words = "";
   let read = 0;
-  let mentioned = false;
-  for (const entity of message.entities ?? message.caption_entities ?? []) {
-    const end = entity.offset + entity.length;
-    if (entity.type === "text_link") {
-      words += `${source.slice(read, end)} (${entity.url})`;
-      read = end;
-    } else if (namesBot(entity, source.slice(entity.offset, end), me)) {
-      mentioned = true;
-      words += source.slice(read, entity.offset);
-      read = end + (/^[,:]? /.exec(source.slice(end))?.[0].length ?? 0);
-    }
+  for (const { at, insert = "", skip = 0 } of edits.sort((a, b) => a.at - b.at)) {
+    words += source.slice(read, at) + insert;
+    read = Math.max(read, at + skip);
   }
   words += source.slice(read);
+  const mentioned = edits.some(({ skip }) => skip);
   return { words: mentioned ? words.trim() : words, mentioned };
 }
 

@@ -1,7 +1,9 @@
 import type { Api } from "grammy";
 import type { Message, MessageGenerationStopped, Update, UserFromGetMe } from "grammy/types";
 import { type ChannelHost, type Incoming, messageOf, type Quote, type Receipt } from "../../src/channel/index.ts";
+import { receiveOrSkip } from "../shared/receive.ts";
 import { contentOf } from "./content.ts";
+import { declineEphemeral } from "./ephemeral.ts";
 import { CHAT_TYPES, placeOf } from "./place.ts";
 import { handOverPress, isOurPress } from "./presses.ts";
 import { authorOf, nameOf, repliedTo } from "./quotes.ts";
@@ -16,6 +18,7 @@ export function handOver(update: Update, api: Api, me: UserFromGetMe, host: Chan
   if (isOurPress(update)) return handOverPress(update, api, host);
   const move = moveIn(update);
   if (move) return host.chatMoved(move.from, move.to).then(() => "ignored");
+  if (update.message?.ephemeral_message_id !== undefined) return declineEphemeral(update.message, api, host);
   let incoming: Incoming | undefined;
   try {
     incoming = toIncoming(update, me);
@@ -23,7 +26,7 @@ export function handOver(update: Update, api: Api, me: UserFromGetMe, host: Chan
     // Left unconfirmed, it would come again for ever, and hold up every update behind it.
     host.log.error(`Telegram's update ${update.update_id} cannot be read, and was skipped: ${messageOf(error)}`);
   }
-  return incoming ? host.receive(incoming) : Promise.resolve("ignored");
+  return incoming ? receiveOrSkip(host, "Telegram", incoming) : Promise.resolve("ignored");
 }
 
 /** A group that becomes a supergroup gets a new id. Both chats announce it. */

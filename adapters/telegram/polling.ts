@@ -2,6 +2,7 @@ import type { Api } from "grammy";
 import type { Update, UserFromGetMe } from "grammy/types";
 import { type ChannelHost, pause } from "../../src/channel/index.ts";
 import { handOver, moveIn, WANTED_UPDATES } from "./incoming.ts";
+import { checkPresses } from "./presses.ts";
 import { type ApiSignal, inTime, refusalIn, retryAfterMs, toFault } from "./requests.ts";
 import { groupParts } from "./split-messages.ts";
 
@@ -56,6 +57,7 @@ export class Poller {
 /** Hands the batch over without waiting in between, so that it shares one sync of the disk. */
 async function store(updates: readonly Update[], api: Api, me: UserFromGetMe, host: ChannelHost): Promise<void> {
   groupParts(updates);
+  await checkPresses(updates, api, host);
   const storing: Promise<unknown>[] = [];
   for (const update of updates) {
     // Messages before a chat's move belong under its old id, and those after it need the move done.

@@ -59,6 +59,8 @@ function inline(text: RichText | undefined = ""): string {
   switch (text.type) {
     case "url":
       return `${inline(text.text)} (${text.url})`;
+    case "strikethrough":
+      return `~~${inline(text.text)}~~`;
     case "custom_emoji":
       return text.alternative_text;
     case "mathematical_expression":

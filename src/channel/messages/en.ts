@@ -5,4 +5,6 @@ export default {
   duplicate: "I already have that command.",
   onlyWhereIAm: "I take commands only in your DM with me, and in servers that I have joined.",
   typing: "is typing…",
+  unseenByRoom:
+    "Only you and I can see that message, so I will not answer it in the group. Send it as an ordinary message, or write to me directly.",
 } as const;

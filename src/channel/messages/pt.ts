@@ -5,4 +5,6 @@ export default {
   duplicate: "Já recebi esse comando.",
   onlyWhereIAm: "Só aceito comandos na sua conversa privada comigo e nos servidores em que estou.",
   typing: "está digitando…",
+  unseenByRoom:
+    "Só você e eu vemos essa mensagem, por isso não vou respondê-la no grupo. Envie-a como uma mensagem normal, ou escreva diretamente para mim.",
 };

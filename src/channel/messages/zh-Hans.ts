@@ -5,4 +5,5 @@ export default {
   duplicate: "我已经收到这个命令了。",
   onlyWhereIAm: "我只在与你的私聊，以及我已加入的服务器中接受命令。",
   typing: "正在输入…",
+  unseenByRoom: "这条消息只有你和我能看到，所以我不会在群里回复。请把它作为普通消息发送，或直接私聊我。",
 };

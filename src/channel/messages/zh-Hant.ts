@@ -5,4 +5,5 @@ export default {
   duplicate: "我已經收到這個指令了。",
   onlyWhereIAm: "我只在與你的私訊，以及我已加入的伺服器中接受指令。",
   typing: "正在輸入…",
+  unseenByRoom: "這則訊息只有你和我看得到，所以我不會在群組中回覆。請把它當作一般訊息傳送，或直接私訊我。",
 };
