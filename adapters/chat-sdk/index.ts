@@ -72,8 +72,9 @@ export function chatSdk(sdk: ChatSdkAdapter, { channel, abilities, ...options }:
 }
 
 function botOf(sdk: ChatSdkAdapter, platform: Platform, host: ChannelHost): Bot {
-  const parts = { sdk, platform, host, recent: new Recent(), writes: new Writes(host.log) };
-  return { ...parts, routes: new Routes(sdk, host.notes, platform), state: new SdkState(parts) };
+  const routes = new Routes(sdk, host.notes, platform);
+  const parts = { sdk, platform, host, routes, recent: new Recent(), writes: new Writes(host.log) };
+  return { ...parts, state: new SdkState(parts) };
 }
 
 /**

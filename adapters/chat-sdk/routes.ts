@@ -31,6 +31,11 @@ export class Routes {
       : this.notes.update(`dm:${peerId}`, () => chatId);
   }
 
+  /** Whether a direct message of theirs has ever been let in. */
+  async isKnown(peerId: string): Promise<boolean> {
+    return (await this.notes.get(`dm:${peerId}`)) !== undefined;
+  }
+
   async sdkIdOf(to: Address): Promise<string> {
     const { chatType, chatId, peerId = "" } = to;
     if (chatType !== "direct") return this.#rooms.sdkIdOf(to);

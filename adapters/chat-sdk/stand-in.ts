@@ -1,5 +1,6 @@
 // Takes the place of Chat SDK's `Chat` class, whose defaults drop a message that arrives while another is handled.
-import { HawserError, type Incoming, type Logger, messageOf, within } from "../../src/channel/index.ts";
+import { type Incoming, type Logger, messageOf, within } from "../../src/channel/index.ts";
+import { receiveOrSkip } from "../shared/receive.ts";
 import type { Bot } from "./bot.ts";
 import { fromAction, fromMessage, fromSlashCommand } from "./incoming.ts";
 import type { SdkAction, SdkMessage, SdkSlashCommand, SdkWebhookOptions } from "./sdk.ts";
@@ -14,13 +15,9 @@ export function standInForChat(bot: Bot): object {
 
   async function store(incoming: Incoming | undefined): Promise<void> {
     if (!incoming) return;
-    try {
-      await routes.rememberChat(incoming.origin, await host.receive(incoming));
-    } catch (error) {
-      // Asking the platform to send it again would only hold up the messages behind it.
-      if (!(error instanceof HawserError && error.code === "bad-input")) throw error;
-      host.log.error(`A message from ${sdk.name} can never be stored: ${error.message}`);
-    }
+    const receipt = await receiveOrSkip(host, sdk.name, incoming);
+    await routes.rememberChat(incoming.origin, receipt);
+    if (receipt === "stored" || receipt === "duplicate") await state.keepForGood(incoming.origin.peerId);
   }
 
   function take(thread: string, read: () => Promise<Incoming | undefined>, options?: SdkWebhookOptions): Promise<void> {

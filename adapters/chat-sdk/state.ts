@@ -13,9 +13,12 @@ class NotDue extends Error {}
 /** Where Chat SDK's own class keeps a thread's messages, and adapters look for them. */
 const HISTORY_PREFIX = "msg-history:";
 
+/** Anyone can write to a bot, so what is kept about someone who is not let in must expire. */
+const STRANGER_STATE_MS = 24 * 60 * 60 * 1000;
+
 /** Chat SDK's state store, on the bot's notes. It has no queues, which only the `Chat` class uses. */
 export class SdkState {
-  constructor(private readonly bot: Pick<Bot, "platform" | "host" | "recent" | "writes">) {}
+  constructor(private readonly bot: Pick<Bot, "platform" | "host" | "recent" | "writes" | "routes">) {}
 
   async connect(): Promise<void> {}
 
@@ -27,7 +30,20 @@ export class SdkState {
 
   set(key: string, value: unknown, ttlMs?: number): Promise<void> {
     const kept = this.bot.platform.isNeedlessState?.(value) ? undefined : value;
-    return this.#update(`value:${key}`, () => kept, ttlMs);
+    const sender = ttlMs || kept === undefined ? undefined : this.bot.platform.senderOfState?.(key, kept);
+    if (!sender) return this.#update(`value:${key}`, () => kept, ttlMs);
+    const writing = this.#setAbout(sender, `value:${key}`, kept);
+    void this.bot.writes.watch(writing);
+    return writing;
+  }
+
+  /** The sender has been let in, so what was kept about them as a stranger no longer expires. */
+  async keepForGood(sender: string): Promise<void> {
+    const { notes } = this.bot.host;
+    const keys = (await notes.get(`expiring:${sender}`)) as string[] | undefined;
+    if (!keys) return;
+    await Promise.all(keys.map((key) => notes.update(key, (value) => value)));
+    await notes.update(`expiring:${sender}`, () => undefined);
   }
 
   delete(key: string): Promise<void> {
@@ -75,6 +91,14 @@ export class SdkState {
 
   forceReleaseLock(threadId: string): Promise<void> {
     return this.#update(`lock:${threadId}`, () => undefined);
+  }
+
+  async #setAbout(sender: string, key: string, value: unknown): Promise<void> {
+    const { host, routes } = this.bot;
+    if (await routes.isKnown(sender)) return host.notes.update(key, () => value);
+    const withKey = (keys: unknown = []): string[] => [...new Set([...(keys as string[]), key])];
+    await host.notes.update(`expiring:${sender}`, withKey, STRANGER_STATE_MS);
+    await host.notes.update(key, () => value, STRANGER_STATE_MS);
   }
 
   /** Adapters pass over a write that fails, and would acknowledge the request that brought it. */

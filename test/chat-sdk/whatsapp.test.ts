@@ -103,9 +103,9 @@ it("gives the model the message that is replied to, but not one from another cha
   expect(turns.slice(2).map((turn) => promptOf(turn).includes("private words"))).toEqual([true, false]);
 });
 
-it("never runs a forwarded command", async () => {
+it.each(["forwarded", "frequently_forwarded"])("never runs a command that is %s", async (mark) => {
   const { rig, ann, turns } = await serve("whatsapp");
-  await rig.dm(ann, "/new", { fields: { context: { forwarded: true } } });
+  await rig.dm(ann, "/new", { fields: { context: { [mark]: true } } });
   await eventually(() => expect(promptOf(turns[0])).toContain("/new"));
 });
 
@@ -131,6 +131,20 @@ it("ignores a press on a button of another number's", async () => {
   await rig.dm(ann, "end");
   await eventually(() => expect(texts()).toContain("re: end"));
   expect(texts()).toEqual(["re: ask", "re: end"]);
+});
+
+it("keeps notes on a stranger for a day, and those on someone who is let in for good", async () => {
+  const options = { dmPolicy: "allowlist", allowFrom: ["5511999990001"] };
+  const { rig, ann, bob, store, clock, turns } = await serve("whatsapp", { options });
+  const notes = () => JSON.stringify([...store.records("notes:whatsapp:default")]);
+  for (const user of [ann, bob]) await rig.dm(user, "hello", { fields: { from_user_id: `BR.${user.at(-1)}` } });
+  expect(notes()).toContain(bob);
+  await eventually(() => expect(turns).toHaveLength(1));
+  await clock.advance(25 * 3_600_000);
+  await rig.dm("5511999990003", "hello");
+  expect(notes()).not.toMatch(new RegExp(`${bob}|BR.2`));
+  await rig.dm(undefined, "second", { fields: { from_user_id: "BR.1" } });
+  await eventually(() => expect(turns.map(({ origin }) => origin.peerId)).toEqual([ann, ann]));
 });
 
 it("acknowledges a user's new id only once it is stored", async () => {

@@ -30,6 +30,8 @@ export interface Platform extends Abilities {
   read?(message: SdkMessage, around: { recent: Recent; threadId: string }): Reading;
   /** Picks out what the adapter would store for a feature that the bridge never uses. */
   isNeedlessState?(value: unknown): boolean;
+  /** Whom a value is about, if the adapter would keep it for good for anyone who writes. */
+  senderOfState?(key: string, value: unknown): string | undefined;
   /** The sends that a genuine request says have failed after all, which the adapter ignores. */
   lateFailures?(body: string): string[];
   /** Whether one message can show these whole. If not, the gateway lists them as text. */

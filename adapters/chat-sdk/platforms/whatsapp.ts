@@ -4,7 +4,10 @@ import type { Platform } from "./platform.ts";
 type Media = { caption?: string };
 
 interface Raw {
-  message: { type: string; context?: { id?: string; from?: string; forwarded?: boolean } } & Record<string, unknown>;
+  message: {
+    type: string;
+    context?: { id?: string; from?: string; forwarded?: boolean; frequently_forwarded?: boolean };
+  } & Record<string, unknown>;
 }
 
 interface Update {
@@ -60,16 +63,23 @@ export const whatsapp: Platform = {
   isForAnotherBot: (sdk, threadId) =>
     (sdk.decodeThreadId(threadId) as { phoneNumberId: string }).phoneNumberId !== sdk.botUserId,
 
+  // An alias leads from each of a sender's ids to their first one, and a route from that to their present ones.
+  senderOfState(key, value) {
+    const [, kind, id] = /^whatsapp:identity:(alias|route):[^:]+:(.+)$/.exec(key) ?? [];
+    return kind === "alias" ? (value as string) : id;
+  },
+
   read({ raw, text }, { recent, threadId }) {
     const { message } = raw as Raw;
     // The adapter writes "[Image]" and the like for a missing caption, and drops a video's.
     if (MEDIA_TYPES.includes(message.type)) text = (message[message.type] as Media | undefined)?.caption ?? "";
     // A location is in the text, and its attachment is only a link to a map.
-    if (message.type === "location") return { attachments: undefined };
-    const { id, forwarded } = message.context ?? {};
-    if (forwarded && text) return { text: "", quotes: [{ kind: "forward", text }] };
+    const files = message.type === "location" && { attachments: undefined };
+    // A message that has been forwarded many times may have only the second mark.
+    const { id, forwarded, frequently_forwarded } = message.context ?? {};
+    if ((forwarded || frequently_forwarded) && text) return { ...files, text: "", quotes: [{ kind: "forward", text }] };
     // WhatsApp names the message that is replied to, but does not send its text.
     const replied = id ? recent.quoteOf(threadId, id) : undefined;
-    return replied ? { text, quotes: [replied] } : { text };
+    return { ...files, text, ...(replied && { quotes: [replied] }) };
   },
 };
