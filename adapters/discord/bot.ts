@@ -13,6 +13,7 @@ import {
   type ChannelHost,
   type Incoming,
   messageOf,
+  type Missed,
   type Phrase,
   type Receipt,
 } from "../../src/channel/index.ts";
@@ -48,7 +49,7 @@ export class Bot {
   constructor(
     readonly login: Login,
     private readonly host: ChannelHost,
-    private readonly when: (event: DiscordEvent) => boolean = () => true,
+    private readonly when: (event: DiscordEvent) => boolean | Promise<boolean> = () => true,
   ) {
     const { rest, token, applicationId } = login;
     this.#placeholders = new Placeholders(rest, applicationId, host.clock);
@@ -59,17 +60,20 @@ export class Bot {
 
   /** A new session on Discord's gateway is told nothing of what came before it. */
   catchUp(client: Client): void {
-    this.host.catchUp?.(async (conversation, since, signal) =>
-      (await this.history.after(client, conversation, since, signal)).flatMap(([message, payload]) => {
+    this.host.catchUp?.(async (conversation, since, signal) => {
+      const missed: Missed[] = [];
+      for await (const [message, payload] of this.history.after(client, conversation, since, signal)) {
         const incoming = fromMessage(message, payload);
-        return incoming && this.when(message) ? { message: incoming, handOver: () => this.host.receive(incoming) } : [];
-      }),
-    );
+        if (incoming && (await this.when(message)))
+          missed.push({ message: incoming, handOver: () => this.host.receive(incoming) });
+      }
+      return missed;
+    });
   }
 
   async onMessage(message: Message, payload: APIMessage): Promise<void> {
     const incoming = fromMessage(message, payload);
-    if (!incoming || !this.when(message)) return;
+    if (!incoming || !(await this.when(message))) return;
     const receipt = await this.#store(incoming);
     // Discord delivers nothing twice, so only the sender can make up for the loss.
     const isForUs = incoming.addressed || !message.inGuild() || this.menu.owns(TYPED_COMMAND.exec(incoming.text)?.[1]);
@@ -77,7 +81,7 @@ export class Bot {
   }
 
   async onInteraction(interaction: Interaction): Promise<void> {
-    if (isOurPress(interaction)) return this.when(interaction) ? this.#onPress(interaction) : undefined;
+    if (isOurPress(interaction)) return (await this.when(interaction)) ? this.#onPress(interaction) : undefined;
     if (!interaction.isAutocomplete() && !interaction.isChatInputCommand()) return;
     // We register no guild commands: one of those is the host's, whatever its name.
     if (interaction.commandGuildId || !this.menu.owns(interaction.commandName)) return;
@@ -85,7 +89,7 @@ export class Bot {
     if (interaction.isAutocomplete()) {
       const choices = isAllowed ? this.menu.complete(interaction.commandName, interaction.options.getFocused()) : [];
       await interaction.respond(choices.map((value) => ({ name: value, value })));
-    } else if (this.when(interaction)) {
+    } else if (await this.when(interaction)) {
       if (isAllowed) return this.#onCommand(interaction);
       const reader = { peerId: interaction.user.id, locale: interaction.locale };
       await interaction.reply({

@@ -52,9 +52,8 @@ export class History {
   }
 
   /** What was written after `since`, in a DM, or in a channel and its threads. */
-  async after(client: Client, to: Address, since: number, signal: AbortSignal): Promise<[Message, APIMessage][]> {
+  async *after(client: Client, to: Address, since: number, signal: AbortSignal): AsyncGenerator<[Message, APIMessage]> {
     const start = SnowflakeUtil.generate({ timestamp: since, increment: 0n, workerId: 0n, processId: 0n }) - 1n;
-    const found: [Message, APIMessage][] = [];
     try {
       for (const { id, lastMessageId, guildId } of await this.#channelsOf(client, to, signal)) {
         if (BigInt(lastMessageId ?? 0) <= start) continue;
@@ -63,14 +62,13 @@ export class History {
           const page = await this.#page(id, { after, limit: PAGE });
           // discord.js has no public way to make a `Message`, which a host's `when` expects.
           for (const payload of page)
-            found.push([Reflect.construct(Message, [client, { ...payload, guild_id: guildId }]) as Message, payload]);
+            yield [Reflect.construct(Message, [client, { ...payload, guild_id: guildId }]) as Message, payload];
           after = page.length === PAGE ? page.at(-1)!.id : undefined;
         }
       }
     } catch (error) {
       throw sendErrorOf(error);
     }
-    return found;
   }
 
   /** Each knows its last message, so a quiet one needs no request. A thread with a new message is active, and cached. */

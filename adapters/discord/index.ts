@@ -21,7 +21,7 @@ export type { DiscordConfig, DiscordEvent };
 
 export interface DiscordOptions extends ChannelOptions {
   /** Return `false` to leave a message, command or press to the host's own handlers. */
-  when?: (event: DiscordEvent) => boolean;
+  when?: (event: DiscordEvent) => boolean | Promise<boolean>;
 }
 
 /** Mounts on a client that the host logs in, before or after, and goes on using. */

@@ -37,7 +37,10 @@ export class Budget {
   }
 
   #waitMs(): number {
-    return this.#busyUntil - this.clock.now() - (this.burst - 1) * this.#spacing;
+    const now = this.clock.now();
+    // The clock may have stepped back.
+    this.#busyUntil = Math.min(this.#busyUntil, now + 60_000);
+    return this.#busyUntil - now - (this.burst - 1) * this.#spacing;
   }
 }
 

@@ -20,7 +20,7 @@ export type { SlackConfig, SlackEvent };
 
 export interface SlackOptions extends ChannelOptions {
   /** Return `false` to leave a message or command to the host's own listeners. A press comes as a message with no text. */
-  when?: (event: SlackEvent) => boolean;
+  when?: (event: SlackEvent) => boolean | Promise<boolean>;
 }
 
 /** Mounts on an app that the host starts, before or after, and goes on using. */

@@ -14,7 +14,7 @@ import { storeBeforeAck } from "./store-before-ack.ts";
 const NO_TOKEN = "The Bolt app has no `token`. Hawser serves one workspace for each app, so it needs that bot token.";
 
 /** Listens on an app that the host starts and stops. Its global middleware runs first, and may keep an event. */
-export function mounted(app: App, when: (event: SlackEvent) => boolean = () => true): Connection {
+export function mounted(app: App, when: (event: SlackEvent) => boolean | Promise<boolean> = () => true): Connection {
   const { token } = app.client;
   const handback = new Handback();
   let latest: { host: ChannelHost; starting: Promise<Bot> } | undefined;
@@ -22,7 +22,7 @@ export function mounted(app: App, when: (event: SlackEvent) => boolean = () => t
 
   /** Rejects while the login fails. Bolt cannot remove a listener, so ours do nothing once this gives no bot. */
   async function botFor(event: SlackEvent | undefined): Promise<Bot | undefined> {
-    return handback.isDone || (event && !when(event)) ? undefined : latest?.starting;
+    return handback.isDone || (event && !(await when(event))) ? undefined : latest?.starting;
   }
 
   function addListeners(host: ChannelHost): void {

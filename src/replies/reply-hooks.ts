@@ -66,7 +66,9 @@ export class ReplyHooks {
 
     const checked = checkReply(reply, "The reply that onReply changed");
     const fileParts = ({ parts }: Pick<Delivery, "parts">): unknown[] => parts.filter(({ type }) => type === "file");
-    const passed = { ...delivery, parts: checked.parts, hasPassedHooks: true };
+    // An export that was emptied is no longer a file.
+    const fileName = reply.text ? delivery.fileName : undefined;
+    const passed = { ...delivery, parts: checked.parts, fileName, hasPassedHooks: true };
     if (isDeepStrictEqual(fileParts(checked), fileParts(delivery))) return passed;
     const { content, files } = contentOf(store, checked);
     if (files) await storeFiles(store, files);

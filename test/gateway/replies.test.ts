@@ -210,4 +210,13 @@ describe("onReply", () => {
     expect(await chat.alice.on("telegram").says("my card")).toMatch(/^Sorry, I could not send/);
     expect(await chat.alice.on("telegram").says("hi")).toBe("");
   });
+
+  it("sends no empty file for an export that it drops", async () => {
+    const chat = await startChat();
+    const alice = chat.alice.on("telegram");
+    await alice.says("hi");
+    chat.gateway.onReply(() => "");
+    await alice.says("/export");
+    expect(alice.files).toEqual([]);
+  });
 });
