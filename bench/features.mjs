@@ -8,7 +8,7 @@
 import { execFileSync } from "node:child_process";
 import { parseArgs } from "node:util";
 import { CHAT } from "./features/chat.mjs";
-import { CLI, STOPPED_CLI } from "./features/cli.mjs";
+import { CLI, EMPTYING_CLI, STOPPED_CLI } from "./features/cli.mjs";
 import { HTTP } from "./features/http.mjs";
 import { LIBRARY } from "./features/library.mjs";
 import { measure, round } from "./features/measure.mjs";
@@ -20,7 +20,14 @@ const { values: options } = parseArgs({
 });
 
 /** In this order, since the last ones stop the gateway and empty the store. */
-const FEATURES = Object.entries({ chat: CHAT, library: LIBRARY, http: HTTP, cli: CLI, "stopped cli": STOPPED_CLI })
+const FEATURES = [
+  ["chat", CHAT],
+  ["library", LIBRARY],
+  ["http", HTTP],
+  ["cli", CLI],
+  ["stopped cli", STOPPED_CLI],
+  ["cli", EMPTYING_CLI],
+]
   .flatMap(([through, features]) =>
     Object.entries(features).map(([name, feature]) => ({ name: `${through}: ${name}`, job: "same", ...feature })),
   )

@@ -57,5 +57,10 @@ export const STOPPED_CLI = {
         config: join(world.dir, "imported.json5"),
       }),
   }),
-  "sessions cleanup": { ...command("sessions cleanup --enforce") },
+};
+
+/** They come last, since a cleanup leaves a tenth of the sessions. */
+export const EMPTYING_CLI = {
+  "sessions cleanup": command("sessions cleanup --enforce"),
+  "sessions delete, after a cleanup": ofSession("delete", () => 20),
 };
