@@ -69,7 +69,7 @@ export async function forget(services: ForgetNeeds, written: string): Promise<Fo
   transcriptsErased += await stopAndErase(services, keys);
   // Only now can their turns start no more sub-agents.
   const isTheirSubAgent = isSubAgentOf(accounts);
-  const subAgents = await keysInUse(store, isTheirSubAgent);
+  const subAgents = await subAgentsInUse(store, isTheirSubAgent);
   transcriptsErased += await stopAndErase(services, subAgents, isTheirSubAgent);
   const { enqueue, dequeue, transcripts, records } = await takeBackReplies(store, accounts);
   const buttons = await buttonTextErasures(store, { accounts });
@@ -108,7 +108,7 @@ async function keysOf(services: ForgetNeeds, accounts: string[]): Promise<string
       keys.add(directory.keyOf({ channel, accountId, chatType: "direct", peerId, chatId: peerId }));
 
   const theirs = new Set(accounts.map(foldAccount));
-  for await (const batch of store.rows()) {
+  for await (const batch of store.rows(accounts)) {
     for (const [key, row] of batch) {
       if (!theirs.has(foldAccount(row.origin?.from ?? ""))) continue;
       // They may also have been the last to write under a person whom they have left, and that key is not theirs.
@@ -120,11 +120,11 @@ async function keysOf(services: ForgetNeeds, accounts: string[]): Promise<string
 }
 
 /** Those that have a row, archives or a waiting job. */
-async function keysInUse(store: Store, isWanted: (key: string) => boolean): Promise<string[]> {
+async function subAgentsInUse(store: Store, isWanted: (key: string) => boolean): Promise<string[]> {
   const lanes = (await store.lanes()).filter((lane) => lane.startsWith(INBOX_PREFIX));
   const keys = [...lanes.map((lane) => lane.slice(INBOX_PREFIX.length)), ...(await store.archivedKeys())];
   const wanted = new Set(keys.filter(isWanted));
-  for await (const batch of store.rows()) for (const [key] of batch) if (isWanted(key)) wanted.add(key);
+  for await (const batch of store.rows([":subagent:"])) for (const [key] of batch) if (isWanted(key)) wanted.add(key);
   return [...wanted];
 }
 

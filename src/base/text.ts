@@ -22,6 +22,18 @@ export function excerpt(text: string, limit = 60): string {
   return line.length <= limit ? line : `${cut(line, limit - 1)}…`;
 }
 
+const NOT_ASCII = /[\u0080-\uffff]/;
+
+/** So that `jose` finds José, and a full-width letter its usual form. */
+export function foldText(text: string): string {
+  return (NOT_ASCII.test(text) ? text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "") : text).toLowerCase();
+}
+
+/** The longest piece of `text` that `pattern`, which is global, matches. Empty if there is none. */
+export function longestMatch(text: string, pattern: RegExp): string {
+  return text.match(pattern)?.sort((a, b) => b.length - a.length)[0] ?? "";
+}
+
 /** The candidate that takes the fewest edits to reach from `word`, ignoring case. */
 export function nearest(word: string, candidates: readonly string[]): { word: string; edits: number } | undefined {
   return candidates

@@ -5,7 +5,7 @@ import { movePersonStates } from "../state/person-states.ts";
 import type { RecordChange } from "../store/port.ts";
 import { personKey } from "./keys.ts";
 import { type Link, linksBroughtBy, sameAccount } from "./links.ts";
-import { findKeysOfPeople, moveSessions, type MovingNeeds, type SessionChanges } from "./move-sessions.ts";
+import { findKeysOfPerson, moveSessions, type MovingNeeds, type SessionChanges } from "./move-sessions.ts";
 import { People, type Person } from "./people.ts";
 
 export function accountsOf(people: People, ...accounts: string[]): string[] {
@@ -57,8 +57,9 @@ export async function joinAccounts(
   const isReplaced = (link: Link): boolean =>
     suspended.includes(link) || newAccounts.some((account) => sameAccount(account, link.account));
   const joined = new People(config, [...added, ...[...links.all.values()].filter((link) => !isReplaced(link))]);
-  const toKey = personKey(config, joined.named(personId)!);
-  const newKeys = new Map([...(await findKeysOfPeople(services, joined))].filter(([, to]) => to === toKey));
+  const person = joined.named(personId)!;
+  const toKey = personKey(config, person);
+  const newKeys = await findKeysOfPerson(services, joined, person);
   if (leaving && personKey(config, leaving) !== toKey) newKeys.set(personKey(config, leaving), toKey);
   records.push(...movePersonStates(services.store, joined, new Map(leaving && [[leaving.id, personId]])));
   return { records, ...(await moveSessions(services, newKeys)) };

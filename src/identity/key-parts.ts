@@ -1,4 +1,5 @@
 // Reads a stored key back, for the work that starts from rows rather than from a message.
+import { longestMatch } from "../base/text.ts";
 import { DEFAULT_ACCOUNT } from "../config/bots.ts";
 import { foldId, splitAccount } from "../config/account.ts";
 import type { Origin } from "../channel/envelope.ts";
@@ -31,6 +32,14 @@ export function parsePeerKey(key: string): PeerKey | undefined {
   if (parts.at(-2) !== "direct" || parts.length > 4 || SYNTHETIC_CHANNELS.includes(parts[0]!)) return undefined;
   const [channel, accountId] = parts.slice(0, -2).map(unescapeId);
   return { channel, accountId, peer: unescapeId(parts.at(-1)!) };
+}
+
+/**
+ * A piece of an id that every key made from it holds, for `store.rows`. A key may have escaped its first character, its
+ * capitals and its signs.
+ */
+export function traceOf(id: string): string {
+  return longestMatch(id.slice(1), /[a-z\d]+/g);
 }
 
 /** Whoever last wrote in a peer-keyed DM, by its row or else by its key. */

@@ -1,9 +1,11 @@
 // When a key changes, the conversation follows it.
 import { HawserError } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
-import { foldId } from "../config/account.ts";
+import { foldAccount, foldId, splitAccount } from "../config/account.ts";
 import { adoptedKey } from "./adoption.ts";
-import type { People } from "./people.ts";
+import { traceOf } from "./key-parts.ts";
+import { personKey } from "./keys.ts";
+import type { People, Person } from "./people.ts";
 import { archiveOf, mergeArchives } from "../sessions/rollover.ts";
 import type { Row } from "../sessions/row.ts";
 import { movedMarker, transcriptName } from "../sessions/transcript.ts";
@@ -85,9 +87,10 @@ async function merge(
 async function findNewKeys(
   { store }: Needs<"store">,
   newKeyOf: (key: string, row: Row) => string | undefined,
+  mentioning?: string[],
 ): Promise<Map<string, string>> {
   const newKeys = new Map<string, string>();
-  for await (const batch of store.rows()) {
+  for await (const batch of store.rows(mentioning)) {
     for (const [key, row] of batch) {
       const destination = newKeyOf(key, row);
       if (destination) newKeys.set(key, destination);
@@ -98,6 +101,20 @@ async function findNewKeys(
 
 export function findKeysOfPeople(services: MovingNeeds, people: People): Promise<Map<string, string>> {
   return findNewKeys(services, (key, row) => adoptedKey(services.config, people, key, row));
+}
+
+/** The stored keys that belong under this person's key, each with that key. */
+export function findKeysOfPerson(services: MovingNeeds, people: People, person: Person): Promise<Map<string, string>> {
+  const { config } = services;
+  const toKey = personKey(config, person);
+  const ids = [person.name, ...person.accounts.map((account) => splitAccount(foldAccount(account)).peerId)];
+  // The owner may have more names and accounts than these.
+  const mentioning = person.isOwner ? undefined : ids.map(traceOf);
+  return findNewKeys(
+    services,
+    (key, row) => (adoptedKey(config, people, key, row) === toKey ? toKey : undefined),
+    mentioning,
+  );
 }
 
 /** Moves a room's sessions, and those of its threads, to the room's new id. */
@@ -118,10 +135,14 @@ export async function moveChat(
   for (let tries = 0; directory.movedChats.get(recordId) !== toChatId; tries++) {
     if (tries === MAX_TRIES) throw new HawserError("store-failed", `The sessions of ${recordId} are too busy to move.`);
     const [oldRoomKeys, newRoomKeys] = [keysOf(fromChatId), keysOf(toChatId)];
-    const newKeys = await findNewKeys(services, (key) => {
-      const index = oldRoomKeys.findIndex((oldKey) => key === oldKey || key.startsWith(`${oldKey}:`));
-      return index < 0 ? undefined : newRoomKeys[index] + key.slice(oldRoomKeys[index]!.length);
-    });
+    const newKeys = await findNewKeys(
+      services,
+      (key) => {
+        const index = oldRoomKeys.findIndex((oldKey) => key === oldKey || key.startsWith(`${oldKey}:`));
+        return index < 0 ? undefined : newRoomKeys[index] + key.slice(oldRoomKeys[index]!.length);
+      },
+      oldRoomKeys,
+    );
     await store.commit({
       ...(await moveSessions(services, newKeys)),
       records: [directory.movedChats.set(recordId, toChatId)],

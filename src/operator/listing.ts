@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { MINUTE } from "../base/clock.ts";
 import { type SessionKind, sessionKind } from "../identity/key-parts.ts";
 import type { Row } from "../sessions/row.ts";
@@ -37,38 +38,79 @@ export interface SessionList {
 
 type Keyed = [key: string, row: Row];
 
-/** Newest first. Only the page itself is sorted and summarised, so that a large store does not hold up turns. */
-export async function listSessions(
-  services: Needs<"config" | "store" | "clock" | "directory">,
-  query: Input<"sessions">,
-): Promise<SessionList> {
+type ListingNeeds = Needs<"config" | "store" | "clock" | "directory">;
+
+/** As many rows as can be sorted and summarised without a turn noticing. */
+const ROWS_AT_ONCE = 2000;
+
+/** Newest first. */
+export async function listSessions(services: ListingNeeds, query: Input<"sessions">): Promise<SessionList> {
   const { store, clock } = services;
   const { offset = 0, limit = Infinity } = query;
   const now = clock.now();
-  const matches = matcher(services, query, now);
-  const found: Keyed[] = [];
-  for await (const batch of store.rows()) for (const keyed of batch) if (matches(keyed)) found.push(keyed);
-
-  const times = new Float64Array(found.map(([, row]) => timeOf(row))).sort().reverse();
-  const [newest = -Infinity, oldest = -Infinity] = [times[offset], times[offset + limit - 1]];
-  const tiedBefore = offset - times.indexOf(newest);
-  const sessions = found
-    .filter(([, row]) => timeOf(row) <= newest && timeOf(row) >= oldest)
-    .map(([key, row]) => summarise(key, row, now))
-    .sort(newestFirst)
-    .slice(tiedBefore, tiedBefore + limit);
+  const { rows, total } = await findRows(services, query, now);
+  const sessions: SessionSummary[] = [];
+  for await (const group of newestFirst(rows, offset, offset + limit))
+    for (const [key, row] of group) sessions.push(summarise(key, row, now));
   return {
     path: store.location,
     count: sessions.length,
-    totalCount: found.length,
-    hasMore: offset + sessions.length < found.length,
+    totalCount: total,
+    hasMore: offset + sessions.length < total,
     activeMinutes: query.activeMinutes ?? null,
     sessions,
   };
 }
 
-export function newestFirst(a: SessionSummary, b: SessionSummary): number {
-  return b.updatedAt - a.updatedAt || (a.key < b.key ? -1 : 1);
+/** Of the `total` that match, the rows include all that the page and those before it need. */
+async function findRows(
+  services: ListingNeeds,
+  { search = "", activeMinutes, share, offset = 0, limit = Infinity }: Input<"sessions">,
+  now: number,
+): Promise<{ rows: Keyed[]; total: number }> {
+  const { store } = services;
+  const wanted = searchFor(services, search);
+  const since = activeMinutes ? now - activeMinutes * MINUTE : -Infinity;
+  if (store.latestRows && !wanted && !share) return store.latestRows(offset + limit, since);
+  const matches = ([key, row]: Keyed): boolean =>
+    timeOf(row) >= since && (!share || hash(key) % share.of === share.index) && (!wanted || wanted.matches(key, row));
+  const rows: Keyed[] = [];
+  for await (const batch of store.rows(wanted?.mentioning))
+    for (const keyed of batch) if (matches(keyed)) rows.push(keyed);
+  return { rows, total: rows.length };
+}
+
+/**
+ * The rows from place `start` up to `end`, in groups between which the event loop turns. Bare numbers sort quickly, so
+ * the times alone say which group a row is in, and only the groups that are asked for are sorted.
+ */
+async function* newestFirst(rows: Keyed[], start: number, end: number): AsyncIterable<Keyed[]> {
+  const ages = new Float64Array(rows.map(([, row]) => -timeOf(row)));
+  const sorted = ages.toSorted();
+  const [newest = Infinity, oldest = Infinity] = [sorted[start], sorted[end - 1]];
+  const first = sorted.indexOf(newest);
+  const groups: Keyed[][] = [];
+  ages.forEach((age, index) => {
+    if (age < newest || age > oldest) return;
+    (groups[Math.floor((countBelow(sorted, age) - first) / ROWS_AT_ONCE)] ??= []).push(rows[index]!);
+  });
+  let place = first;
+  for (const group of groups.filter(Boolean)) {
+    if (place > first) await setImmediate();
+    group.sort(([aKey, a], [bKey, b]) => timeOf(b) - timeOf(a) || (aKey < bKey ? -1 : 1));
+    yield group.slice(Math.max(0, start - place), end - place);
+    place += group.length;
+  }
+}
+
+function countBelow(sorted: Float64Array, value: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle]! < value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
 
 export function summarise(key: string, row: Row, now: number): SessionSummary {
@@ -91,16 +133,6 @@ export function summarise(key: string, row: Row, now: number): SessionSummary {
 
 function timeOf({ updatedAt }: Row): number {
   return Number.isFinite(updatedAt) ? updatedAt : 0;
-}
-
-function matcher(
-  services: Needs<"config" | "directory">,
-  { search = "", activeMinutes, share }: Input<"sessions">,
-  now: number,
-): (keyed: Keyed) => boolean {
-  const isWanted = searchFor(services, search);
-  const since = activeMinutes ? now - activeMinutes * MINUTE : -Infinity;
-  return ([key, row]) => timeOf(row) >= since && (!share || hash(key) % share.of === share.index) && isWanted(key, row);
 }
 
 function hash(key: string): number {

@@ -6,12 +6,14 @@ import { z } from "zod";
 import type { TerminalChannel } from "../../adapters/local/terminal.ts";
 import type { Runtime } from "../gateway/runtime.ts";
 import { currentFaults } from "../operator/health.ts";
+import type { SessionList } from "../operator/listing.ts";
 import { Operator } from "../operator/operator.ts";
 import { type ApiAddress, proofOf } from "./address.ts";
 import { chatRoutes } from "./chat-routes.ts";
 import { allow, sameOriginOnly, strictHeaders } from "./guards.ts";
 import type { Tokens } from "./tokens.ts";
 import { bodyOf, faultOf, limitedTo, refuse, statusOf } from "./requests.ts";
+import { sessionListResponse } from "./session-list.ts";
 import type { LazyMetrics } from "./lazy-metrics.ts";
 import type { Usage } from "./usage.ts";
 import { pageRoutes } from "./web/routes.ts";
@@ -50,7 +52,7 @@ export function createApp(parts: AppParts): (request: IncomingMessage, response:
       const answer = await operator.call(method, await bodyOf(c, z.unknown()));
       // These two commit without a lane, so nothing else tells the page.
       if (method === "cleanup" || method === "delete") webChat.changes.announce("everything");
-      return Response.json(answer);
+      return method === "sessions" ? sessionListResponse(answer as SessionList) : Response.json(answer);
     })
     .route("/chat/terminal", chatRoutes(services, terminal))
     .post("/links", (c) => c.json({ link: pageLink() }))

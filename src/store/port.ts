@@ -129,8 +129,16 @@ export interface Store {
   claim(name: string): Promise<Claim | undefined>;
 
   row(key: string): Promise<Row | undefined>;
-  /** Every row, in batches between which the event loop turns. */
-  rows(): AsyncIterable<[key: string, row: Row][]>;
+  /**
+   * Every row, in batches between which the event loop turns. It may leave out those that are not `mentioning` any of
+   * these texts in their key, `label`, `origin` or `lastTo`, whatever the case and accents.
+   */
+  rows(mentioning?: readonly string[]): AsyncIterable<[key: string, row: Row][]>;
+  /**
+   * Speeds up lists. It gives the `total` of rows written to at `since` or later, and in any order at least the latest
+   * `count` of them, ties included.
+   */
+  latestRows?(count: number, since: number): Promise<{ rows: [key: string, row: Row][]; total: number }>;
   archives(key: string): Promise<readonly Archive[]>;
   /** The keys that have earlier sessions. */
   archivedKeys(): Promise<string[]>;

@@ -212,6 +212,20 @@ const cases: Record<string, (subject: Subject, store: Store) => Promise<void>> =
     same(listed.sort(), keys.sort());
   },
 
+  async "leaves out no row that mentions a text, and none of the latest"(subject, store) {
+    const sessions = range(300).map((key, index) => ({
+      key,
+      patch: { ...row, updatedAt: Math.floor(index / 2), origin: { label: index === 7 ? "José" : "Ann" } },
+    }));
+    await subject.commit({ sessions });
+    const mentioning = (await all(store.rows(["JOSE", "nobody"]))).flat();
+    ok(mentioning.some(([key]) => key === sessions[7]!.key));
+    if (!store.latestRows) return;
+    const { rows, total } = await store.latestRows(3, 100);
+    same(total, 100);
+    same(rows.filter(([, { updatedAt }]) => updatedAt < 100 || updatedAt >= 148).length, 4);
+  },
+
   async "reads a long transcript in both orders, and can stop early"(subject, store) {
     const entries = range(700).map((id) => ({ ...said(id, "é😀".repeat(id === "350" ? 50_000 : 40)), more: [id] }));
     await subject.commit({ transcripts: [{ name: "a.jsonl", append: entries.slice(0, 600) }] });

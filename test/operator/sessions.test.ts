@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { listSessions } from "../../src/operator/listing.ts";
 import { key, many, operated } from "./support.ts";
 
@@ -22,6 +22,24 @@ test("any page equals that slice of the whole list, ties included", async () => 
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test("a list of many sessions reads the store once, and lets the event loop turn while it sorts", async () => {
+  const rows = many(9000, (index) => key(`k${10_000 + index}`)).map((name, index) => [
+    name,
+    { sessionId: "s", updatedAt: (index * 7919) % 1300 },
+  ]);
+  const store = {
+    rows: vi.fn(async function* () {
+      yield rows.toReversed();
+    }),
+  };
+  let hasTurned = false;
+  setImmediate(() => (hasTurned = true));
+  const { sessions } = await listSessions({ store, clock: { now: () => 9 } }, { offset: 3, limit: 8500 });
+  const expected = rows.toSorted(([, a], [, b]) => b.updatedAt - a.updatedAt).slice(3, 8503);
+  expect(sessions.map((session) => session.key)).toEqual(expected.map(([name]) => name));
+  expect([store.rows.mock.calls.length, hasTurned]).toEqual([1, true]);
 });
 
 test("a session shows its route, dock, next reset and earlier sessions", async () => {

@@ -3,8 +3,7 @@ import { systemClock } from "../../base/clock.ts";
 import { count } from "../../base/text.ts";
 import { Directory } from "../../identity/directory.ts";
 import type { Input } from "../../operator/inputs.ts";
-import { listSessions, newestFirst, type SessionList } from "../../operator/listing.ts";
-import type { GatewayClient } from "../../server/client.ts";
+import { listSessions, type SessionList } from "../../operator/listing.ts";
 import { configuredStore, withStore } from "../../store/open.ts";
 import { gatewayFor, storeHost } from "../operate.ts";
 import { print, printJson } from "../output.ts";
@@ -17,8 +16,6 @@ export interface ListOptions extends CommonOptions {
 }
 
 const TABLE_ROWS = 100;
-/** As many as a running gateway can sort and encode without a turn noticing. */
-const ROWS_PER_CALL = 5000;
 
 export async function list(options: ListOptions): Promise<void> {
   const { active: activeMinutes, search, limit = options.json ? "all" : TABLE_ROWS } = options;
@@ -37,24 +34,9 @@ export async function list(options: ListOptions): Promise<void> {
 async function find(options: ListOptions, query: Input<"sessions">): Promise<SessionList> {
   const setup = loadSetup(options);
   const client = await gatewayFor(setup);
-  if (client) return findInShares(client, query);
+  if (client) return client.call("sessions", query);
   const store = configuredStore(setup.config, setup.stateDir, true);
   const { config } = setup;
   const directory = new Directory(config, store);
   return withStore(store, storeHost, () => listSessions({ config, store, directory, clock: systemClock }, query));
-}
-
-async function findInShares(
-  client: GatewayClient,
-  { limit = Infinity, ...query }: Input<"sessions">,
-): Promise<SessionList> {
-  const first = await client.call<SessionList>("sessions", { ...query, limit: Math.min(limit, ROWS_PER_CALL) });
-  if (!first.hasMore || limit <= ROWS_PER_CALL) return first;
-  const shares: SessionList[] = [];
-  const of = Math.ceil(first.totalCount / ROWS_PER_CALL);
-  for (let index = 0; index < of; index++)
-    shares.push(await client.call("sessions", { ...query, share: { index, of } }));
-  const all = shares.flatMap((share) => share.sessions).sort(newestFirst);
-  const sessions = all.slice(0, limit);
-  return { ...first, count: sessions.length, totalCount: all.length, hasMore: all.length > limit, sessions };
 }

@@ -21,6 +21,7 @@ import { CallQueue, type Request } from "./call-queue.ts";
 import { Claims } from "./claims.ts";
 import { filesInParts } from "./files.ts";
 import { RecordMirror } from "./record-mirror.ts";
+import { cluesOf, LatestRows } from "./rows.ts";
 import { Sieves } from "./sieves.ts";
 import { Upkeep } from "./upkeep.ts";
 import { wireChange } from "./wire.ts";
@@ -120,11 +121,24 @@ export class PostgresStore implements Store {
     return row ? this.#mended(key, row) : undefined;
   }
 
-  async *rows(): AsyncIterable<[key: string, row: Row][]> {
-    for await (const page of this.#pages<[string, Row]>({ do: "list", table: "sessions" })) {
-      const rows = await Promise.all(page.map(([key, row]) => this.#mended(key, row)));
-      yield page.flatMap(([key], index): [string, Row][] => (rows[index] ? [[key, rows[index]]] : []));
+  async *rows(mentioning?: readonly string[]): AsyncIterable<[key: string, row: Row][]> {
+    for await (const page of this.#pages<[string, Row]>({ do: "rows", clues: cluesOf(mentioning) }))
+      yield await this.#allMended(page);
+  }
+
+  async latestRows(count: number, since: number): Promise<{ rows: [key: string, row: Row][]; total: number }> {
+    const latest = new LatestRows(count);
+    // JSON writes an infinite time as null, which sets no limit.
+    const request = { do: "rows", since, sendSince: latest.since };
+    let total = 0;
+    for await (const page of this.#pages<[string, Row] | null>(request)) {
+      const sent = page.filter((item) => item !== null);
+      const rows = await this.#allMended(sent);
+      total += page.length - sent.length + rows.length;
+      latest.add(rows);
+      request.sendSince = latest.since;
     }
+    return { rows: latest.rows, total };
   }
 
   async archives(key: string): Promise<readonly Archive[]> {
@@ -204,6 +218,11 @@ export class PostgresStore implements Store {
 
   #list<Item>(table: string): Promise<Item[]> {
     return this.#allPages({ do: "list", table });
+  }
+
+  async #allMended(page: [key: string, row: Row][]): Promise<[key: string, row: Row][]> {
+    const rows = await Promise.all(page.map(([key, row]) => this.#mended(key, row)));
+    return page.flatMap(([key], index): [string, Row][] => (rows[index] ? [[key, rows[index]]] : []));
   }
 
   /** Puts right a row that was edited by hand, or copied from a folder that was. */

@@ -1,6 +1,6 @@
 import { STEPS_PREFIX } from "../../port.ts";
 
-const PAGE_BYTES = 1_000_000;
+export const PAGE_BYTES = 1_000_000;
 
 /** Each returns JSON text. Whatever can be long comes in pages, so that no call keeps the connection for long. */
 export const READ_ROUTINES = `
@@ -66,7 +66,6 @@ create function routines.read_list(agent_id text, request jsonb) returns text la
 declare
   wanted integer := request->>'limit';
   shape text := case request->>'table'
-    when 'sessions' then 'json_build_array(key, fields)'
     when 'archives' then 'to_json(key)'
     when 'transcripts' then 'to_json(name)'
     when 'seen' then 'json_build_object(''id'', id, ''at'', at)'
@@ -135,6 +134,7 @@ begin
   case request->>'do'
   when 'queue' then return routines.read_queue(agent_id, request);
   when 'row' then return (select fields from hawser.sessions where ref = hawser.ref(agent_id, request->>'key'));
+  when 'rows' then return routines.read_rows(agent_id, request);
   when 'entries' then return routines.read_entries(agent_id, request);
   when 'sift' then return routines.sift(agent_id, request);
   when 'unsieved' then return routines.unsieved(agent_id, request->>'name');

@@ -3,11 +3,12 @@ import { BATCH_ROUTINES } from "./batch.ts";
 import { COMMIT_ROUTINES } from "./commit.ts";
 import { FILE_ROUTINES } from "./files.ts";
 import { READ_ROUTINES } from "./read.ts";
+import { ROW_ROUTINES } from "./rows.ts";
 import { SEARCH_ROUTINES } from "./search.ts";
 
 export const ROUTINES_PREFIX = "hawser_routines_";
 
-const SOURCE = FILE_ROUTINES + COMMIT_ROUTINES + SEARCH_ROUTINES + READ_ROUTINES + BATCH_ROUTINES;
+const SOURCE = FILE_ROUTINES + COMMIT_ROUTINES + SEARCH_ROUTINES + ROW_ROUTINES + READ_ROUTINES + BATCH_ROUTINES;
 
 /**
  * The routines live in a schema that is named for their text, and that holds no data. An edit to them therefore needs
