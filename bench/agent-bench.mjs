@@ -15,6 +15,7 @@ import { join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { parseArgs, promisify } from "node:util";
 import { installPeers, PEERS } from "./install-peers.mjs";
+import { median } from "./median.mjs";
 
 const text = (value) => ({ type: "string", default: value });
 const { values } = parseArgs({
@@ -170,10 +171,12 @@ for (let round = 0; round < Number(values.rounds); round++) {
     list.push(Number((await promisify(execFile)(process.execPath, args, { timeout: 300_000 })).stdout));
   }
 }
-const median = (list) => Number(list.sort((a, b) => a - b)[list.length >> 1].toFixed(2));
+
 console.log(
   JSON.stringify({
-    cpuMsPerTurn: Object.fromEntries(Object.entries(runs).map(([name, list]) => [name, median(list)])),
+    cpuMsPerTurn: Object.fromEntries(
+      Object.entries(runs).map(([name, list]) => [name, Number(median(list).toFixed(2))]),
+    ),
   }),
 );
 process.exit(0);

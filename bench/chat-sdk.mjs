@@ -12,6 +12,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { createWhatsAppAdapter } from "@chat-adapter/whatsapp";
+import { median } from "./median.mjs";
 
 const number = (fallback) => ({ type: "string", default: fallback });
 const { values } = parseArgs({
@@ -107,8 +108,8 @@ function compare() {
       runs[name].push(JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8" })));
     }
   }
-  const median = (name, figure) => Math.round(runs[name].map((run) => run[figure]).sort((a, b) => a - b)[rounds >> 1]);
-  const each = (figure) => Object.fromEntries(Object.keys(runs).map((name) => [name, median(name, figure)]));
+  const typical = (name, figure) => Math.round(median(runs[name].map((run) => run[figure])));
+  const each = (figure) => Object.fromEntries(Object.keys(runs).map((name) => [name, typical(name, figure)]));
   const messagesPerSecond = each("messagesPerSecond");
   const [ratio, floorRatio] = ["bridge", "floor"].map((name) =>
     Number((messagesPerSecond[name] / messagesPerSecond.chat).toFixed(2)),

@@ -17,6 +17,7 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { startModel } from "../test/rig/model.mjs";
 import { startTelegram } from "../test/rig/telegram.mjs";
+import { BIN } from "../test/support/bin.mjs";
 import { freePort } from "../test/support/ports.mjs";
 
 const isLate = (version) => /2026\.(?:[6-9]|1\d)\.|20(?:2[7-9]|[3-9]\d)\./.test(version); // measured: 2026.5.20 and 2026.9.6
@@ -28,7 +29,7 @@ export const KINDS = {
     start: (at) => [at.config],
   },
   hawser: {
-    cmd: `"${process.execPath}" "${fileURLToPath(new URL("../dist/src/cli/main.js", import.meta.url))}"`,
+    cmd: `"${process.execPath}" "${BIN}"`,
     start: (at) => ["start", "--config", at.config, "--state-dir", at.state],
     list: (at) => ["sessions", "--json", "--config", at.config, "--state-dir", at.state],
   },

@@ -10,6 +10,7 @@ import { Runtime } from "../dist/src/gateway/runtime.js";
 import { createGateway, parseConfig } from "../dist/src/index.js";
 import { configuredStore } from "../dist/src/store/open.js";
 import { FakeChannel } from "../dist/src/testing/index.js";
+import { median } from "./median.mjs";
 
 const SESSIONS = 500;
 const TURNS = 200;
@@ -125,7 +126,6 @@ async function slowestTurnWhile(isBusy) {
   return Math.round(slowest);
 }
 
-const median = (times) => Math.round(times.toSorted((a, b) => a - b)[times.length >> 1]);
 const results = {};
 let quietTurns = 50;
 const slowestQuietTurnMs = await slowestTurnWhile(() => quietTurns-- > 0);
@@ -141,7 +141,7 @@ for (const [name, speaker] of Object.entries(SPEAKERS)) {
     }
     const { user, system } = process.cpuUsage(cpuBefore);
     const gatewayCpuMs = Math.round((user + system) / 1000 / ROUNDS);
-    results[name][kind] = { firstMs: Math.round(times[0]), medianMs: median(times), gatewayCpuMs };
+    results[name][kind] = { firstMs: Math.round(times[0]), medianMs: Math.round(median(times)), gatewayCpuMs };
   }
   let isSearching = true;
   void timed(name, `/search ${speaker.absent}`).then(() => (isSearching = false));

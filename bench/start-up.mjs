@@ -6,11 +6,11 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { median } from "./median.mjs";
 
 const SAMPLES = 9;
 /** Long enough for the runtime to hand back start-up garbage. */
 const IDLE_MS = 15_000;
-const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
 
 async function start(checkout) {
   const HOME = mkdtempSync(join(tmpdir(), "hawser-bench-"));

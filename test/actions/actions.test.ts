@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { createGateway } from "hawser";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
+import { HOUR } from "../../src/base/clock.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { inboxLane } from "../../src/inbox/job.ts";
 import { archiveName } from "../../src/sessions/transcript.ts";
@@ -11,7 +12,6 @@ import { configuredStore } from "../../src/store/open.ts";
 import { ALICE_LINKED, keysOf, lastPrompt, link, slowAgent, startChat } from "../support/dialogue.ts";
 import { tempDir } from "../support/temp.ts";
 
-const HOUR = 3_600_000;
 const NEVER_RESET = { reset: { mode: "none" } };
 const file = (text) => ({ name: "note.txt", mimeType: "text/plain", data: new TextEncoder().encode(text) });
 const after = (chat, ms) => ({ at: new Date(chat.clock.now() + ms) });

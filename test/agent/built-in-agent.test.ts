@@ -1,27 +1,14 @@
-import { createServer, type ServerResponse } from "node:http";
-import { json } from "node:stream/consumers";
+import type { ServerResponse } from "node:http";
 import { tool } from "ai";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
+import { type Request, startServer } from "../provider/server.ts";
 import { startChat } from "../support/dialogue.ts";
 import { png } from "../support/files.ts";
-import { listenForTest } from "../support/servers.ts";
 import { deferred } from "../support/waiting.ts";
 
-type Request = { path: string; headers: Record<string, unknown>; body: any };
-
-/** A model API on loopback that answers as `respond` says. */
-async function modelServer(respond: (request: Request, response: ServerResponse) => unknown) {
-  const requests: Request[] = [];
-  const server = createServer((incoming, response) => {
-    void json(incoming).then((body) => {
-      requests.push({ path: incoming.url!, headers: incoming.headers, body });
-      respond(requests.at(-1)!, response);
-    });
-  });
-  const port = await listenForTest(server);
-  return { requests, baseUrl: `http://127.0.0.1:${port}/v1` };
-}
+const modelServer = (respond: (request: Request, response: ServerResponse) => unknown) =>
+  startServer([(response, request) => respond(request, response)]);
 
 const events = (response: ServerResponse, ...list: object[]) =>
   response

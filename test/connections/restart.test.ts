@@ -2,7 +2,7 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, it, onTestFinished, vi } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import * as onDiscord from "../discord/support.ts";
 import { gate } from "../docking/running.ts";
 import * as onSlack from "../slack/support.ts";
@@ -49,7 +49,7 @@ async function restartUnderLoad(rig, settings, write, restarted = () => {}) {
   await startProcess(program);
   restarted();
   const unanswered = () => owed.filter((answer) => !rig.sent.some(({ text }) => text === answer));
-  await vi.waitFor(() => expect(unanswered()).toEqual([]), { timeout: 30_000 });
+  await eventually(() => expect(unanswered()).toEqual([]));
   return { owedFromDrain: owed.filter((answer) => Number(answer.slice("re: m".length)) > writtenBeforeDrain) };
 }
 

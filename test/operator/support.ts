@@ -9,6 +9,7 @@ import { FakeChannel } from "../../src/testing/fake-channel.ts";
 import { FakeClock } from "../../src/testing/fake-clock.ts";
 import { ChatUser } from "../../src/testing/chat-user.ts";
 import { recordingLogger } from "../support/loggers.mjs";
+import { deferred } from "../support/waiting.ts";
 
 export const key = (rest: string) => `agent:main:${rest}`;
 export const many = (count: number, name: (index: number) => string) =>
@@ -17,10 +18,8 @@ export const many = (count: number, name: (index: number) => string) =>
 /** A running gateway on fake channels, with its operator. The agent waits for `release` on the text "wait". */
 export async function operated(config: any = {}, channelOptions: object = { dmPolicy: "open" }) {
   const [store, clock, logs] = [memoryStore(), new FakeClock(), [] as string[]];
-  let release!: () => void;
-  let onWaiting!: () => void;
-  const released = new Promise<void>((resolve) => (release = resolve));
-  const waiting = new Promise<void>((resolve) => (onWaiting = resolve));
+  const { resolve: release, promise: released } = deferred();
+  const { resolve: onWaiting, promise: waiting } = deferred();
   const runtime = new Runtime({
     config: parseConfig({ ...config, session: { timezone: "UTC", reset: { mode: "none" }, ...config.session } }),
     stateDir: "unused",

@@ -1,11 +1,10 @@
 // A bot in the middle of an ordinary day, with something of everything that the page can show.
 import { z } from "zod";
-import { systemClock } from "../../src/base/clock.ts";
+import { HOUR, systemClock } from "../../src/base/clock.ts";
 import { FakeChannel } from "../../src/testing/index.ts";
 import { dm } from "../server/support.ts";
 import { bot, type Screen } from "./support.ts";
 
-const HOUR = 3_600_000;
 const QUESTIONS = ["Do you ship to Porto?", "What are your opening hours?", "Can I change my address?"];
 const CUSTOMERS = ["Amara", "Tomás", "Priya", "Jonas", "Mei", "Olena", "Kofi", "Sofia"];
 const ORDER = `Your order **A-1042** left the warehouse this morning, and should arrive on *Thursday*.

@@ -1,5 +1,5 @@
 // A provider on loopback, and the three wire formats.
-import { createServer, type ServerResponse } from "node:http";
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import type { Model } from "../../src/agent/agent.ts";
 import type { ModelReply, ModelRequest } from "../../src/agent/model-client.ts";
@@ -12,17 +12,18 @@ import { silentLogger } from "../support/loggers.mjs";
 import { listenForTest } from "../support/servers.ts";
 
 export type Api = Provider["api"];
-export type Respond = (response: ServerResponse, request: { path: string; body: any }) => unknown;
+export type Request = { path: string; headers: IncomingHttpHeaders; body: any };
+export type Respond = (response: ServerResponse, request: Request) => unknown;
 export const APIS: Api[] = ["openai-completions", "openai-responses", "anthropic-messages"];
 export const QUESTION: ModelMessage = { role: "user", content: [{ type: "text", text: "Where is my order?" }] };
 export const LOOK_UP = { name: "lookUp", inputSchema: { type: "object", properties: { order: { type: "string" } } } };
 
 /** Request n gets answer n, and later ones get the last. */
 export async function startServer(answers: Respond[]) {
-  const requests: { path: string; body: any }[] = [];
+  const requests: Request[] = [];
   const server = createServer((incoming, response) => {
     void text(incoming).then((body) => {
-      const count = requests.push({ path: incoming.url!, body: body && JSON.parse(body) });
+      const count = requests.push({ path: incoming.url!, headers: incoming.headers, body: body && JSON.parse(body) });
       (answers[count - 1] ?? answers.at(-1)!)(response, requests.at(-1)!);
     });
   });

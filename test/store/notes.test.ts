@@ -1,9 +1,8 @@
 import { expect, it, vi } from "vitest";
+import { DAY } from "../../src/base/clock.ts";
 import { forgetNotes, StoredNotes } from "../../src/channel/notes.ts";
 import { memoryStore } from "../../src/store/memory.ts";
 import { FakeClock } from "../../src/testing/fake-clock.ts";
-
-const DAY = 86_400_000;
 
 async function setUp() {
   const [store, clock] = [memoryStore(), new FakeClock()];

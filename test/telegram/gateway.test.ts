@@ -2,6 +2,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { telegram } from "../../adapters/telegram/index.ts";
 import { createGateway } from "../../src/index.ts";
 import { recordingLogger } from "../support/loggers.mjs";
+import { gate } from "../docking/running.ts";
 import { tempDir } from "../support/temp.ts";
 import { eventually } from "../support/waiting.ts";
 import { callsTo, hostBot, startPolling, startRig, webhookOnLoopback } from "./set-up.ts";
@@ -26,12 +27,6 @@ async function setUp(answer = ({ text }) => `re: ${text}`) {
   const reply = (part = "") => rig.next(({ text }) => text.includes(part));
   const history = () => JSON.stringify(turns.at(-1).messages);
   return { rig, turns, logged, start, reply, history };
-}
-
-function gate() {
-  let open;
-  const opened = new Promise((resolve) => (open = resolve));
-  return { open, opened };
 }
 
 describe("conversations", () => {
