@@ -15,8 +15,8 @@ import { decode } from "../store/postgres/wire.ts";
 import { syncAll } from "./sync-all.ts";
 
 const CONNECT_MS = 10 * SECOND;
-const ROWS_AT_ONCE = 500;
-const FILE_PARTS_AT_ONCE = 32;
+const MOST_ROWS_AT_ONCE = 200;
+const CHARACTERS_AT_ONCE = 8_000_000;
 const FIRST_SCHEMA_WITH_FILES = 2;
 
 /** `to` is the open store of `folder`. */
@@ -72,7 +72,6 @@ class Snapshot {
       `from hawser.files file where agent = $1 and parts = (
          select count(*) from hawser.files where owner_ref = file.owner_ref and id = file.id)
        order by owner_ref, id, part`,
-      FILE_PARTS_AT_ONCE,
     );
     to.disk.makeFolder(to.files);
     for await (const [owner, id, part, base64] of parts) {
@@ -123,12 +122,15 @@ class Snapshot {
   }
 
   /** The JSON that `column` gives for each row, through a cursor, since a table may not fit in memory. */
-  async *#each<Value>(column: string, from: string, atOnce = ROWS_AT_ONCE): AsyncIterable<Value> {
+  async *#each<Value>(column: string, from: string): AsyncIterable<Value> {
     await this.client.query(`declare backup cursor for select (${column})::text as json ${from}`, [this.agentId]);
-    for (let count = atOnce; count === atOnce;) {
+    for (let atOnce = 1; ;) {
       const { rows } = await this.client.query<{ json: string }>(`fetch ${atOnce} from backup`);
       for (const { json } of rows) yield decode<Value>(json);
-      count = rows.length;
+      if (rows.length < atOnce) break;
+      // A row may hold a few bytes or megabytes, so the size of these decides how many come next.
+      const characters = rows.reduce((sum, { json }) => sum + json.length, 0);
+      atOnce = Math.min(atOnce * 2, MOST_ROWS_AT_ONCE, Math.ceil((atOnce * CHARACTERS_AT_ONCE) / characters));
     }
     await this.client.query("close backup");
   }

@@ -1,9 +1,14 @@
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { Client } from "pg";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { backUpDatabase } from "../../src/backup/from-postgres.ts";
+import { Folder } from "../../src/store/files/folder.ts";
 import { postgresStore } from "../../src/store/postgres/index.ts";
 import { newDatabase, opened as openedDatabase, serverUrl, sql } from "../postgres/support.ts";
 import { idsIn, opened, said, turn } from "../store/support.ts";
 import { newHome } from "../support/cli.ts";
+import { range } from "../support/lists.ts";
+import { tempDir } from "../support/temp.ts";
 
 describe.skipIf(!serverUrl)("a backup from PostgreSQL", () => {
   test("leaves out a damaged entry, and what is left of an erased file", async () => {
@@ -17,6 +22,22 @@ describe.skipIf(!serverUrl)("a backup from PostgreSQL", () => {
     const { path } = await home.json("backup", join(home.dir, "backup"));
     const backup = await opened({ stateDir: path, readOnly: true });
     expect([await idsIn(backup, "a.jsonl"), await backup.files!.owners()]).toEqual([["kept"], []]);
+  });
+
+  test("reads long entries a few at a time", async () => {
+    const url = await newDatabase();
+    const store = await openedDatabase(postgresStore({ url }));
+    const ids = range(40).map(String);
+    for (const id of ids)
+      await store.commit({ transcripts: [{ name: "a.jsonl", append: [said(id, "x".repeat(1e6))] }] });
+    const query = vi.spyOn(Client.prototype, "query");
+    onTestFinished(() => query.mockRestore());
+    const target = { stateDir: tempDir() };
+    const backup = await opened(target);
+    await backUpDatabase(url, "main", backup, new Folder(target));
+    expect(await idsIn(backup, "a.jsonl")).toEqual(ids);
+    await backup.close();
+    expect(Math.max(...query.mock.settledResults.map(({ value }: any) => value?.rowCount ?? 0))).toBeLessThan(10);
   });
 
   test("fails if the database holds nothing of the config's agent", async () => {
