@@ -1,9 +1,9 @@
 import { HawserError } from "../base/errors.ts";
 import type { Logger } from "../base/log.ts";
-import { findGateway } from "../server/client.ts";
 import { Conversation } from "./chat/conversation.ts";
 import { InteractiveChat } from "./chat/interactive.ts";
 import { PipedChat } from "./chat/piped.ts";
+import { gatewayFor } from "./operate.ts";
 import { logger } from "./output.ts";
 import type { Setup } from "./setup.ts";
 import type { RunningGateway } from "./start.ts";
@@ -19,10 +19,10 @@ export async function chat(setup: Setup): Promise<void> {
   let own: RunningGateway | undefined;
   let conversation: Conversation | undefined;
   try {
-    let client = await findGateway(setup.stateDir);
+    let client = await gatewayFor(setup);
     if (!client) {
       own = await (await import("./start.ts")).runGateway(setup, log);
-      client = await findGateway(setup.stateDir);
+      client = await gatewayFor(setup);
     }
     if (!client) throw new HawserError("closed", "The gateway started, but its local API does not answer.");
     conversation = new Conversation(client, (line) => view.show(line));

@@ -9,11 +9,11 @@ import type { Setup } from "./setup.ts";
 
 export type Call = <Name extends Method>(method: Name, input: Input<Name>) => Promise<Output<Name>>;
 
-export async function gatewayFor(
-  { stateDir, isOtherAgent }: Setup,
+export function gatewayFor(
+  { config, stateDir, isAgentChosen }: Setup,
   onSilent?: (pid: number) => void,
 ): Promise<GatewayClient | undefined> {
-  return isOtherAgent ? undefined : findGateway(stateDir, onSilent);
+  return findGateway(stateDir, { agentId: config.agentId, isAgentChosen, onSilent });
 }
 
 /** `read` takes no lock and creates nothing. */

@@ -19,8 +19,8 @@ export interface CommonOptions {
 export interface Setup {
   config: Config;
   stateDir: string;
-  /** `--agent` named an agent other than the config's, so the gateway that runs here is not the one to ask. */
-  isOtherAgent?: boolean;
+  /** `--agent` or the config says which agent is meant, so another agent's gateway in the same folder is not asked. */
+  isAgentChosen?: boolean;
 }
 
 const HOME = join(homedir(), ".hawser");
@@ -41,6 +41,8 @@ export function loadSetup(options: CommonOptions): Setup {
     throw new HawserError("bad-config", `There is no config file at ${path}. \`hawser init\` writes one.`);
   const config = exists ? loadConfig(path) : parseConfig({});
   const agentId = options.agent === undefined ? config.agentId : parseWith(name, options.agent, "--agent");
-  const isOtherAgent = agentId.toLowerCase() !== config.agentId.toLowerCase();
-  return { config: { ...config, agentId }, stateDir: stateDirOf(options), isOtherAgent };
+  const stateDir = stateDirOf(options);
+  // The default config says nothing about another folder, such as that of a gateway inside a host's bot.
+  const isAgentChosen = Boolean(options.agent || options.config || (exists && stateDir === HOME));
+  return { config: { ...config, agentId }, stateDir, isAgentChosen };
 }

@@ -8,6 +8,8 @@ export const LOOPBACK = "127.0.0.1";
 export interface ApiAddress {
   port: number;
   pid: number;
+  /** In lower case. Hawser 0.1 did not write it. */
+  agentId?: string;
   /** New for each run. */
   secret: string;
 }

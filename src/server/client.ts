@@ -51,26 +51,39 @@ export class GatewayClient {
   }
 }
 
-/**
- * A gateway that is running on this state folder, if there is one. `onSilent` is told of each whose process is alive
- * but does not answer in time.
- */
+export interface Search {
+  /** Gateways of several agents may share a folder. This agent's is preferred. */
+  agentId?: string;
+  /** No other agent's will do. */
+  isAgentChosen?: boolean;
+  /** Told of each gateway whose process is alive but does not answer in time. */
+  onSilent?: (pid: number) => void;
+}
+
+/** A gateway that is running on this state folder, if there is one. */
 export async function findGateway(
   stateDir: string,
-  onSilent?: (pid: number) => void,
+  { agentId, isAgentChosen, onSilent }: Search = {},
 ): Promise<GatewayClient | undefined> {
-  const folder = apiFolder(stateDir);
-  const names = await readdir(folder).catch(() => []);
-  for (const name of names.filter((file) => file.endsWith(".json")).sort()) {
-    const address = await readFile(join(folder, name), "utf8")
-      .then((text) => JSON.parse(text) as ApiAddress)
-      .catch(() => undefined);
-    if (!address) continue;
+  const all = await addressesIn(stateDir);
+  const own = all.filter((address) => !address.agentId || address.agentId === agentId?.toLowerCase());
+  for (const address of isAgentChosen ? own : new Set([...own, ...all])) {
     const state = await stateAt(address);
     if (state === "running") return new GatewayClient(address);
     if (state === "silent") onSilent?.(address.pid);
   }
   return undefined;
+}
+
+/** Some may be left from a crash. */
+export async function addressesIn(stateDir: string): Promise<ApiAddress[]> {
+  const folder = apiFolder(stateDir);
+  const names = (await readdir(folder).catch(() => [])).filter((name) => name.endsWith(".json")).sort();
+  const read = (name: string): Promise<ApiAddress | null> =>
+    readFile(join(folder, name), "utf8")
+      .then((text) => JSON.parse(text) as ApiAddress)
+      .catch(() => null);
+  return (await Promise.all(names.map(read))).filter((address) => address !== null);
 }
 
 /** A crash leaves the address behind, so whatever has the port must prove itself before it is told anything. */

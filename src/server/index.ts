@@ -54,7 +54,7 @@ async function serve(runtime: Runtime, server: Server, addressFile: AddressFile,
   secrets.add(tokens.secret);
 
   const port = await listen(server, config.gateway.apiPort);
-  const address: ApiAddress = { port, pid: process.pid, secret: tokens.secret };
+  const address: ApiAddress = { port, pid: process.pid, agentId: config.agentId.toLowerCase(), secret: tokens.secret };
   // After the #, the code reaches no log and no other site.
   const pageLink = (): string => `http://${LOOPBACK}:${port}/#${tokens.newLinkCode()}`;
 
