@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Clock, DAY } from "../base/clock.ts";
 import { apiFolder } from "./address.ts";
@@ -49,11 +49,8 @@ export class Tokens {
 /** Made once and kept, so that a scraper goes on working after a restart. */
 export function scraperToken(stateDir: string): string {
   const file = join(apiFolder(stateDir), "metrics.token");
-  try {
-    writeFileSync(file, newToken(), { mode: 0o600, flag: "wx" });
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
-  }
+  // A full disk may have left it empty.
+  if (!statSync(file, { throwIfNoEntry: false })?.size) writeFileSync(file, newToken(), { mode: 0o600 });
   return readFileSync(file, "utf8").trim();
 }
 

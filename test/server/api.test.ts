@@ -21,6 +21,14 @@ function leaveAddress(text: string) {
 
 const entering = (link: string) => ({ body: JSON.stringify({ code: new URL(link).hash.slice(1) }) });
 
+it("replaces a scraper's token that a full disk left empty", async () => {
+  const stateDir = leaveAddress("");
+  const file = join(stateDir, "api/metrics.token");
+  writeFileSync(file, "");
+  const { ask } = await running({ stateDir });
+  expect((await ask("GET /metrics", { token: readFileSync(file, "utf8") })).status).toBe(200);
+});
+
 describe("finding a gateway", () => {
   it("works while one runs, through files that only the user can read", async () => {
     const stateDir = join(tempDir(), "new");
