@@ -5,6 +5,7 @@ import { MAX_MESSAGE_LENGTH, MAX_WAITING_MESSAGES } from "../base/limits.ts";
 import { count, didYouMean } from "../base/text.ts";
 import type { Address, Origin } from "../channel/envelope.ts";
 import { LOCAL_CHANNELS } from "../config/account.ts";
+import { botLabel } from "../delivery/channels.ts";
 import { addressOf } from "../delivery/routes.ts";
 import { originAt } from "../inbox/submit.ts";
 import { checkReply, type Reply } from "../replies/reply.ts";
@@ -34,7 +35,7 @@ export async function send(
   options: SendOptions = {},
 ): Promise<{ id: string }> {
   const at = timeIn(options, ["at", "record"], "send");
-  const address = addressIn(services, to);
+  const address = await addressIn(services, to);
   const { content, files } = contentOf(services.store, checkReply(reply, "The reply"));
   if (content.parts.every((part) => part.type === "text" && !part.text.trim()))
     throw new HawserError("bad-input", "The reply is empty, so there is nothing to send.");
@@ -49,7 +50,7 @@ export async function ask(
   options: AskOptions = {},
 ): Promise<{ id: string }> {
   const at = timeIn(options, ["at"], "ask");
-  const address = addressIn(services, to);
+  const address = await addressIn(services, to);
   if (typeof prompt !== "string" || !prompt.trim() || prompt.length > MAX_MESSAGE_LENGTH)
     throw new HawserError("bad-input", `The prompt must be a text of 1 to ${count(MAX_MESSAGE_LENGTH)} characters.`);
   return store(services, { to: address, prompt, ...(isAdmitted(services, address) && { wasAdmitted: true }) }, at);
@@ -95,15 +96,18 @@ function timeIn(options: AskOptions, known: string[], method: string): number | 
   throw new HawserError("bad-input", `The "at" of ${method} must be a valid Date.`);
 }
 
-function addressIn({ directory, channels, store }: SendNeeds, to: Recipient): Address {
-  const address = typeof to === "string" ? addressOf(directory, channels, to) : plainOrigin(to);
+async function addressIn({ directory, channels, store }: SendNeeds, to: Recipient): Promise<Address> {
+  const read = (): Address => (typeof to === "string" ? addressOf(directory, channels, to) : plainOrigin(to));
+  // Another gateway may have connected that bot a moment ago, and an empty commit brings the news.
+  if (store.isShared && !channels.isKnown(read())) await store.commit({});
+  const address = read();
   const { channel } = address;
   // An address that names no session must fail now, or it would stop the whole schedule when its time came.
   directory.keyOf(originAt(address));
-  // On a shared store, another gateway may have that bot.
-  if (channels.get(address) || LOCAL_CHANNELS.includes(channel) || store.isShared) return address;
-  const advice = didYouMean(channel, channels.names()) || " Call gateway.connect first.";
-  throw new HawserError("bad-input", `No bot is connected on "${channel}", so nothing was stored.${advice}`);
+  if (channels.isKnown(address) || LOCAL_CHANNELS.includes(channel)) return address;
+  const others = channels.known.map((bot) => bot.channel).filter((name) => name !== channel);
+  const advice = didYouMean(channel, others) || " Call gateway.connect first.";
+  throw new HawserError("bad-input", `No bot is connected on "${botLabel(address)}", so nothing was stored.${advice}`);
 }
 
 /** The origin may have been through the host's database, where a missing id becomes `null`. */

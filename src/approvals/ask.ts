@@ -49,7 +49,9 @@ export function holdForApproval(run: Run, services: AskingNeeds, { part }: Call,
   }
   const question = questionOf(run, services, call);
   const address = askedAt(services, question);
-  const isReachable = address && (services.store.isShared || services.channels.on(address.channel).length > 0);
+  const { store, channels } = services;
+  const isReachable =
+    address && (channels.on(address.channel).length > 0 || (store.isShared && channels.isKnown(address)));
   if (!isReachable) return deny("there is nobody to ask");
   if (showInput(call).length > MAX_INPUT_LENGTH)
     return deny(`its input passes the ${count(MAX_INPUT_LENGTH)} characters that can be shown to them`);

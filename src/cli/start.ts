@@ -6,6 +6,7 @@ import type { Config } from "../config/schema.ts";
 import { createGateway } from "../gateway/create-gateway.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { botLabel } from "../delivery/channels.ts";
+import { isFinal } from "../store/exclusive.ts";
 import { buildAdapter, failedAdapter } from "./bots.ts";
 import type { HookListener } from "./hook-listener.ts";
 import { logger, print, reportFailure } from "./output.ts";
@@ -53,7 +54,7 @@ export async function runGateway(
     bots.map(async ({ bot, adapter }) => {
       const result = await gateway.connect(adapter);
       if (result.ok) log.info(`${botLabel(bot)} is connected${adapter.botName ? ` as @${adapter.botName}` : ""}.`);
-      return result.ok || !(result.error instanceof HawserError);
+      return result.ok || !isFinal(result.error);
     }),
   );
   try {

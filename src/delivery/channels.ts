@@ -1,6 +1,9 @@
 import type { Policy } from "../identity/policy.ts";
 import type { Adapter } from "../channel/adapter.ts";
+import { LOCAL_CHANNELS } from "../config/account.ts";
 import { DEFAULT_ACCOUNT } from "../config/bots.ts";
+import type { Store } from "../store/port.ts";
+import { Table } from "../store/table.ts";
 
 /** One bot on one channel. */
 export interface Connection {
@@ -35,6 +38,12 @@ interface BotRef {
 
 export class Channels {
   #connections: readonly Connection[] = [];
+  /** The bots that have logged in on any gateway of a shared store. */
+  readonly #shared: Table<BotRef>;
+
+  constructor(private readonly store: Store) {
+    this.#shared = new Table(store, "bots");
+  }
 
   get all(): readonly Connection[] {
     return this.#connections;
@@ -56,6 +65,22 @@ export class Channels {
   ready(bot: BotRef, botId?: string): Connection | undefined {
     const connection = this.get(bot);
     return connection?.canSend && (!botId || botId === connection.adapter.botId) ? connection : undefined;
+  }
+
+  /** Every bot that a reply may wait for: this gateway's, also while they fail, and then those of other gateways. */
+  get known(): readonly BotRef[] {
+    return this.store.isShared ? [...this.#connections, ...this.#shared.all.values()] : this.#connections;
+  }
+
+  isKnown(bot: BotRef): boolean {
+    return this.known.some(({ channel, accountId }) => channel === bot.channel && accountId === bot.accountId);
+  }
+
+  /** Lets the other gateways on a shared store send through this bot. */
+  async makeKnown({ channel, accountId }: BotRef): Promise<void> {
+    const id = `${channel}:${accountId}`;
+    if (!this.store.isShared || LOCAL_CHANNELS.includes(channel) || this.#shared.get(id)) return;
+    await this.store.commit({ records: [this.#shared.set(id, { channel, accountId })] });
   }
 
   /** Those that can send, or are logging in for the first time. */

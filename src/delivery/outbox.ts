@@ -1,5 +1,6 @@
-import { backoffMs, pause } from "../base/clock.ts";
+import { backoffMs, DAY, MINUTE, pause } from "../base/clock.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
+import { excerpt } from "../base/text.ts";
 import type { Adapter } from "../channel/adapter.ts";
 import { SendError } from "../channel/send-error.ts";
 import { mayBeSent, noteToRoom, outOfTheRoom } from "../replies/confidential.ts";
@@ -8,7 +9,8 @@ import { fileErasures } from "../replies/reply-files.ts";
 import type { Needs } from "../services.ts";
 import type { Lane, LaneWorker } from "../store/lanes.ts";
 import type { Change, QueueItem } from "../store/port.ts";
-import { Table } from "../store/table.ts";
+import type { Table } from "../store/table.ts";
+import { AbandonedDocks } from "./abandoned-docks.ts";
 import {
   asDeliveries,
   botOfLane,
@@ -20,64 +22,100 @@ import {
   removal,
 } from "./delivery.ts";
 import { PreparedReplies } from "./prepared-replies.ts";
+import { progressRemovals, type Retries, retriesIn, sentChunksIn } from "./progress.ts";
 import { describeAddress, dockFault } from "./routes.ts";
 import { isPassing } from "./show.ts";
 
 type OutboxNeeds = Needs<
-  "store" | "channels" | "directory" | "failures" | "clock" | "log" | "secrets" | "closing" | "languages" | "replyHooks"
+  | "store"
+  | "lanes"
+  | "channels"
+  | "directory"
+  | "failures"
+  | "clock"
+  | "log"
+  | "secrets"
+  | "closing"
+  | "languages"
+  | "replyHooks"
 >;
 
-// At a minute apart, about a day.
-const MAX_TRIES = 1500;
+const GIVE_UP_AFTER_MS = DAY;
 
 /** Sends each chat's replies in order. It is the only layer that retries. */
 export class Outbox implements LaneWorker {
-  /** By item: how many chunks of a long reply the platform has taken. Storing the item again would copy all its text. */
   readonly #sentChunks: Table<number>;
+  readonly #retries: Table<Retries>;
+  readonly #abandonedDocks: AbandonedDocks;
   readonly #prepared: PreparedReplies;
 
   constructor(private readonly services: OutboxNeeds) {
-    this.#sentChunks = new Table(services.store, "sentChunks");
+    this.#sentChunks = sentChunksIn(services.store);
+    this.#retries = retriesIn(services.store);
+    this.#abandonedDocks = new AbandonedDocks(services);
     this.#prepared = new PreparedReplies(services);
   }
 
   serves(lane: string): boolean {
     if (!lane.startsWith(OUTBOX_PREFIX)) return false;
-    return this.#adapterOf(lane) !== undefined || this.#hasFailed(lane);
+    return this.#adapterOf(lane) !== undefined || this.#hasFailed(lane) || !!this.#abandonedDocks.firstIn(lane);
   }
 
   work(lane: Lane): Promise<void> {
-    return this.#sendAll(lane).finally(() => this.#prepared.forget(lane.name));
+    return this.#sendAll(lane).finally(() => {
+      this.#prepared.forget(lane.name);
+      this.#abandonedDocks.forget(lane.name);
+    });
   }
 
   async #sendAll(lane: Lane): Promise<void> {
     const { clock, log, closing, directory, replyHooks } = this.services;
+    let unnotedMs = 0;
     for (let tries = 1; !lane.isLost; tries++) {
       const { people } = directory;
       const items = asDeliveries(await lane.items());
       const adapter = this.#adapterOf(lane.name);
       if (!adapter) return this.#divertDocked(lane, items);
+      let sent = 0;
       try {
         for (const item of items) {
           // An unlink may have taken replies out of the lane, so it is read again.
           if (directory.people !== people) return lane.nudge();
           if (replyHooks.areDue(item.body)) return await this.#passHooks(lane, item);
-          if (!(await this.#deliver(lane, adapter, item, tries >= MAX_TRIES))) return;
+          if (!(await this.#deliver(lane, adapter, item))) return;
+          sent++;
           tries = 1;
+          unnotedMs = 0;
         }
         return;
       } catch (error) {
         if (tries === 1) log.warn(`A send on ${adapter.channel} failed and will be tried again: ${messageOf(error)}`);
-        await pause(clock, (error instanceof SendError && error.retryAfterMs) || backoffMs(tries), closing);
+        const pauseMs = (error instanceof SendError && error.retryAfterMs) || backoffMs(tries);
+        unnotedMs += pauseMs;
+        if (unnotedMs >= MINUTE) {
+          await this.#noteWait(lane, items[sent]!, unnotedMs, error);
+          unnotedMs = 0;
+        }
+        await pause(clock, pauseMs, closing);
         // What is left goes out at the next start.
         if (closing.aborted) return;
       }
     }
   }
 
+  /** The wait is stored, so that restarts do not keep a reply which can never be sent at the head of its chat. */
+  async #noteWait(lane: Lane, { id }: QueueItem, ms: number, cause: unknown): Promise<void> {
+    const reason = excerpt(this.services.secrets.redact(messageOf(cause)), 200);
+    await lane.commit({ records: [this.#retries.set(id, { waitedMs: this.#waitedMs(id) + ms, reason })] });
+  }
+
+  #waitedMs(id: string): number {
+    return this.#retries.get(id)?.waitedMs ?? 0;
+  }
+
   /** False if the lane was lost, or must be read again. Throws if the delivery should be tried again. */
-  async #deliver(lane: Lane, adapter: Adapter, item: QueueItem<Delivery>, isLastTry: boolean): Promise<boolean> {
-    const { directory, channels, failures, secrets } = this.services;
+  async #deliver(lane: Lane, adapter: Adapter, item: QueueItem<Delivery>): Promise<boolean> {
+    const { store, directory, channels, failures, secrets } = this.services;
     const delivery = item.body;
     const done: Change = { dequeue: [{ lane: item.lane, id: item.id }] };
     let fault: DivertCause | undefined = dockFault(directory, channels, delivery);
@@ -85,11 +123,11 @@ export class Outbox implements LaneWorker {
     try {
       if (!fault && isShowable && !(await this.#send(lane, adapter, item, done))) return false;
     } catch (error) {
-      if (isPassing(error) && !isLastTry) throw error;
+      if (isPassing(error) && this.#waitedMs(item.id) < GIVE_UP_AFTER_MS) throw error;
       fault = { platformSaid: secrets.redact(messageOf(error)) };
       if (!delivery.to.isConfidential) done.records = failures.record("send", describeAddress(delivery.to), error);
     }
-    if (this.#sentChunks.get(item.id)) (done.records ??= []).push(this.#sentChunks.set(item.id, null));
+    for (const record of progressRemovals(store, item.id)) (done.records ??= []).push(record);
     if (fault && delivery.fallback) {
       done.enqueue = [diverted(delivery, fault)];
       if (delivery.replaces) done.enqueue.push(removal({ ...delivery, messageId: delivery.replaces }));
@@ -146,12 +184,15 @@ export class Outbox implements LaneWorker {
 
   /** Other replies wait for their bot to come back. */
   async #divertDocked(lane: Lane, items: readonly QueueItem<Delivery>[]): Promise<void> {
-    const docked = this.#hasFailed(lane.name) ? items.filter(({ body }) => body.fallback) : [];
+    // Another gateway may have sent the abandoned reply by now, and would send these too.
+    const abandoned = this.#abandonedDocks.firstIn(lane.name);
+    const isBotGone = this.#hasFailed(lane.name) || items.some(({ id }) => id === abandoned);
+    const docked = isBotGone ? items.filter(({ body }) => body.fallback) : [];
     if (docked.length === 0) return;
     await lane.commit({
       enqueue: docked.map(({ body }) => diverted(body, "notConnected")),
       dequeue: docked.map(({ id }) => ({ lane: lane.name, id })),
-      records: docked.map(({ id }) => this.#sentChunks.set(id, null)),
+      records: docked.flatMap(({ id }) => progressRemovals(this.services.store, id)),
     });
   }
 

@@ -59,15 +59,19 @@ export function addressOf(directory: Directory, channels: Channels, recipient: s
       `Expected a recipient such as "telegram:123", not "${recipient.slice(0, 100)}".`,
     );
   }
-  const bots = channels
-    .on(channel)
-    .toSorted((a, b) => Number(b.accountId === DEFAULT_ACCOUNT) - Number(a.accountId === DEFAULT_ACCOUNT));
+  const bots = channels.on(channel).sort(defaultFirst);
   const bot = bots.find(({ policy }) => directory.admitsDirect(policy, id)) ?? bots[0];
-  const accountId = bot?.accountId ?? DEFAULT_ACCOUNT;
+  const sender = bot ?? channels.known.filter((known) => known.channel === channel).sort(defaultFirst)[0];
+  const accountId = sender?.accountId ?? DEFAULT_ACCOUNT;
   const [, roomType, chatId = id, subKind, subId] = ROOM.exec(id) ?? [];
-  const chatType = (roomType as ChatType | undefined) ?? bot?.adapter.chatTypeOf?.(id) ?? "direct";
+  const chatType =
+    (roomType as ChatType | undefined) ?? channels.get({ channel, accountId })?.adapter.chatTypeOf?.(id) ?? "direct";
   if (chatType === "direct") return { channel, accountId, chatType, peerId: id };
   return { channel, accountId, chatType, chatId, ...(subKind && { [`${subKind}Id`]: subId }) };
+}
+
+function defaultFirst(a: { accountId: string }, b: { accountId: string }): number {
+  return Number(b.accountId === DEFAULT_ACCOUNT) - Number(a.accountId === DEFAULT_ACCOUNT);
 }
 
 /** Where background work reports, before any dock. Undefined if that is nowhere. */

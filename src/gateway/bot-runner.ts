@@ -6,7 +6,7 @@ import type { ChannelHost } from "../channel/adapter.ts";
 import type { FetchMissed } from "../channel/missed.ts";
 import type { Connection } from "../delivery/channels.ts";
 import type { Needs } from "../services.ts";
-import { RestartPauses, runExclusively } from "../store/exclusive.ts";
+import { isFinal, RestartPauses, runExclusively } from "../store/exclusive.ts";
 import { BotHealth } from "./bot-health.ts";
 
 export type ConnectResult = { ok: true } | { ok: false; error: Error };
@@ -20,7 +20,7 @@ interface Wiring extends Pick<ChannelHost, "receive" | "chatMoved" | "notes" | "
 
 const PATIENCE_MS = 10 * SECOND;
 
-/** Keeps one bot connected. A failed login, poll or socket starts again after a pause, unless it threw a `HawserError`. */
+/** Keeps one bot connected. A failed login, poll or socket starts again after a pause, unless its error is final. */
 export class BotRunner {
   readonly #health: BotHealth;
   readonly #stop = new AbortController();
@@ -68,7 +68,7 @@ export class BotRunner {
   async #keepTrying(result: ConnectResult): Promise<void> {
     const { clock, closing } = this.services;
     const pauses = new RestartPauses(clock);
-    while (!result.ok && !(result.error instanceof HawserError)) {
+    while (!result.ok && !isFinal(result.error)) {
       await pause(clock, pauses.afterFailure(), this.#stop.signal);
       if (this.#stop.signal.aborted || closing.aborted) return;
       pauses.started();
@@ -82,6 +82,7 @@ export class BotRunner {
     try {
       await this.connection.adapter.listen(this.#hostUntil(attempt.signal));
       await this.wiring.opened;
+      await this.services.channels.makeKnown(this.connection);
       if (attempt.signal.reason instanceof HawserError) throw attempt.signal.reason;
       await this.#markLoggedIn();
       return { ok: true };
@@ -91,7 +92,7 @@ export class BotRunner {
   }
 
   #hostUntil(signal: AbortSignal): ChannelHost {
-    const { clock, log } = this.services;
+    const { clock, log, channels } = this.services;
     const { connection, wiring } = this;
     return {
       signal,
@@ -103,7 +104,11 @@ export class BotRunner {
       catchUp: (fetchMissed) => void this.#catchUp(fetchMissed, signal).catch(() => {}),
       receive: (message) => {
         // An adapter that delivers messages is connected, even if its `listen` is a loop that never returns.
-        if (!connection.canSend && !signal.aborted) wiring.opened.then(() => this.#markLoggedIn()).catch(() => {});
+        if (!connection.canSend && !signal.aborted)
+          wiring.opened
+            .then(() => this.#markLoggedIn())
+            .then(() => channels.makeKnown(connection))
+            .catch(() => {});
         return wiring.receive(message);
       },
       exclusively: (work) => void this.#listening.push(this.#receiveExclusively(work, signal)),

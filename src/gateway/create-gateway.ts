@@ -98,7 +98,7 @@ export function createGateway(options: GatewayOptions = {}): Gateway {
       delete: (key) => operate("delete", { key }),
     },
     forget: (account) => act(async () => (await import("../actions/forget.ts")).forget(services, account)),
-    notify: (text, target = {}) => started.then(() => notify(services, text, target)),
+    notify: (text, target = {}) => act(() => notify(services, text, target)),
     cron(job) {
       automation.addCronJob(job);
       return gateway;

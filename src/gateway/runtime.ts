@@ -75,7 +75,7 @@ export class Runtime {
     setMaxListeners(0, this.#closing.signal);
     const directory = new Directory(config, store);
     const lanes = new Lanes(store, clock, log);
-    const channels = new Channels();
+    const channels = new Channels(store);
     const closing = this.#closing.signal;
     this.services = {
       config,

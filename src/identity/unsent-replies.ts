@@ -1,13 +1,13 @@
 import { removalOf, scheduledFor } from "../actions/action.ts";
-import { accountOf, foldAccount } from "../config/account.ts";
-import { type Delivery, notice, OUTBOX_PREFIX, outboxItem, removal } from "../delivery/delivery.ts";
-import type { Route } from "../delivery/routes.ts";
-import { fileErasures } from "../replies/reply-files.ts";
+import { foldAccount } from "../config/account.ts";
+import { notice, outboxItem } from "../delivery/delivery.ts";
+import { describeAddress } from "../delivery/routes.ts";
+import { takeBack, type TakenBack } from "../delivery/take-back.ts";
 import type { Needs } from "../services.ts";
-import type { Change, QueueItem, Store } from "../store/port.ts";
+import type { Store } from "../store/port.ts";
 import { words } from "./messages/index.ts";
 
-export type Withholding = Required<Pick<Change, "enqueue" | "dequeue" | "transcripts" | "records">>;
+export type Withholding = Omit<TakenBack, "chats">;
 
 /**
  * Takes back the unsent and scheduled replies to accounts that are leaving a person, since they were written from that person's
@@ -23,25 +23,17 @@ export async function withholdReplies(
   return changes;
 }
 
-/** `chats` are those that had replies waiting. */
-export async function takeBackReplies(
-  store: Store,
-  accounts: readonly string[],
-): Promise<Withholding & { chats: Route[] }> {
+export async function takeBackReplies(store: Store, accounts: readonly string[]): Promise<TakenBack> {
   const leaving = new Set(accounts.map(foldAccount));
-  const lanes = leaving.size > 0 ? (await store.lanes()).filter((lane) => lane.startsWith(OUTBOX_PREFIX)) : [];
-  const changes: Withholding = { enqueue: [], dequeue: [], ...removalOf(store, scheduledFor(store, accounts)) };
-  const chatsToTell = new Map<string, Route>();
-  for (const lane of lanes) {
-    for (const { id, body } of (await store.queue(lane)) as readonly QueueItem<Delivery>[]) {
-      const { to, botId } = body.fallback ?? body;
-      const account = to.chatType === "direct" && foldAccount(accountOf({ channel: to.channel, peerId: to.peerId! }));
-      if (!account || !leaving.has(account)) continue;
-      changes.dequeue.push({ lane, id });
-      if (body.replaces) changes.enqueue.push(removal({ ...body, messageId: body.replaces }));
-      changes.transcripts.push(...fileErasures(body));
-      chatsToTell.set(account, { to, botId });
-    }
-  }
-  return { ...changes, chats: [...chatsToTell.values()] };
+  const scheduled = removalOf(store, scheduledFor(store, accounts));
+  if (leaving.size === 0) return { enqueue: [], dequeue: [], chats: [], ...scheduled };
+  const unsent = await takeBack(
+    store,
+    (to) => to.chatType === "direct" && leaving.has(foldAccount(describeAddress(to))),
+  );
+  return {
+    ...unsent,
+    transcripts: [...unsent.transcripts, ...scheduled.transcripts],
+    records: [...unsent.records, ...scheduled.records],
+  };
 }

@@ -7,8 +7,8 @@ const MAX_ALBUM_PARTS = 20;
 
 /** Decides which of a room's messages are meant for the bot. Give it one room's messages one at a time. */
 export class Addressing<Arrival extends { connection: Connection; envelope: Envelope; key: string }> {
-  /** Only one part of an album carries the caption, and with it the mention. These are the parts before it. */
-  readonly #albums = new LRUCache<string, Arrival[] | "addressed">({ max: 100 });
+  /** Only one part of an album carries the caption, and with it the mention. These are the parts up to it. */
+  readonly #albums = new LRUCache<string, { parts: Arrival[]; isOurs: boolean }>({ max: 100 });
 
   constructor(private readonly services: Needs<"store" | "directory">) {}
 
@@ -16,11 +16,12 @@ export class Addressing<Arrival extends { connection: Connection; envelope: Enve
   async meantForBot(arrival: Arrival, isAddressed: boolean): Promise<Arrival[]> {
     const { envelope, key } = arrival;
     const album = envelope.albumId && `${key} ${envelope.origin.peerId} ${envelope.albumId}`;
-    const earlier = (album && this.#albums.get(album)) || [];
-    if (earlier === "addressed") return [arrival];
-    const parts = [...earlier, arrival].slice(-MAX_ALBUM_PARTS);
+    const earlier = album ? this.#albums.get(album) : undefined;
+    // If the caption comes again, storing it failed, and so may the parts before it, which the platform will not repeat.
+    if (earlier?.isOurs) return earlier.parts.at(-1)!.envelope.id === envelope.id ? earlier.parts : [arrival];
+    const parts = [...(earlier?.parts ?? []), arrival].slice(-MAX_ALBUM_PARTS);
     const isOurs = isAddressed || (await this.#answersEverything(arrival));
-    if (album) this.#albums.set(album, isOurs ? "addressed" : parts);
+    if (album) this.#albums.set(album, { parts, isOurs });
     return isOurs ? parts : [];
   }
 

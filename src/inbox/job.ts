@@ -89,6 +89,11 @@ export function isFromChat(job: Job): boolean {
   return !job.task && !job.edit;
 }
 
+/** It runs only once the bot of its origin is connected. */
+export function needsBot(job: Job): boolean {
+  return isFromChat(job) || job.task?.kind === "ask";
+}
+
 /** A heartbeat or a wake runs in the main session, which is a person's. */
 export function borrowsSession(
   task: BackgroundTask | undefined,

@@ -3,7 +3,7 @@ import { LOCAL_CHANNELS } from "../config/account.ts";
 import type { Needs } from "../services.ts";
 import type { Lane, LaneWorker } from "../store/lanes.ts";
 import type { QueueItem } from "../store/port.ts";
-import { asJobs, INBOX_PREFIX, isFromChat, type Job, laneOf } from "./job.ts";
+import { asJobs, INBOX_PREFIX, type Job, laneOf, needsBot } from "./job.ts";
 
 type Item = QueueItem<Job>;
 
@@ -156,8 +156,7 @@ export class Scheduler implements LaneWorker {
     return items.filter(({ body }) => {
       if (body.receivedAt > this.#closingSince && !body.edit) return false;
       const { origin } = body.envelope;
-      const needsBot = isFromChat(body) || body.task?.kind === "ask";
-      if (!needsBot || channels.ready(origin, body.botId) || LOCAL_CHANNELS.includes(origin.channel)) {
+      if (!needsBot(body) || channels.ready(origin, body.botId) || LOCAL_CHANNELS.includes(origin.channel)) {
         return !isHeldUp || body.timing === "immediate" || body.timing === "interrupt";
       }
       const connection = channels.get(origin);

@@ -19,12 +19,11 @@ export function eventText(text: string): string {
 }
 
 export async function notify(
-  services: EventNeeds & Needs<"channels" | "closing">,
+  services: EventNeeds & Needs<"channels">,
   text: string,
   { to, key }: { to?: string; key?: string },
 ): Promise<void> {
-  const { directory, channels, store, closing } = services;
-  if (closing.aborted) throw new HawserError("closed", "The event was not queued: the gateway is closed.");
+  const { directory, channels, store } = services;
   if (typeof text !== "string" || !text.trim()) throw new HawserError("bad-input", "A system event needs some text.");
   if (to !== undefined && key !== undefined) throw new HawserError("bad-input", 'Give "to" or "key", not both.');
   if (key !== undefined && key !== directory.mainKey && !(await store.row(key)))

@@ -4,11 +4,14 @@ import { MINUTE, pause, systemClock } from "../base/clock.ts";
 import { HawserError } from "../base/errors.ts";
 import { accountsOf } from "../identity/join-accounts.ts";
 import { buttonTextErasures } from "../replies/button-texts.ts";
+import { notice, outboxItem } from "../delivery/delivery.ts";
+import { words } from "../delivery/messages/index.ts";
+import { takeBack } from "../delivery/take-back.ts";
 import { type Entry, parseArchiveName } from "../sessions/transcript.ts";
 import type { Store } from "../store/port.ts";
 import { inboxLane } from "../inbox/job.ts";
 import type { Needs } from "../services.ts";
-import { inboxItem, SYSTEM_ORIGIN } from "../inbox/submit.ts";
+import { inboxItem, originAt, SYSTEM_ORIGIN } from "../inbox/submit.ts";
 import { inBatches } from "./batches.ts";
 import { findSession, fullKey, noSuchSession } from "./lookup.ts";
 import { erasure } from "./retention.ts";
@@ -36,12 +39,22 @@ export async function resetSession(services: EditNeeds, written: string): Promis
 }
 
 /** It also works on a key whose row a cleanup removed, and of which only archives are left. */
-export async function deleteSession(services: EditNeeds, written: string): Promise<DeleteResult> {
+export async function deleteSession(services: EditNeeds & Needs<"languages">, written: string): Promise<DeleteResult> {
   const key = fullKey(services.config, written);
+  if (await services.store.row(key)) await eraseUnsentReplies(services, key);
   const transcriptsErased = await eraseSessions(services, [key]);
   if (transcriptsErased === 0) throw noSuchSession(key);
   await services.store.purge?.();
   return { key, transcriptsErased };
+}
+
+/** They hold the session's text, and may wait for a day, or for a bot that never comes back. */
+async function eraseUnsentReplies(services: EditNeeds & Needs<"languages">, key: string): Promise<void> {
+  const { store, directory, languages, lanes } = services;
+  const { chats, ...change } = await takeBack(store, (to) => directory.keyOf(originAt(to)) === key);
+  for (const chat of chats)
+    change.enqueue.push(outboxItem(chat, notice(await languages.at(chat.to).say(words("repliesErased")))));
+  if (chats.length > 0) await lanes.commit(change);
 }
 
 /**

@@ -4,11 +4,12 @@ import { within } from "../base/deadline.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import { botOfLane, OUTBOX_PREFIX } from "../delivery/delivery.ts";
 import type { Failure } from "../delivery/failures.ts";
-import { INBOX_PREFIX, isFromChat, type Job } from "../inbox/job.ts";
+import { INBOX_PREFIX, type Job, needsBot } from "../inbox/job.ts";
 import type { Needs } from "../services.ts";
 import { type Bot, botsOf } from "./bots.ts";
 import { currentFaults } from "./health.ts";
 import { listSessions, type SessionSummary } from "./listing.ts";
+import { stuckReplies } from "./stuck-replies.ts";
 
 export interface ChannelStatus extends Pick<Bot, "state" | "error"> {
   channel: string;
@@ -27,7 +28,7 @@ export interface Stranded {
 }
 
 export interface Status {
-  /** Why a bot or the store is failing now. Empty when all is well. */
+  /** Why a bot, its sends or the store are failing now. Empty when all is well. */
   faults: string[];
   agentId: string;
   path: string;
@@ -77,7 +78,7 @@ async function gatherStatus(services: StatusNeeds): Promise<Status> {
   const all = await listSessions(services, { limit: 5 });
   const active = await listSessions(services, { activeMinutes: HOUR / MINUTE, limit: 1 });
   return {
-    faults: currentFaults(services),
+    faults: [...currentFaults(services), ...(await stuckReplies(services))],
     agentId: config.agentId,
     path: store.location,
     model: models.primary.ref,
@@ -119,7 +120,7 @@ async function queuedWork({
     for (const item of await store.queue(lane)) {
       const job = item.body as Job;
       if (sender) note("replies", sender, sender.botId);
-      else note("messages", isFromChat(job) ? job.envelope.origin : undefined, job.botId);
+      else note("messages", needsBot(job) ? job.envelope.origin : undefined, job.botId);
     }
   }
   return { queued, stranded: [...stranded.values()] };

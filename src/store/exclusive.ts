@@ -10,6 +10,11 @@ interface Watcher {
   onStandby?: () => void;
 }
 
+/** Whether waiting cannot mend it. A store that fails, as on a full disk, may recover. */
+export function isFinal(error: unknown): boolean {
+  return error instanceof HawserError && error.code !== "store-failed";
+}
+
 /** The pauses before work starts again. They grow from a second to a minute, and start over after a run that lasted. */
 export class RestartPauses {
   #failures = 0;
@@ -31,7 +36,7 @@ export class RestartPauses {
 
 /**
  * Runs `work` on one gateway at a time until `until` aborts; the others stand by to take over.
- * Work that throws starts again after a pause. A `HawserError` from it is final, and is thrown on.
+ * Work that throws starts again after a pause. An error that `isFinal` is thrown on.
  */
 export async function runExclusively(
   { store, clock, log }: Needs<"store" | "clock" | "log">,
@@ -56,7 +61,7 @@ export async function runExclusively(
       await work(signal, claim);
     } catch (error) {
       if (signal.aborted) continue;
-      if (error instanceof HawserError && error.code !== "store-failed") throw error;
+      if (isFinal(error)) throw error;
       pauseMs = pauses.afterFailure();
       onFailure(error);
     } finally {

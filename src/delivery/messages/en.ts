@@ -3,4 +3,5 @@ export default {
   notConnected: "it is not connected",
   notLinked: "that account is no longer linked",
   notAdmitted: "that account is no longer admitted",
+  repliesErased: "This conversation was deleted, so I did not send the replies that were waiting.",
 } as const;

@@ -3,4 +3,5 @@ export default {
   notConnected: "não há conexão",
   notLinked: "essa conta não está mais vinculada",
   notAdmitted: "essa conta não tem mais acesso",
+  repliesErased: "Esta conversa foi apagada, então não enviei as respostas que estavam à espera.",
 };

@@ -3,4 +3,5 @@ export default {
   notConnected: "目前沒有連線",
   notLinked: "該帳號已不再連結",
   notAdmitted: "該帳號已沒有使用權限",
+  repliesErased: "這個對話已被刪除，因此我沒有傳送還在等待的回覆。",
 };

@@ -1,0 +1,29 @@
+import type { Address } from "../channel/envelope.ts";
+import { fileErasures } from "../replies/reply-files.ts";
+import type { Change, Store } from "../store/port.ts";
+import { asDeliveries, OUTBOX_PREFIX, removal } from "./delivery.ts";
+import { progressRemovals } from "./progress.ts";
+import { describeAddress, type Route } from "./routes.ts";
+
+export interface TakenBack extends Required<Pick<Change, "enqueue" | "dequeue" | "transcripts" | "records">> {
+  /** Those that had replies waiting. */
+  chats: Route[];
+}
+
+/** The change that removes unsent replies. `isWanted` gets the chat that each was written for, whatever its dock. */
+export async function takeBack(store: Store, isWanted: (to: Address) => boolean): Promise<TakenBack> {
+  const change: Omit<TakenBack, "chats"> = { enqueue: [], dequeue: [], transcripts: [], records: [] };
+  const chats = new Map<string, Route>();
+  for (const lane of (await store.lanes()).filter((name) => name.startsWith(OUTBOX_PREFIX))) {
+    for (const { id, body } of asDeliveries(await store.queue(lane))) {
+      const { to, botId } = body.fallback ?? body;
+      if (!isWanted(to)) continue;
+      change.dequeue.push({ lane, id });
+      if (body.replaces) change.enqueue.push(removal({ ...body, messageId: body.replaces }));
+      change.transcripts.push(...fileErasures(body));
+      change.records.push(...progressRemovals(store, id));
+      chats.set(describeAddress(to), { to, botId });
+    }
+  }
+  return { ...change, chats: [...chats.values()] };
+}
