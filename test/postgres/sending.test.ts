@@ -25,8 +25,10 @@ describe.skipIf(!serverUrl)("a gateway that has no bot of its own", () => {
     const [worker, other] = await gatewaysWithoutBots();
     await other.gateway.connect(new FakeChannel("telegram"));
     await other.gateway.close();
-    for (const act of [worker.gateway.send, worker.gateway.ask])
-      await expect(act("telegramm:1", "hi")).rejects.toThrow(/No bot is connected on "telegramm".*"telegram"/);
+    for (const act of ["send", "ask"])
+      await expect(worker.gateway[act]("telegramm:1", "hi")).rejects.toThrow(
+        /No bot is connected on "telegramm".*"telegram"/,
+      );
     expect(await worker.store.lanes()).toEqual([]);
     await worker.gateway.send("telegram:1", "hi", { record: false });
     expect(await worker.store.lanes()).toHaveLength(1);
