@@ -1,6 +1,7 @@
 // Reads whatever an agent returned: a string, an object, a stream, or the AI SDK's own result.
 import type { Cancellation } from "../base/cancellation.ts";
 import { MAX_OUTPUT_LENGTH } from "../base/limits.ts";
+import type { ProviderOptions } from "../base/parts.ts";
 import { count } from "../base/text.ts";
 import { ChatError } from "../language/chat-error.ts";
 import { type CheckedReply, checkReply } from "../replies/reply.ts";
@@ -13,10 +14,10 @@ export interface Reader {
   model: Model;
   cancellation: Cancellation;
   onUsage(this: void, usage: Usage): void;
-  /** Given the whole text so far. */
+  /** Given the whole text so far of a stream of strings. */
   onText?(text: string): void;
-  /** Given each of an AI SDK stream's tool calls, results and errors. */
-  onToolEvent?(event: StreamEvent): Promise<void>;
+  /** Given each event of the AI SDK's stream. */
+  onEvent?(event: StreamEvent): Promise<void> | undefined;
 }
 
 export interface ReadResult extends Pick<Answer, "messages" | "resumeId"> {
@@ -29,6 +30,8 @@ export interface ReadResult extends Pick<Answer, "messages" | "resumeId"> {
 /** The fields that we read from the AI SDK's `fullStream`. */
 export interface StreamEvent {
   type: string;
+  id?: string;
+  providerMetadata?: ProviderOptions;
   text?: string;
   error?: unknown;
   usage?: Usage;
@@ -128,21 +131,19 @@ async function readEvents(stream: AsyncIterable<StreamEvent>, reader: Reader): P
   let earlier = "";
   let current = "";
   let stopReason: StopReason = "incomplete";
-  const whole = (isFinished: boolean): string =>
-    [earlier, withoutReasoning(current, isFinished)].filter((text) => text.trim()).join("\n\n");
+  const whole = (): string => [earlier, withoutReasoning(current)].filter((text) => text.trim()).join("\n\n");
   for await (const event of stream) {
     reader.cancellation.throwIfCancelled();
     const { type } = event;
-    if (type === "text-delta") {
-      checkLength(earlier + (current += event.text), reader.model);
-      reader.onText?.(earlier ? whole(false) : current);
-    } else if (type === "finish-step") {
-      earlier = whole(true);
+    if (type === "text-delta") checkLength(earlier + (current += event.text), reader.model);
+    else if (type === "finish-step") {
+      earlier = whole();
       current = "";
       reader.onUsage(event.usage ?? {});
     } else if (type === "finish") stopReason = STOP_REASONS[event.finishReason ?? ""] ?? "incomplete";
     else if (type === "error") throw event.error;
-    else if (type === "tool-call" || type === "tool-result" || type === "tool-error") await reader.onToolEvent?.(event);
+    const storing = reader.onEvent?.(event);
+    if (storing) await storing;
   }
-  return { text: whole(true), stopReason };
+  return { text: whole(), stopReason };
 }

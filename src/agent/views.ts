@@ -19,6 +19,8 @@ const ENDINGS: Record<string, string | undefined> = {
   length: "[This answer reached the token limit here.]",
 };
 const NO_ANSWER = "[No answer was given.]";
+const PAUSED = "[This turn was paused here.]";
+const GO_ON = `${SYSTEM_EVENT_PREFIX}Go on from the results above, and answer the message before them.`;
 // Keeping a line's text as a model reads it may double its memory, and saves only a cost that each line has.
 const LONGEST_KEPT_LINE = 1000;
 const NO_QUESTION = `${SYSTEM_EVENT_PREFIX}The conversation begins.`;
@@ -70,6 +72,18 @@ export function modelView({ summary, lines }: Conversation, options: ViewOptions
 
 export function copyOfView(messages: readonly ModelMessage[]): ModelMessage[] {
   return messages.map(({ role, content }) => ({ role, content: content.map((part) => ({ ...part })) }) as ModelMessage);
+}
+
+/**
+ * Providers check that each call of the present turn comes with their own reasoning or signature. Gemini refuses a request
+ * in which one does not, and Claude stops thinking. A message from the user begins a new turn, in which that check passes.
+ */
+export function inNewTurn(messages: readonly ModelMessage[]): ModelMessage[] {
+  return [
+    ...messages,
+    { role: "assistant", content: [wholeText(PAUSED)] },
+    { role: "user", content: [wholeText(GO_ON)] },
+  ];
 }
 
 export function canSee(model: Model, file: { mimeType: string }): boolean {

@@ -1,5 +1,6 @@
 // One run's copy of the host's state. Nothing is read, checked or stored unless the host's code asks for it.
 import { isDeepStrictEqual } from "node:util";
+import { asJson } from "../base/json.ts";
 import { SYSTEM_CHANNEL } from "../identity/keys.ts";
 import { OWNERS_TERMINAL } from "../identity/links.ts";
 import { borrowsSession } from "../inbox/job.ts";
@@ -40,8 +41,6 @@ interface Copy {
   marked: Fields;
   value: Fields;
 }
-
-const asJson = (value: Fields): Fields => JSON.parse(JSON.stringify(value)) as Fields;
 
 export class RunState {
   /** What the host's code is given. */

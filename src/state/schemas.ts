@@ -1,6 +1,7 @@
 // Reading and checking a host's state with the host's own schemas.
 import { z } from "zod";
 import { HawserError, messageOf } from "../base/errors.ts";
+import { asJson } from "../base/json.ts";
 import { count, excerpt } from "../base/text.ts";
 import { type Fields, isFields, setOwn } from "./merge.ts";
 
@@ -56,7 +57,7 @@ export function checkSchemas(schemas: unknown): void {
       parse(schema as StateSchema, input, (cause) => refuse(`${fault}: ${cause}`));
     const blank = read({}, "must accept {}, so give each field a default");
     // A change to a Set or a Map does not show in JSON, so it would be lost without an error.
-    read(JSON.parse(JSON.stringify(blank)), "is stored as JSON, and must accept its own defaults in that form");
+    read(asJson(blank), "is stored as JSON, and must accept its own defaults in that form");
   }
 }
 

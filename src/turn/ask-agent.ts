@@ -2,8 +2,9 @@
 import { type Answer, type Message, type Model, RUN_MODEL_LOOP, type Turn } from "../agent/agent.ts";
 import type { ModelClient, StopReason } from "../agent/model-client.ts";
 import type { ModelMessage } from "../agent/model-messages.ts";
-import { readResult } from "../agent/read-result.ts";
-import { copyOfView, modelView, textView } from "../agent/views.ts";
+import { type ReadResult, readResult } from "../agent/read-result.ts";
+import { NO_TOOLS } from "../agent/tools.ts";
+import { copyOfView, inNewTurn, modelView, textView } from "../agent/views.ts";
 import type { AskingNeeds } from "../approvals/ask.ts";
 import type { Phrase, Said } from "../language/phrase.ts";
 import type { Needs } from "../services.ts";
@@ -16,9 +17,11 @@ import type { CompactionNeeds } from "./compaction.ts";
 import { EarlyReplies } from "./early-replies.ts";
 import { fitWindow } from "./fit-window.ts";
 import { keepHostMessages } from "./host-messages.ts";
+import { HostTools } from "./host-tools.ts";
 import { HostTurn, type TurnSource } from "./host-turn.ts";
 import { words } from "./messages/index.ts";
 import { runModelLoop } from "./model-loop.ts";
+import { runStep } from "./run-step.ts";
 import type { Run } from "./run.ts";
 import { ToolRunner } from "./tool-runner.ts";
 
@@ -43,6 +46,7 @@ export async function askAgent(run: Run, services: AskNeeds, agentTurn: AgentTur
 
 class Try implements TurnSource {
   readonly #tools: ToolRunner;
+  #hostTools: HostTools | undefined;
   #replies: EarlyReplies | undefined;
   #builtTurn: Turn | undefined;
   #text: ReturnType<typeof textView> | undefined;
@@ -84,12 +88,11 @@ class Try implements TurnSource {
       cancellation: call.cancellation,
       onUsage: turn.reportUsage,
       onText: (text) => (agentTurn.streamedText = text),
-      onToolEvent: (event) => this.#tools.noteHostsOwn(event),
+      onEvent: (event) => this.#forHost().follow(event),
     });
     if (this.#replies) await this.#replies.stored;
     call.cancellation.throwIfCancelled();
-    const lastMessage =
-      this.#lastMessage ?? (await keepHostMessages(run, agentTurn, this.#tools, result, this.#modelMessages));
+    const lastMessage = this.#lastMessage ?? (await this.#keepHostMessages(result));
     if (result.resumeId && result.resumeId !== turn.resumeId && !agentTurn.isIsolated)
       bindProvider(run, model, result.resumeId);
     // A host that gives text after a call has ended its turn as it meant to.
@@ -107,7 +110,11 @@ class Try implements TurnSource {
   }
 
   get modelMessages(): ModelMessage[] {
-    return (this.#modelMessages ??= copyOfView(this.#view(this.history)));
+    if (this.#modelMessages) return this.#modelMessages;
+    const messages = copyOfView(this.#view(this.history));
+    const earlierCalls = this.run.steps.calls.slice(0, this.#tools.start.calls);
+    const areWhole = earlierCalls.every(({ wholeFor }) => wholeFor === this.agentTurn.model.ref);
+    return (this.#modelMessages = areWhole ? messages : inNewTurn(messages));
   }
 
   get signal(): AbortSignal {
@@ -124,11 +131,11 @@ class Try implements TurnSource {
   }
 
   get tools(): Turn["tools"] {
-    return this.#tools.forHost();
+    return this.run.tools === NO_TOOLS ? NO_TOOLS : this.#forHost().wrapped();
   }
 
   step<Result>(name: string, work: () => Result | PromiseLike<Result>): Promise<Result> {
-    return this.#tools.step(name, work);
+    return runStep(this.run, this.call.cancellation, name, work);
   }
 
   reply(reply: unknown): Promise<void> {
@@ -142,7 +149,7 @@ class Try implements TurnSource {
   async [RUN_MODEL_LOOP](client: ModelClient): Promise<Answer> {
     const { run, services, agentTurn, call } = this;
     const tools = this.#tools;
-    tools.hasSeenEarlierCalls = true;
+    tools.earlier.areSeen = true;
     let isFirst = true;
     const nextMessages = async (): Promise<ModelMessage[]> => {
       const history = isFirst ? this.history : await fitWindow(run, services, agentTurn);
@@ -159,6 +166,15 @@ class Try implements TurnSource {
       nextMessages,
     });
     return { text: agentTurn.textEndingWith(textOf(this.#lastMessage)) };
+  }
+
+  #forHost(): HostTools {
+    return (this.#hostTools ??= new HostTools(this.run, this.agentTurn, this.#tools));
+  }
+
+  #keepHostMessages(result: ReadResult): Promise<TranscriptMessage> {
+    const record = { start: this.#tools.start, repeatedIds: this.#hostTools?.repeatedIds };
+    return keepHostMessages(this.run, this.agentTurn, record, result, this.#modelMessages);
   }
 
   #textView(): ReturnType<typeof textView> {

@@ -3,13 +3,15 @@ import { isDeepStrictEqual } from "node:util";
 import type { ModelMessage } from "../agent/model-messages.ts";
 import type { ReadResult } from "../agent/read-result.ts";
 import { withoutReasoning } from "../agent/think-tags.ts";
+import { inputAsJson } from "../agent/tools.ts";
+import { asJson } from "../base/json.ts";
 import { type Part, type ProviderOptions, textPart } from "../base/parts.ts";
 import { lineOf } from "../sessions/history.ts";
 import { partsOf, said, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
 import type { AgentTurn } from "./agent-turn.ts";
 import type { Run } from "./run.ts";
 import { type SdkOutput, sdkResult } from "./tool-results.ts";
-import { asJson, type ToolRunner } from "./tool-runner.ts";
+import type { ToolRunner } from "./tool-runner.ts";
 
 /** A part of one of the AI SDK's messages. */
 interface SdkPart {
@@ -23,11 +25,17 @@ interface SdkPart {
   providerOptions?: ProviderOptions;
 }
 
+/** Where the steps stood when the agent was called, and which of its calls were answered from them. */
+interface TryRecord {
+  start: ToolRunner["start"];
+  repeatedIds: ReadonlySet<string> | undefined;
+}
+
 /** Returns the message that ends the turn. The ones before it are then in the run's steps. */
 export async function keepHostMessages(
   run: Run,
   agentTurn: AgentTurn,
-  tools: ToolRunner,
+  tools: TryRecord,
   result: ReadResult,
   request: readonly ModelMessage[] = [],
 ): Promise<TranscriptMessage> {
@@ -57,7 +65,7 @@ function afterQuestion<Message extends { role: string }>(messages: readonly Mess
 async function mergedMessages(
   { steps }: Run,
   { model, files }: AgentTurn,
-  { start, repeatedIds }: ToolRunner,
+  { start, repeatedIds }: TryRecord,
   given: NonNullable<ReadResult["messages"]>,
 ): Promise<TranscriptMessage[]> {
   steps.markOpenCallsUnknown();
@@ -65,7 +73,7 @@ async function mergedMessages(
   const messages: TranscriptMessage[] = [];
   for (const { role, content } of given) {
     const all = (typeof content === "string" ? [textPart(content)] : content) as SdkPart[];
-    const parts = all.filter(({ toolCallId, providerExecuted }) => !providerExecuted && !repeatedIds.has(toolCallId));
+    const parts = all.filter(({ toolCallId, providerExecuted }) => !providerExecuted && !repeatedIds?.has(toolCallId));
     if (role === "assistant") {
       const own = parts.flatMap(partOf);
       const stopReason = own.some(({ type }) => type === "toolCall") ? "toolUse" : "stop";
@@ -87,10 +95,10 @@ async function mergedMessages(
 }
 
 function partOf({ type, text, toolCallId, toolName, input, providerOptions }: SdkPart): Part[] {
-  const extras = providerOptions && { providerOptions: asJson(providerOptions) as ProviderOptions };
+  const extras = providerOptions && { providerOptions: asJson(providerOptions) };
   if (type === "text") return [{ type, text: withoutReasoning(text), ...extras }];
   if (type === "reasoning") return [{ type: "thinking", thinking: text, ...extras }];
   return type === "tool-call"
-    ? [{ type: "toolCall", id: toolCallId, name: toolName, arguments: asJson(input), ...extras }]
+    ? [{ type: "toolCall", id: toolCallId, name: toolName, arguments: inputAsJson(input), ...extras }]
     : [];
 }

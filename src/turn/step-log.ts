@@ -19,11 +19,19 @@ export interface ToolResult {
   approval?: { id: string; input?: unknown };
 }
 
-export interface Call {
-  part: ToolCallPart;
-  result?: ToolResult;
+/** How the calls of a stored message were made. */
+export interface CallSource {
   /** A host's loop made it, so its input has been through the tool's schema already. */
   isParsed?: boolean;
+  /** A host's stream showed the text, reasoning and signatures that this model, as `provider/id`, wrote with it. */
+  wholeFor?: string;
+  /** It is a further part of the last assistant's message. A stream shows calls that were made together one by one. */
+  joinsLast?: boolean;
+}
+
+export interface Call extends CallSource {
+  part: ToolCallPart;
+  result?: ToolResult;
   /** Set while its tool runs in this process, which may be after the time-out. It never rejects. */
   running?: Promise<unknown>;
 }
@@ -36,7 +44,7 @@ interface Readers {
 
 type Step =
   | { question: TranscriptMessage; readers: Readers }
-  | { said: TranscriptMessage; isParsed?: boolean }
+  | ({ said: TranscriptMessage } & CallSource)
   | { call: number; result: ToolResult }
   | { name: string; value?: Json }
   | { stateChange: StateChange }
@@ -101,9 +109,9 @@ export class StepLog {
   }
 
   /** Returns the calls in it. */
-  addAssistant(message: TranscriptMessage, isParsed?: boolean): Call[] {
+  addAssistant(message: TranscriptMessage, source?: CallSource): Call[] {
     const known = this.calls.length;
-    this.#add({ said: message, isParsed });
+    this.#add({ said: message, ...source });
     return this.calls.slice(known);
   }
 
@@ -202,9 +210,7 @@ export class StepLog {
       this.question = step.question;
       this.#readers = step.readers;
     } else if ("said" in step) {
-      this.lines.push(lineOf(step.said));
-      for (const part of partsOf(step.said))
-        if (part.type === "toolCall") this.calls.push({ part, isParsed: step.isParsed });
+      this.#applySaid(step.said, step);
     } else if ("result" in step) {
       const call = this.calls[step.call]!;
       const replaced = call.result ? this.lines.findIndex(({ message }) => message === call.result!.message) : -1;
@@ -217,6 +223,14 @@ export class StepLog {
     } else {
       this.stoppedText = step.stoppedText;
     }
+  }
+
+  #applySaid(message: TranscriptMessage, { isParsed, wholeFor, joinsLast }: CallSource): void {
+    const parts = partsOf(message);
+    for (const part of parts) if (part.type === "toolCall") this.calls.push({ part, isParsed, wholeFor });
+    if (!joinsLast) return void this.lines.push(lineOf(message));
+    const last = this.lines.findLastIndex((line) => line.message.role === "assistant");
+    this.lines[last] = lineOf({ ...message, content: [...partsOf(this.lines[last]!.message), ...parts] });
   }
 }
 

@@ -65,7 +65,7 @@ async function start(way: (model: any) => Agent, ...answers: Respond[]) {
   return { chat, alice: chat.alice.on("telegram"), requests, execute, seen, lastRoles };
 }
 
-describe.each(Object.entries(WAYS))("the result of %s", (_, way) => {
+describe.each(Object.entries(WAYS))("the result of %s", (name, way) => {
   test("has its calls kept and its usage counted", async () => {
     const { alice, requests, seen, lastRoles } = await start(way, calls, says("Shipped."));
     expect(await alice.says("where is A1?")).toBe("Shipped.");
@@ -91,7 +91,9 @@ describe.each(Object.entries(WAYS))("the result of %s", (_, way) => {
     await hung.promise;
     await chat.restart();
     await alice.hears("Shipped.");
-    expect([execute.mock.calls.length, lastRoles()]).toEqual([1, "system user assistant tool"]);
+    // Only a stream shows what came with a call. Without that, the request begins a new turn.
+    const ending = name === "streamText" ? "" : " assistant user";
+    expect([execute.mock.calls.length, lastRoles()]).toEqual([1, `system user assistant tool${ending}`]);
   });
 
   test("fails visibly if the model says nothing after a tool, and keeps the call", async () => {

@@ -79,7 +79,7 @@ test.each([
     .mockImplementationOnce(() => (started.resolve(), new Promise(() => {})));
   const agent: Agent = async ({ attempt, tools, modelMessages }) => {
     if (attempt === 1) await tools.setPrice!.execute(input, { toolCallId: "c1", messages: [] });
-    return outline(modelMessages).at(-1)!;
+    return outline(modelMessages.filter(({ role }) => role === "tool")).at(-1)!;
   };
   const chat = await startChat({}, { agent, tools: { setPrice: { inputSchema, execute, idempotent: true } } });
   await chat.alice.on("telegram").sends("set it");

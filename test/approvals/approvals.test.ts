@@ -212,7 +212,8 @@ it("holds the call of a host's own loop, and does not put its input through the 
   const inputSchema = z.object({ amount: z.number().transform((euros) => euros * 100) });
   const agent = async ({ tools, text, modelMessages }) => {
     expect(tools.refund.needsApproval).toBeUndefined();
-    if (text !== "refund") return `Result: ${modelMessages.at(-1).content[0].output.value}`;
+    const results = modelMessages.findLast(({ role }) => role === "tool");
+    if (text !== "refund") return `Result: ${results.content[0].output.value}`;
     return (await tools.refund.execute(inputSchema.parse({ amount: 50 }))).includes("has not run")
       ? "One moment."
       : "Paid.";

@@ -7,6 +7,8 @@ import { note } from "./ledger.mjs";
 
 // Long enough for a preview to be shown.
 const SLOW_ANSWER_MS = 900;
+// A host's agent may be sent this note after the calls of an earlier attempt.
+const GO_ON = "[System] Go on";
 // Each plan is a list of rounds, and the tools of one round are called together.
 const PLANS = [
   [],
@@ -65,7 +67,7 @@ export async function startToolModel(ledger, faults) {
 
   async function answer({ messages }, response) {
     const number = ++requests;
-    const questionAt = messages.findLastIndex(({ role }) => role === "user");
+    const questionAt = messages.findLastIndex(({ role, content }) => role === "user" && !content.startsWith(GO_ON));
     // A time label may come before the text.
     const message = /m\d+$/.exec(messages[questionAt].content)[0];
     const fault = requestFault(messages);
