@@ -3,7 +3,6 @@ import { type Model, ResumeExpiredError } from "../agent/agent.ts";
 import { ModelError } from "../agent/model-error.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
-import { textPart } from "../base/parts.ts";
 import { words as commandWords } from "../commands/messages/index.ts";
 import { attachmentsOf } from "../context/quotes.ts";
 import { Slots } from "../inbox/slots.ts";
@@ -17,7 +16,8 @@ import { isOpenToAnyone, mayRunOn } from "./cli-access.ts";
 import { learnFromOverflow, modelOf, TooLongError } from "./fit-window.ts";
 import { words } from "./messages/index.ts";
 import { Progress } from "./progress.ts";
-import { eventsText, promptPartsOf, questionText, reportsToOthers } from "./request.ts";
+import { isLastAttempt } from "./recovery.ts";
+import { eventsText, promptPartsOf, questionOf, reportsToOthers } from "./request.ts";
 import type { Handler, Run } from "./run.ts";
 import { takeBackRetried } from "./take-back.ts";
 import { TurnFiles } from "./turn-files.ts";
@@ -67,16 +67,10 @@ async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
       // With recovered steps, it has been taken back by now.
       if (!steps.question) await takeBackRetried(run.session, job, services.store);
     }
-    steps.begin(
-      job.retry?.question ?? {
-        role: "user",
-        content: [textPart(questionText(run, chosen)), ...attached],
-        timestamp: job.envelope.sentAt ?? job.receivedAt,
-      },
-      directory,
-      caller,
-    );
+    steps.begin(job.retry?.question ?? questionOf(run, chosen, attached), directory, caller);
     if (job.retry && steps.lines.length === 0) steps.takeOver(job.retry.steps);
+    // A turn that is given up keeps its question only if that is stored.
+    if (isLastAttempt(run)) await steps.save();
     turn.outcome = await askUnwedged(run, services, turn);
     run.answer = turn.outcome.text;
   } finally {

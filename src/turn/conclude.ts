@@ -13,7 +13,7 @@ import type { AgentTurn } from "./agent-turn.ts";
 import { reportBack, saysAllIsWell, tellParent } from "./background-report.ts";
 import { modelOf } from "./fit-window.ts";
 import { words } from "./messages/index.ts";
-import { questionText } from "./request.ts";
+import { questionOf } from "./request.ts";
 import type { Run } from "./run.ts";
 
 const CHARACTERS_PER_TOKEN = 4;
@@ -77,9 +77,9 @@ function answeredTurn({ steps, agentTurn }: Run, answer: string, extras?: Part[]
 
 /** `ctx.record()`. What an earlier attempt's agent did is kept by the usual way, with the question. */
 async function keepWithoutAgent(run: Run, services: Needs<"models">): Promise<void> {
-  const { session, steps, job, answer } = run;
+  const { session, steps, answer } = run;
   if (steps.question) return;
-  const messages = [said("user", questionText(run, modelOf(run, services)), { timestamp: job.receivedAt })];
+  const messages = [questionOf(run, modelOf(run, services))];
   if (typeof answer === "string" && answer.trim()) messages.push(said("assistant", answer));
   await session.append(...messages.map(messageEntry));
 }

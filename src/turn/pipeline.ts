@@ -23,14 +23,8 @@ import { commitAtEnd, type JobReport } from "./commit.ts";
 import type { Middleware } from "./context.ts";
 import { hostMiddleware } from "./host-middleware.ts";
 import { openSession } from "./open-session.ts";
-import {
-  checkAccess,
-  countAttempt,
-  joinMessages,
-  pauseAfterSetbacks,
-  recoverSteps,
-  waitForSlot,
-} from "./preparation.ts";
+import { checkAccess, countAttempt, joinMessages, pauseAfterSetbacks, waitForSlot } from "./preparation.ts";
+import { recoverSteps } from "./recovery.ts";
 import { runCommand } from "./run-command.ts";
 import { type Handler, Run } from "./run.ts";
 import { editSession } from "./session-edits.ts";
@@ -80,12 +74,12 @@ export class Pipeline {
       commitAtEnd(this.backlogs, this.observers, [keepState, (run) => askForApprovals(run, services)]),
       // Events, notes and the operator's resets need neither middleware nor agent.
       editSession,
+      // A turn that ran before goes on from its stored tool calls and steps. One that keeps crashing is given up.
+      recoverSteps(this.middleware),
       // Names, a thread's earlier messages and the room's prompt are added.
       gatherContext,
       // A voice note becomes the message's text.
       ...transcribeVoice(services),
-      // A turn that ran before goes on from its stored tool calls and steps.
-      recoverSteps,
       // A job that carries the answer to an approval goes on only if that has not been withdrawn.
       settleApproval,
       // `ctx.state`, which is checked when the rest has ended.

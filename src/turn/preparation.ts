@@ -2,19 +2,16 @@
 import { LRUCache } from "lru-cache";
 import { backoffMs, pause } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
-import { MAX_ATTEMPTS } from "../base/limits.ts";
 import { notice } from "../delivery/delivery.ts";
 import type { Attempts } from "../inbox/attempts.ts";
 import { isFromChat, type Job, laneOf } from "../inbox/job.ts";
 import { joined, restOfAlbum, restOfThought } from "../inbox/joining.ts";
 import type { Slots } from "../inbox/slots.ts";
-import { ChatError } from "../language/chat-error.ts";
 import { type Phrase, sentences } from "../language/phrase.ts";
 import type { Needs } from "../services.ts";
 import type { QueueItem } from "../store/port.ts";
 import { words } from "./messages/index.ts";
 import type { Handler, Run } from "./run.ts";
-import { takeBackRetried } from "./take-back.ts";
 
 // A link conflicts with each turn that ends in the other session meanwhile, so the first few tries need no pause.
 const SETBACKS_WITHOUT_PAUSE = 5;
@@ -98,26 +95,6 @@ export function countAttempt(attempts: Attempts): Handler {
     if (job.timing === "turn") assignment.allowOvertaking(true);
     return next();
   };
-}
-
-export const recoverSteps: Handler<"store" | "directory"> = (run, next, services) =>
-  run.job.attempts === 1 ? next() : recover(run, services).then(next);
-
-async function recover(
-  { job, steps, spending, caller, setbacks, session }: Run,
-  { store, directory }: Needs<"store" | "directory">,
-): Promise<void> {
-  await steps.load(store);
-  for (const { message } of steps.lines)
-    if (message.usage) spending.add({ inputTokens: message.usage.input, outputTokens: message.usage.output });
-  if (!steps.mayBeReadBy(directory, caller)) {
-    steps.forget();
-    throw new ChatError(words("accountsChanged"), "The sender's accounts changed after the turn had begun to act.");
-  }
-  if (steps.question) await takeBackRetried(session, job, store);
-  if (job.attempts - setbacks > MAX_ATTEMPTS) {
-    throw new ChatError(words("givenUp", { count: MAX_ATTEMPTS }), `It was cut short ${MAX_ATTEMPTS} times.`);
-  }
 }
 
 async function endWithNotice(

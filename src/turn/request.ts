@@ -1,10 +1,12 @@
 // What a model is sent. `/context` and `/status` describe the same parts.
 import type { Model } from "../agent/agent.ts";
 import type { PromptPart } from "../agent/prompt.ts";
+import { type Part, textPart } from "../base/parts.ts";
 import { bounded, fenced, withFileNames } from "../context/quotes.ts";
 import { borrowsSession, isFromChat } from "../inbox/job.ts";
 import type { Needs } from "../services.ts";
 import { quoteLookalikes, speakerLabel, SYSTEM_EVENT_PREFIX } from "../sessions/labels.ts";
+import type { TranscriptMessage } from "../sessions/transcript.ts";
 import type { Run } from "./run.ts";
 
 export function promptPartsOf({ caller, promptParts }: Run, { workspace }: Needs<"workspace">): PromptPart[] {
@@ -12,7 +14,12 @@ export function promptPartsOf({ caller, promptParts }: Run, { workspace }: Needs
 }
 
 /** The message as the model reads it and the transcript keeps it. */
-export function questionText({ text: written, job, caller }: Run, model: Model): string {
+export function questionOf(run: Run, model: Model, files: readonly Part[] = []): TranscriptMessage {
+  const timestamp = run.job.envelope.sentAt ?? run.job.receivedAt;
+  return { role: "user", content: [textPart(questionText(run, model)), ...files], timestamp };
+}
+
+function questionText({ text: written, job, caller }: Run, model: Model): string {
   if (job.decision || job.task?.kind === "ask") return SYSTEM_EVENT_PREFIX + quoteLookalikes(written);
   const { senderName = "Someone", senderKind, attachments, quotes } = job.envelope;
   let text = withFileNames(quoteLookalikes(written), attachments);

@@ -7,7 +7,7 @@ import fc from "fast-check";
 import { findGateway } from "../../dist/src/server/client.js";
 import { startTelegram } from "../rig/telegram.mjs";
 import { checkHistory } from "./check-history.mjs";
-import { checkLedger, readLedger } from "./ledger.mjs";
+import { checkLedger } from "./ledger.mjs";
 import { spawnHost } from "./spawn-host.mjs";
 import { startToolModel } from "./tool-model.mjs";
 
@@ -90,7 +90,7 @@ export async function crashRun({ kills, seed, onKill = () => {} }) {
     gateway.kill("SIGTERM");
     await ended;
     const inChats = checkChats(telegram, asked, faults);
-    checkTranscripts(join(stateDir, "agents/main/sessions"), asked, mustBeRecorded(telegram, ledger), faults);
+    checkTranscripts(join(stateDir, "agents/main/sessions"), asked, faults);
     const effects = checkLedger(ledger, faults);
     return { kills, messages, requests: model.requests(), cleanedUp, ...inChats, ...effects, faults };
   } finally {
@@ -152,14 +152,8 @@ function hasSpareNotice(shown, questions) {
   return notices.length > questions.findIndex((question) => shown[answerAt]?.text.endsWith(`re: ${question}`));
 }
 
-/** All but the messages that were given up before any tool began. Nothing shows that middleware let those in. */
-function mustBeRecorded({ sent }, ledger) {
-  const answered = sent.map(({ text }) => /re: (m\d+)$/.exec(text)?.[1]);
-  return new Set([...answered, ...readLedger(ledger).map(({ message }) => message)]);
-}
-
 /** Every line must parse, and the transcripts of each user must together hold the whole history. */
-function checkTranscripts(folder, asked, required, faults) {
+function checkTranscripts(folder, asked, faults) {
   JSON.parse(readFileSync(join(folder, "sessions.json"), "utf8"));
   const recorded = new Map([...asked.keys()].map((user) => [user, []]));
   for (const name of readdirSync(folder).filter((file) => file !== "sessions.json")) {
@@ -173,8 +167,6 @@ function checkTranscripts(folder, asked, required, faults) {
   const firstNumber = ([first]) => first.content[0].text.slice(1);
   for (const [user, transcripts] of recorded) {
     const messages = transcripts.sort((a, b) => firstNumber(a) - firstNumber(b)).flat();
-    const written = new Set(messages.flatMap(({ role, content }) => (role === "user" ? content[0].text : [])));
-    const questions = asked.get(user).filter((question) => required.has(question) || written.has(question));
-    checkHistory(user, messages, questions, faults);
+    checkHistory(user, messages, asked.get(user), faults);
   }
 }

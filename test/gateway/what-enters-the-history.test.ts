@@ -1,6 +1,6 @@
 import type { Gateway } from "hawser";
 import { scriptedModel } from "hawser/testing";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { quoteLookalikes } from "../../src/sessions/labels.ts";
 import { lastPrompt, startChat, transcriptOf } from "../support/dialogue.ts";
@@ -10,6 +10,62 @@ import { deferred } from "../support/waiting.ts";
 
 const windowOf = (contextWindow: number) => ({
   models: { providers: { p: { models: [{ id: "m", contextWindow, input: ["image" as const] }] } } },
+});
+
+describe("a message that is given up after five crashes", () => {
+  const forEver = () => new Promise<never>(() => {});
+
+  async function historyAfterCrashes(middleware?: Parameters<Gateway["use"]>[0]) {
+    let attempts = 0;
+    const crash = (text: string) => (text === "poison" ? (attempts++, forEver()) : undefined);
+    const chat = await startChat(
+      {},
+      {
+        agent: ({ text }) => crash(text) ?? "ok",
+        setUp: (gateway) =>
+          middleware && gateway.use((ctx, next) => middleware(ctx, next) ?? crash(ctx.text) ?? next()),
+      },
+    );
+    const alice = chat.alice.on("telegram");
+    await alice.sends("poison");
+    for (let crashes = 1; crashes <= 5; crashes++) {
+      await vi.waitFor(() => expect(attempts).toBe(crashes), { interval: 1 });
+      await chat.restart();
+    }
+    await alice.hears("given it up");
+    await alice.says("try again");
+    return outline(chat.turns.at(-1)!.modelMessages);
+  }
+
+  const kept = ["user: poison", "assistant: [This turn failed here, and the person got no answer.]", "user: try again"];
+
+  test("is kept", async () => expect(await historyAfterCrashes()).toEqual(kept));
+
+  test("is kept if middleware passed it on", async () =>
+    expect(await historyAfterCrashes((_ctx, next) => next())).toEqual(kept));
+
+  test("is not kept if it never got past the middleware", async () =>
+    expect(await historyAfterCrashes(() => undefined)).toEqual(["user: try again"]));
+
+  test("is kept with no middleware, even if it never reached the agent", async () => {
+    const chat = await startChat();
+    const download = vi.fn(forEver);
+    const channel = chat.channel("telegram");
+    vi.spyOn(channel, "download").mockImplementation(download);
+    await chat.alice
+      .on("telegram")
+      .sends("poison", { attachments: [{ id: "a", name: "a.png", mimeType: "image/png" }] });
+    for (let crashes = 1; crashes <= 5; crashes++) {
+      await vi.waitFor(() => expect(download).toHaveBeenCalledTimes(crashes), { interval: 1 });
+      await chat.restart();
+    }
+    await chat.alice.on("telegram").hears("given it up");
+    await chat.alice.on("telegram").says("try again");
+    expect(outline(chat.turns.at(-1)!.modelMessages)).toEqual([
+      "user: poison\n[Attached: a.png (image/png)]",
+      ...kept.slice(1),
+    ]);
+  });
 });
 
 test.each<[string, Parameters<Gateway["use"]>[0]]>([
