@@ -24,6 +24,7 @@ export class Models {
   readonly #agents = new Map<string, Promise<Agent>>();
   /** The windows that providers have named in their refusals. */
   readonly #namedWindows = new Map<Model, number>();
+  readonly #thinkAnyway = new Set<Model>();
   readonly #clients = new Map<string, Promise<ModelClient>>();
 
   constructor(
@@ -99,7 +100,14 @@ export class Models {
   describeThinking(model: Model, settings: Settings): string {
     const provider = this.#providerCalledFor(model);
     if (provider) return effectiveThinking(provider, model, thinkingOf(settings));
-    return this.isCli(model) ? "the program's own setting" : thinkingOf(settings);
+    if (this.isCli(model)) return "the program's own setting";
+    const level = thinkingOf(settings);
+    return level === "off" && this.#thinkAnyway.has(model) ? "the model's default" : level;
+  }
+
+  /** The model has reasoned although thinking was off, as when a host's agent does not follow `turn.thinking`. */
+  noteUnwantedThinking(model: Model): void {
+    this.#thinkAnyway.add(model);
   }
 
   /** Remembers a window that the provider has named, until the gateway stops. False if it is no smaller. */

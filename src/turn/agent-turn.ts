@@ -3,7 +3,7 @@ import { withoutReasoning } from "../agent/think-tags.ts";
 import type { Said } from "../language/phrase.ts";
 import type { CheckedReply } from "../replies/reply.ts";
 import type { History } from "../sessions/history.ts";
-import { textOf, type TranscriptMessage } from "../sessions/transcript.ts";
+import { partsOf, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
 import type { Progress } from "./progress.ts";
 import type { StepLog } from "./step-log.ts";
 import type { TurnFiles } from "./turn-files.ts";
@@ -48,6 +48,12 @@ export class AgentTurn {
 
   unstoredText(): string {
     return withoutReasoning(this.streamedText, false);
+  }
+
+  /** Whether the answer, or a call before it, came with reasoning. */
+  hasThought(): boolean {
+    const thinks = (message: TranscriptMessage): boolean => partsOf(message).some(({ type }) => type === "thinking");
+    return thinks(this.outcome!.lastMessage) || this.steps.lines.some(({ message }) => thinks(message));
   }
 
   /** What the assistant said before its calls, and then `last`. */

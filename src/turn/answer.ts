@@ -9,6 +9,7 @@ import { Slots } from "../inbox/slots.ts";
 import { ChatError } from "../language/chat-error.ts";
 import type { Needs } from "../services.ts";
 import { hasFailed, turnsOf } from "../sessions/history.ts";
+import { thinkingOf } from "../sessions/row.ts";
 import { FAILED_TURNS_LEFT_OUT } from "../sessions/transcript.ts";
 import { AgentTurn, type Outcome } from "./agent-turn.ts";
 import { askAgent, type AskNeeds, bindProvider } from "./ask-agent.ts";
@@ -73,6 +74,7 @@ async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
     if (isLastAttempt(run)) await steps.save();
     turn.outcome = await askUnwedged(run, services, turn);
     run.answer = turn.outcome.text;
+    if (thinkingOf(run.session.row) === "off" && turn.hasThought()) models.noteUnwantedThinking(turn.model);
   } finally {
     turn.isRunning = false;
   }

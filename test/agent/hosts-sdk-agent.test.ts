@@ -104,6 +104,17 @@ describe.each(Object.entries(WAYS))("the result of %s", (name, way) => {
     expect(lastRoles()).toBe("system user assistant tool assistant user");
   });
 
+  test("stops /status from saying that thinking is off, once it has reasoning", async () => {
+    const message = { reasoning_content: "hmm", content: "Four." };
+    const thinks: Respond = (response, request) =>
+      (request.body.stream ? stream([chunk(message, "stop")]) : whole(message, "stop"))(response, request);
+    const { alice } = await start(way, says("Hello."), thinks);
+    await alice.says("hi");
+    expect(await alice.says("/status")).toContain("Thinking: off");
+    await alice.says("2+2?");
+    expect(await alice.says("/status")).toContain("Thinking: the model's default");
+  });
+
   test("is marked at the token limit, and loses its reasoning", async () => {
     const { alice } = await start(way, says("<think>hmm</think>It is", "length"));
     expect(await alice.says("2+2?")).toBe("It is\n\n(The answer was cut off at the model's token limit.)");
