@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Clock, HOUR } from "../base/clock.ts";
+import { asJson } from "../base/json.ts";
 import type { RecordChange, Store } from "../store/port.ts";
 import { Table } from "../store/table.ts";
 
@@ -81,7 +82,7 @@ export class StoredNotes implements Notes {
 
 /** Notes are read on every message, and this is several times quicker than `structuredClone`. */
 function copyOf(value: unknown): unknown {
-  return typeof value === "object" ? JSON.parse(JSON.stringify(value)) : value;
+  return typeof value === "object" ? asJson(value) : value;
 }
 
 /** Removes the notes of a channel's bots whose key or value names this person. */

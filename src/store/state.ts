@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { asJson } from "../base/json.ts";
 import { type Archive, patchRow, type Row } from "../sessions/row.ts";
 import type { Change, Outcome, QueueItem, RecordChange, SessionChange } from "./port.ts";
 import { SeenIds } from "./seen.ts";
@@ -94,8 +95,4 @@ function isExpectedRow(row: Row | undefined, expect: SessionChange["expect"]): b
 function isExpectedValue(value: unknown = null, expect: unknown): boolean {
   // Compared as JSON, so that a field set to undefined counts the same before and after a restart.
   return expect === undefined || expect === value || isDeepStrictEqual(asJson(value), asJson(expect));
-}
-
-function asJson(value: unknown): unknown {
-  return JSON.parse(JSON.stringify(value));
 }
