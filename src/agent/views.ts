@@ -124,7 +124,9 @@ class ModelView {
 
   #userContent({ message, sentAt }: Line): Content<"user"> {
     const text = textOf(message);
-    const label = text.startsWith(SYSTEM_EVENT_PREFIX) ? "" : timeLabel(sentAt, this.options.timezone);
+    // An event has no time of its own. A turn that the gateway begins, as for `ask` or an approval, has one.
+    const isEvent = message.timestamp === undefined && text.startsWith(SYSTEM_EVENT_PREFIX);
+    const label = isEvent ? "" : timeLabel(sentAt, this.options.timezone);
     const files = partsOf(message).filter((part) => part.type === "file");
     const words = wholeText(label ? `${label} ${text}` : text || "…");
     return joined(

@@ -54,7 +54,9 @@ it("shows the exact input, lets the conversation go on, and runs the tool once a
 it("tells the agent of a denial", async () => {
   const chat = await shop();
   await chat.alice.on("telegram").says("refund 50");
-  expect(await chat.alice.on("telegram").says("/deny")).toMatch(/^Denied: refund\.\nTold: \[System\] .*refund.*denied/);
+  expect(await chat.alice.on("telegram").says("/deny")).toMatch(
+    /^Denied: refund\.\nTold: \[Mon 2030-01-07 12:00 UTC\+0\] \[System\] .*refund.*denied/,
+  );
   expect(chat.refunds).toEqual([]);
 });
 

@@ -172,6 +172,18 @@ describe("what a person types is never taken for", () => {
   });
 });
 
+test("a turn that code asks for carries its time, which stays the same in later requests", async () => {
+  const chat = await startChat();
+  await chat.alice.on("telegram").says("hi");
+  await chat.clock.advance("5m");
+  await chat.gateway.ask("telegram:alice", "Is it time yet?");
+  await chat.gateway.idle();
+  await chat.clock.advance("5m");
+  await chat.alice.on("telegram").says("thanks");
+  const asked = { content: [{ text: "[Mon 2030-01-07 12:05 UTC+0] [System] Is it time yet?" }] };
+  expect(chat.turns.slice(1).map(({ modelMessages }) => modelMessages[2])).toMatchObject([asked, asked]);
+});
+
 describe("a heartbeat that reports to a room", () => {
   test.each([undefined, "main" as const])(
     "gets nothing of the owner's session under dmScope %s, whose events wait",
