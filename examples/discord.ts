@@ -35,6 +35,6 @@ await client.login(process.env.DISCORD_TOKEN);
 const result = await connecting;
 if (!result.ok) throw result.error;
 
-// The client stops first: Discord does not send again what a closed gateway could not store. Replies still go out.
+// The client stops last, so that what people write while running turns finish is still stored.
 for (const signal of ["SIGINT", "SIGTERM"])
-  process.once(signal, () => void client.destroy().then(() => gateway.close()));
+  process.once(signal, () => void gateway.close().then(() => client.destroy()));

@@ -33,6 +33,7 @@ export function chatSdk(sdk: ChatSdkAdapter, { channel, abilities, ...options }:
     throw new HawserError("bad-input", "chatSdk() takes a Chat SDK adapter, as createWhatsAppAdapter({ … }) returns.");
   const platform: Platform = { ...platformOf(sdk.name), ...abilities };
   if (platform.needsNoTree) skipMarkdownParsing(sdk);
+  platform.prepare?.(sdk);
   // The gateway calls nothing that uses these until `listen` has resolved.
   let bot: Bot;
   let sender: Sender;
@@ -51,9 +52,10 @@ export function chatSdk(sdk: ChatSdkAdapter, { channel, abilities, ...options }:
 
     async listen(host) {
       bot = botOf(sdk, platform, host);
-      await sdk.initialize(standInForChat(bot));
+      const chat = standInForChat(bot);
+      await sdk.initialize(chat);
       sender = new Sender(bot);
-      receiving = { signal: host.signal, webhook: webhookOf(bot) };
+      receiving = { signal: host.signal, webhook: webhookOf(bot, chat) };
     },
     webhook: async (request) =>
       receiving && !receiving.signal.aborted ? receiving.webhook(request) : unavailable("Not connected"),

@@ -20,6 +20,7 @@ export interface SdkAttachment {
 
 export interface SdkMessage {
   id: string;
+  threadId: string;
   text: string;
   author: SdkAuthor;
   metadata: { dateSent: Date; edited: boolean };
@@ -59,6 +60,7 @@ export interface ChatSdkAdapter {
   disconnect?(): Promise<void>;
   handleWebhook(request: Request, options?: SdkWebhookOptions): Promise<Response>;
 
+  parseMessage?(raw: unknown): SdkMessage;
   encodeThreadId(parts: unknown): string;
   decodeThreadId(threadId: string): unknown;
   channelIdFromThreadId(threadId: string): string;

@@ -8,7 +8,11 @@ import type { SdkAction, SdkMessage, SdkSlashCommand, SdkWebhookOptions } from "
 const READING_MS = 10_000;
 
 /** The object that an adapter is initialised with, and reports to. */
-export function standInForChat(bot: Bot): object {
+export interface StandIn {
+  processMessage(adapter: unknown, threadId: string, message: SdkMessage): Promise<void>;
+}
+
+export function standInForChat(bot: Bot): StandIn {
   const { sdk, platform, host, routes, state, writes } = bot;
   /** By thread: resolves once its latest message has been handed over, so that a quick one overtakes no slow one. */
   const handedOver = new Map<string, Promise<unknown>>();

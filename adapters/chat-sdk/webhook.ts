@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { Bot } from "./bot.ts";
+import type { StandIn } from "./stand-in.ts";
 
 // WhatsApp's batches reach 3 MB. Adapters read the whole body before they check its signature.
 const LARGEST_BODY = 4 * 2 ** 20;
@@ -10,11 +11,14 @@ export function unavailable(why: string): Response {
 }
 
 /** Answers as the adapter does, but only once what the request brought is on disk. */
-export function webhookOf({ sdk, platform, host, writes }: Bot): (request: Request) => Promise<Response> {
+export function webhookOf(
+  { sdk, platform, host, writes }: Bot,
+  chat: StandIn,
+): (request: Request) => Promise<Response> {
   const app = new Hono()
     .use(bodyLimit({ maxSize: LARGEST_BODY, onError: (c) => c.text("The body is over 4 MiB", 413) }))
     .all("*", async (c) => {
-      const body = platform.lateFailures && (await sharedText(c.req.raw));
+      const body = platform.lateFailures || platform.overlooked ? await sharedText(c.req.raw) : "";
       const { failures } = writes;
       const background: Promise<unknown>[] = [];
       const response = await sdk.handleWebhook(c.req.raw, {
@@ -23,7 +27,9 @@ export function webhookOf({ sdk, platform, host, writes }: Bot): (request: Reque
       // A task may add others, which this loop reaches too.
       for (const task of background) await task;
       if (!response.ok) return response;
-      for (const failure of platform.lateFailures?.(body ?? "") ?? [])
+      const overlooked = platform.overlooked?.(sdk, body);
+      if (overlooked) await chat.processMessage(sdk, overlooked.threadId, overlooked);
+      for (const failure of platform.lateFailures?.(body) ?? [])
         host.log.error(`${sdk.name} took a message, but could not deliver it to ${failure}`);
       await writes.ended;
       return writes.failures === failures ? response : unavailable("Not stored");

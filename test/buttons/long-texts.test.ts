@@ -3,13 +3,15 @@ import { DAY } from "../../src/base/clock.ts";
 import { fileIdOf } from "../../src/replies/reply.ts";
 import { removeOrphanFiles } from "../../src/store/orphan-files.ts";
 import { startChat } from "../support/dialogue.ts";
+import { REAL_STORES } from "../support/stores.ts";
 
 const LONG = "Please send the parcel back to my home address. ".repeat(3).trim();
 const DEAD = "That button no longer works.";
 const agent = ({ text }) => (text === "ask" ? { text: "Sure?", buttons: [{ label: "Yes", send: LONG }] } : "done");
-const start = () => startChat({ channels: { slack: { groupPolicy: "open" } } }, { agent });
 
-describe("a button's long text", () => {
+describe.each(REAL_STORES)("a button's long text, in $name", ({ makeStore }) => {
+  const start = () => startChat({ channels: { slack: { groupPolicy: "open" } } }, { agent, store: makeStore() });
+
   it.each(["a DM", "a room"])("in %s goes when that session is deleted, and no other does", async (place) => {
     const chat = await start();
     const [here, there] = ["alice", "bob"].map((name) =>

@@ -109,6 +109,13 @@ it.each(["forwarded", "frequently_forwarded"])("never runs a command that is %s"
   await eventually(() => expect(promptOf(turns[0])).toContain("/new"));
 });
 
+it("reads a shared contact", async () => {
+  const { rig, ann } = await serve("whatsapp");
+  const contacts = [{ name: { formatted_name: "Harbour office" }, phones: [{ phone: "+1 500 555 0009" }] }];
+  await rig.batch(ann, [{ type: "contacts", contacts }]);
+  expect((await rig.next()).text).toBe("re: [Contact: Harbour office; +1 500 555 0009]");
+});
+
 it("knows a user by their first id after a restart, when their number is hidden", async () => {
   const { rig, ann, gateway, start, turns } = await serve("whatsapp");
   await rig.dm(ann, "first", { fields: { from_user_id: "BR.123abc" } });

@@ -1,6 +1,7 @@
 import type { Format } from "../../../src/channel/index.ts";
 import type { Platform } from "./platform.ts";
 import { teams } from "./teams.ts";
+import { twilio } from "./twilio.ts";
 import { whatsapp } from "./whatsapp.ts";
 
 /** Most platforms, and some adapters, read `@name` or `<@id>`, `<!here>` and `<users/all>` as a mention. */
@@ -14,8 +15,7 @@ const plainText: Format = { maxLength: 1600, escape: silenceMentions, escapePlai
 const PLATFORMS = new Map<string, Platform>([
   ["whatsapp", whatsapp],
   ["teams", teams],
-  // One invisible sign would send a whole SMS in a wider encoding, at more than twice the price.
-  ["twilio", { format: { maxLength: 1600, escape: (text) => text }, needsNoTree: true }],
+  ["twilio", twilio],
 ]);
 
 export function platformOf(name: string): Platform {

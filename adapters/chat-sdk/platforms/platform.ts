@@ -23,6 +23,8 @@ export interface Rooms {
 export interface Platform extends Abilities {
   /** A message's text does not depend on the Markdown tree that the adapter makes of it. */
   needsNoTree?: boolean;
+  /** Changes the adapter before it is used. */
+  prepare?(sdk: ChatSdkAdapter): void;
   rooms?(sdk: ChatSdkAdapter, notes: Notes): Rooms;
   /** For a platform whose one webhook serves several bots. */
   isForAnotherBot?(sdk: ChatSdkAdapter, threadId: string): boolean;
@@ -32,6 +34,8 @@ export interface Platform extends Abilities {
   isNeedlessState?(value: unknown): boolean;
   /** Whom a value is about, if the adapter would keep it for good for anyone who writes. */
   senderOfState?(key: string, value: unknown): string | undefined;
+  /** A person's message in a genuine request, which the adapter did not report. */
+  overlooked?(sdk: ChatSdkAdapter, body: string): SdkMessage | undefined;
   /** The sends that a genuine request says have failed after all, which the adapter ignores. */
   lateFailures?(body: string): string[];
   /** Whether one message can show these whole. If not, the gateway lists them as text. */

@@ -10,6 +10,10 @@ interface Raw {
   } & Record<string, unknown>;
 }
 
+interface Contacts {
+  contacts?: { name?: { formatted_name?: string }; phones?: { phone?: string }[] }[];
+}
+
 interface Update {
   entry: { changes: { value: { statuses?: Status[] } }[] }[];
 }
@@ -39,6 +43,13 @@ export const whatsapp: Platform = {
   maxFileBytes: 100 * 2 ** 20,
   // Of all types of text, WhatsApp takes only this one.
   mimeTypeFor: ({ text, mimeType }) => (text ? "text/plain" : mimeType),
+
+  // The adapter ignores a message for which it finds no text, and it finds none for a shared contact.
+  prepare(sdk) {
+    const textOf = Reflect.get(sdk, "extractTextContent") as ((message: Contacts) => string | null) | undefined;
+    const extractTextContent = (message: Contacts): string | null => textOf!.call(sdk, message) ?? contactsIn(message);
+    if (textOf) Object.assign(sdk, { extractTextContent });
+  },
 
   takesButtons(text, buttons) {
     const links = buttons.flatMap((button) => ("url" in button ? `${button.label}: ${button.url}` : []));
@@ -83,3 +94,8 @@ export const whatsapp: Platform = {
     return { ...files, text, ...(replied && { quotes: [replied] }) };
   },
 };
+
+function contactsIn({ contacts = [] }: Contacts): string | null {
+  const details = contacts.map(({ name, phones = [] }) => [name?.formatted_name, ...phones.map(({ phone }) => phone)]);
+  return details.map((each) => `[Contact: ${each.filter(Boolean).join("; ")}]`).join("\n") || null;
+}
