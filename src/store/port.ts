@@ -114,7 +114,7 @@ export interface Store {
   /** Why commits fail now, such as a full disk. The store notices by itself when they can succeed again. */
   readonly fault?: string;
   open(host: StoreHost): Promise<void>;
-  /** Waits for commits under way, and frees its claims. Later commits reject. */
+  /** Waits for commits under way, and frees its claims. Later commits reject, until it is opened again. */
   close(): Promise<void>;
 
   /**

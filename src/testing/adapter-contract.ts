@@ -2,31 +2,18 @@ import type { Adapter } from "../channel/adapter.ts";
 import { type Check, CHECKS } from "./adapter-checks.ts";
 import type { AdapterHarness } from "./adapter-harness.ts";
 import { namesUsers, Trial } from "./adapter-trial.ts";
+import { type ContractCheck, contractCheck } from "./contract-check.ts";
 
 export type { AdapterHarness };
-
-export interface ContractCheck {
-  name: string;
-  /** Give it the test runner's context, whose `skip` it calls if the check cannot run. Without one it prints a warning. */
-  run: (...context: unknown[]) => Promise<void>;
-}
 
 /** What every adapter must do, for any test runner: `for (const { name, run } of adapterContract(make)) it(name, run)`. */
 export function adapterContract(
   makeHarness: () => AdapterHarness | Promise<AdapterHarness>,
   { patienceMs = 10_000 }: { /** How long to wait for the platform or the adapter. */ patienceMs?: number } = {},
 ): ContractCheck[] {
-  return Object.entries(CHECKS).map(([name, check]) => ({
-    name,
-    // Jest and Mocha would take a declared parameter for a `done` callback. Mocha's context is `this`.
-    async run(this: unknown, ...context: unknown[]) {
-      const missing = await attempt(check, await makeHarness(), patienceMs);
-      if (!missing) return;
-      const runner = [...context, this].find(canSkip);
-      if (runner) runner.skip(`needs ${missing}`);
-      else console.warn(`SKIPPED, not passed: "${name}" needs ${missing}.`);
-    },
-  }));
+  return Object.entries(CHECKS).map(([name, check]) =>
+    contractCheck(name, async () => attempt(check, await makeHarness(), patienceMs)),
+  );
 }
 
 /** Returns what the check lacks, if it could not run. */
@@ -53,8 +40,4 @@ function has(harness: AdapterHarness, need: string): boolean {
   if (need === "two users") return namesUsers(harness);
   const [owner, member] = need.split(".");
   return Boolean(Reflect.get(owner === "adapter" ? harness.adapter : harness, member!));
-}
-
-function canSkip(context: unknown): context is { skip(reason: string): void } {
-  return typeof (context as { skip?: unknown } | undefined)?.skip === "function";
 }

@@ -6,5 +6,5 @@ import { serverUrl } from "./support.ts";
 
 describe.skipIf(!serverUrl)("PostgreSQL store", () => {
   const makeStore = () => postgresStore({ url: serverUrl, agentId: randomUUID() });
-  for (const contract of storeContract(makeStore)) test(contract.name, () => contract.run());
+  for (const contract of storeContract(makeStore)) test(contract.name, (context) => contract.run(context));
 });

@@ -8,5 +8,5 @@ describe.each([
   ["memory store", memoryStore],
   ["file store", () => fileStore({ stateDir: tempDir() })],
 ])("%s", (_, makeStore) => {
-  for (const contract of storeContract(makeStore)) test(contract.name, () => contract.run());
+  for (const contract of storeContract(makeStore)) test(contract.name, (context) => contract.run(context));
 });
