@@ -18,8 +18,8 @@ Use this page to look up a setting. \`hawser init\` writes a first config for yo
 \`\`\`
 
 \`hawser start\` reads \`~/.hawser/hawser.json5\`. To use another file, give \`--config\` or set \`HAWSER_CONFIG\`. In code,
-pass the same keys as \`createGateway({ config })\`. A key is optional unless it says "Required". If a key is wrong or
-unknown, Hawser does not start, and tells you which key it is and what it expects.
+pass the same keys as \`createGateway({ config })\`. A key is optional unless it says "Required". If a key is wrong,
+unknown or written twice, Hawser does not start, and tells you which key it is and what it expects.
 
 ## Writing the file
 

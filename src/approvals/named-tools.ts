@@ -1,7 +1,12 @@
 // The tools that `approvals` names. Middleware and MCP servers add tools to a turn, so only a turn can check the names.
-import type { Tools } from "../agent/tools.ts";
+import type { Tool, Tools } from "../agent/tools.ts";
 import { closeMatch } from "../base/text.ts";
 import type { Config } from "../config/schema.ts";
+
+/** Whoever names an approver for a tool wants them asked. A tool's own function still picks the calls. */
+export function isHeldByConfig({ approvals }: Config, name: string, tool: Tool): boolean {
+  return Object.hasOwn(approvals, name) && typeof tool.needsApproval !== "function";
+}
 
 /** A key that seems meant for this tool but misses it, which would let people approve their own calls. */
 export function slipFor({ approvals }: Config, tool: string, tools: Tools): string | undefined {

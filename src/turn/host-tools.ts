@@ -88,7 +88,7 @@ export class HostTools {
 
     // The AI SDK starts a tool while the events that lead up to its call are still on their way through the stream.
     if (this.#streamed) await setImmediate();
-    const isHeld = await runner.needsApproval(tool, input, id, messages);
+    const isHeld = await runner.needsApproval(tool, input, part, messages);
     const call = this.#addCall(part);
     if (!isHeld) return runner.execute(call, tool, input, options);
     this.#heldIds.add(id);

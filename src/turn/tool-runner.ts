@@ -3,6 +3,7 @@ import type { Turn } from "../agent/agent.ts";
 import { inputAsJson, needsApproval, parseInput, restoreInput, type Tool, type ToolOptions } from "../agent/tools.ts";
 import type { HeldCall } from "../approvals/approval.ts";
 import { type AskingNeeds, holdForApproval } from "../approvals/ask.ts";
+import { isHeldByConfig } from "../approvals/named-tools.ts";
 import type { Cancellation } from "../base/cancellation.ts";
 import { messageOf } from "../base/errors.ts";
 import { asJson } from "../base/json.ts";
@@ -71,8 +72,9 @@ export class ToolRunner {
     return this.run.steps.addAssistant(message, source)[0]!;
   }
 
-  needsApproval(tool: Tool, input: unknown, toolCallId: string, messages: unknown[]): Promise<boolean> {
-    return needsApproval(tool, input, { toolCallId, messages, turn: this.turn() });
+  async needsApproval(tool: Tool, input: unknown, part: Call["part"], messages: unknown[]): Promise<boolean> {
+    if (isHeldByConfig(this.services.config, part.name, tool)) return true;
+    return needsApproval(tool, input, { toolCallId: part.id, messages, turn: this.turn() });
   }
 
   /** Gives a call the result that it waits for a person. */
@@ -81,7 +83,7 @@ export class ToolRunner {
   }
 
   async #checkAndRun(call: Call, messages: unknown[]): Promise<void> {
-    const { name, id: toolCallId } = call.part;
+    const { name } = call.part;
     const refuse = (reason: string): Promise<void> =>
       this.finish(call, valueResult(call.part, `${reason} It did not run.`, true));
     const tool = this.toolNamed(name);
@@ -93,7 +95,7 @@ export class ToolRunner {
       // The approved call is the turn's first. A model cannot pass for it by choosing an id.
       const { decision } = this.run.job;
       if (decision?.isApproved && call === this.run.steps.calls[0]) input = await asShown(tool, input, decision.call);
-      else if (await this.needsApproval(tool, input, toolCallId, messages)) return await this.hold(call, input);
+      else if (await this.needsApproval(tool, input, call.part, messages)) return await this.hold(call, input);
     } catch (error) {
       return refuse(`The input is not valid: ${excerpt(messageOf(error), 2000)}`);
     }

@@ -29,3 +29,17 @@ test("a key that names another tool is no slip", async () => {
   await chat.alice.on("telegram").says("/approve");
   expect(execute).toHaveBeenCalledOnce();
 });
+
+test.each([{}, { needsApproval: false }])("a tool that is named waits for its approver, even with %j", async (rule) => {
+  const { chat, execute } = await call({ refund: "slack:U9" }, ["refund"], rule);
+  expect(execute).not.toHaveBeenCalled();
+  await chat.person("U9").on("slack").presses("Approve");
+  expect(execute).toHaveBeenCalledOnce();
+});
+
+test.each([
+  [{ "*": "slack:U9" }, {}],
+  [{ refund: "slack:U9" }, { needsApproval: () => false }],
+])("with %j, a call that needs no approval runs at once", async (approvals, rule) => {
+  expect((await call(approvals, ["refund"], rule)).execute).toHaveBeenCalledOnce();
+});
