@@ -30,6 +30,7 @@ export class Progress {
   /** Whether the answer's destination shows text as it is written. */
   readonly streams: boolean;
   #shownText = "";
+  #laidOut: { text: string; adapter: Adapter; chunk: Chunk | undefined } | undefined;
   #typingUntil = 0;
   #previews = 0;
   #hasDrafts = true;
@@ -99,8 +100,8 @@ export class Progress {
   }
 
   async #showText(text: string, route: Route, adapter: Adapter): Promise<void> {
-    const { store, secrets, lanes } = this.services;
-    const [chunk] = layOut(secrets.redactUnfinished(text), adapter.format, false);
+    const { store, lanes } = this.services;
+    const chunk = this.#firstChunkOf(text, adapter);
     const { preview } = this.run.job;
     if (!chunk || (preview && chunk.text === this.#shownText)) return;
     // A new preview must not overtake replies that are still waiting.
@@ -124,6 +125,15 @@ export class Progress {
     const shown = { to: route.to, botId: route.botId, messageId };
     if (this.run.cancellation.reason || this.#isLeftBehind) await lanes.commit({ enqueue: [removal(shown)] });
     else await this.#save(shown);
+  }
+
+  /** The text stands still during a tool call, and once the answer is longer than a preview's source. */
+  #firstChunkOf(text: string, adapter: Adapter): Chunk | undefined {
+    if (this.#laidOut?.text !== text || this.#laidOut.adapter !== adapter) {
+      const [chunk] = layOut(this.services.secrets.redactUnfinished(text), adapter.format, false);
+      this.#laidOut = { text, adapter, chunk };
+    }
+    return this.#laidOut.chunk;
   }
 
   /** A draft is no message, so nothing is stored. False if the chat has no drafts. */

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { ALICE_LINKED, startChat } from "../support/dialogue.ts";
 import { deferred } from "../support/waiting.ts";
 
@@ -30,6 +30,26 @@ describe("a streamed preview", () => {
     expect(telegram.replies).toEqual(["Once"]);
     await finish();
     expect(chat.channel("telegram").messages).toMatchObject([{ text: "Once upon a time", edits: 1 }]);
+  });
+
+  test("is not laid out again while its text stays the same", async () => {
+    const rest = deferred<string>();
+    const chat = await startChat(
+      {},
+      {
+        async *agent() {
+          yield "Once";
+          yield await rest.promise;
+        },
+      },
+    );
+    const escape = vi.fn(String);
+    Object.assign(chat.channel("telegram"), { format: { maxLength: 100, escape } });
+    await chat.alice.on("telegram").sends("a story");
+    await chat.clock.advance("30s");
+    expect(escape.mock.calls).toEqual([["Once"]]);
+    rest.resolve(".");
+    await chat.gateway.idle();
   });
 
   test("is not shown with streaming off", async () => {
