@@ -35,6 +35,7 @@ const UNFINISHED = { table: "copy", id: "unfinished" };
 const NOTHING: CopyCounts = { sessions: 0, archives: 0, transcripts: 0, entries: 0, queued: 0, records: 0, seen: 0 };
 
 // What is in memory, and on its way to the target, at one time.
+const READS_AT_ONCE = 32;
 const BATCH_CHANGES = 500;
 const BATCH_CHARACTERS = 500_000;
 
@@ -122,11 +123,11 @@ async function* contents(store: Store): AsyncGenerator<Piece> {
   for await (const rows of store.rows()) {
     for (const [key, patch] of rows) yield [{ sessions: [{ key, patch }] }, { sessions: 1 }];
   }
-  for (const key of await store.archivedKeys()) {
+  yield* readingAhead(await store.archivedKeys(), async function* (key) {
     const archives = [...(await store.archives(key))];
     yield [{ sessions: [{ key, archives }] }, { archives: archives.length }];
-  }
-  for (const name of await store.transcripts()) yield* transcriptPieces(store, name);
+  });
+  yield* readingAhead(await store.transcripts(), (name) => transcriptPieces(store, name));
   for (const lane of await store.lanes()) {
     for (const item of await store.queue(lane)) yield [{ enqueue: [item] }, { queued: 1 }];
   }
@@ -134,6 +135,25 @@ async function* contents(store: Store): AsyncGenerator<Piece> {
     for (const [id, value] of store.records(table)) yield [{ records: [{ table, id, value }] }, { records: 1 }];
   }
   for (const once of await store.seen()) yield [{ once }, { seen: 1 }];
+}
+
+/** Each name's pieces, in order. The first pieces of several are read together, which saves a database its round trips. */
+async function* readingAhead(
+  names: string[],
+  piecesOf: (name: string) => AsyncGenerator<Piece>,
+): AsyncGenerator<Piece> {
+  for (let start = 0; start < names.length; start += READS_AT_ONCE) {
+    const readers = names.slice(start, start + READS_AT_ONCE).map(piecesOf);
+    try {
+      const firsts = await Promise.all(readers.map((reader) => reader.next()));
+      for (const [index, first] of firsts.entries()) {
+        if (!first.done) yield first.value;
+        yield* readers[index]!;
+      }
+    } finally {
+      for (const reader of readers) await reader.return(undefined);
+    }
+  }
 }
 
 export async function* transcriptPieces(store: Store, name: string): AsyncGenerator<Piece> {

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { assertNoUnfinishedCopy, copyStore } from "../../src/store/copy.ts";
 import { fileStore } from "../../src/store/files/index.ts";
 import { memoryStore } from "../../src/store/memory.ts";
 import type { Change, Store } from "../../src/store/port.ts";
+import { Connection } from "../../src/store/postgres/connection.ts";
 import { postgresStore } from "../../src/store/postgres/index.ts";
 import { all, range } from "../support/lists.ts";
 import { tempDir } from "../support/temp.ts";
@@ -71,6 +72,17 @@ describe("copying a store", () => {
     await back.close();
     await back.open(back.host);
     expect(await everything(back)).toEqual(await everything(source));
+  });
+
+  test.skipIf(!serverUrl)("from PostgreSQL, it takes far fewer round trips than there are transcripts", async () => {
+    const database = await opened(postgresStore({ url: serverUrl, agentId: randomUUID() }));
+    const transcripts = range(300).map((n) => ({ name: `${n}.jsonl`, append: [entry("1", `Note ${n}`)] }));
+    await database.commit({ transcripts });
+    const [target, roundTrips] = [await opened(memoryStore()), vi.spyOn(Connection.prototype, "run")];
+    onTestFinished(() => roundTrips.mockRestore());
+    expect(await copyStore(database, target)).toMatchObject({ transcripts: 300, entries: 300 });
+    expect(roundTrips.mock.calls.length).toBeLessThan(60);
+    expect(await everything(target)).toEqual(await everything(database));
   });
 
   test.each(ONE_OF_EACH)("a target that holds anything is refused, and left alone (%#)", async (change) => {
