@@ -13,12 +13,13 @@ import { takeBackReplies } from "../identity/unsent-replies.ts";
 import { INBOX_PREFIX } from "../inbox/job.ts";
 import { botsOf } from "../operator/bots.ts";
 import { cancelFirstTurns, eraseSessions } from "../operator/session-changes.ts";
+import type { KeySet } from "../operator/unlisted-archives.ts";
 import { buttonTextErasures } from "../replies/button-texts.ts";
 import type { Needs } from "../services.ts";
 import { holderOf, personStatesIn } from "../state/person-states.ts";
 import type { RecordChange, Store } from "../store/port.ts";
 import { removalOf, scheduledFor } from "./action.ts";
-import { isSubAgentOf } from "./sub-agent-ids.ts";
+import { subAgentsOf } from "./sub-agent-ids.ts";
 import { unmarkedSubAgentsOf } from "./unmarked-sub-agents.ts";
 
 export type ForgetNeeds = Needs<
@@ -68,9 +69,9 @@ export async function forget(services: ForgetNeeds, written: string): Promise<Fo
   let transcriptsErased = unmarked.length > 0 ? await stopAndErase(services, unmarked) : 0;
   transcriptsErased += await stopAndErase(services, keys);
   // Only now can their turns start no more sub-agents.
-  const isTheirSubAgent = isSubAgentOf(accounts);
-  const subAgents = await subAgentsInUse(store, isTheirSubAgent);
-  transcriptsErased += await stopAndErase(services, subAgents, isTheirSubAgent);
+  const theirSubAgents = subAgentsOf(accounts);
+  const subAgents = await subAgentsInUse(store, theirSubAgents);
+  transcriptsErased += await stopAndErase(services, subAgents, theirSubAgents);
   const { enqueue, dequeue, transcripts, records } = await takeBackReplies(store, accounts);
   const buttons = await buttonTextErasures(store, { accounts });
   await lanes.commit({
@@ -89,13 +90,9 @@ export async function forget(services: ForgetNeeds, written: string): Promise<Fo
   return { accounts, transcriptsErased };
 }
 
-async function stopAndErase(
-  services: ForgetNeeds,
-  keys: string[],
-  isErased?: (key: string) => boolean,
-): Promise<number> {
+async function stopAndErase(services: ForgetNeeds, keys: string[], all?: KeySet): Promise<number> {
   for (const key of keys) await cancelFirstTurns(services, key);
-  return eraseSessions(services, keys, isErased);
+  return eraseSessions(services, keys, all);
 }
 
 /** The keys that these accounts' DMs have now, and any that they had under another `dmScope`. */
@@ -120,11 +117,11 @@ async function keysOf(services: ForgetNeeds, accounts: string[]): Promise<string
 }
 
 /** Those that have a row, archives or a waiting job. */
-async function subAgentsInUse(store: Store, isWanted: (key: string) => boolean): Promise<string[]> {
+async function subAgentsInUse(store: Store, theirs: KeySet): Promise<string[]> {
   const lanes = (await store.lanes()).filter((lane) => lane.startsWith(INBOX_PREFIX));
   const keys = [...lanes.map((lane) => lane.slice(INBOX_PREFIX.length)), ...(await store.archivedKeys())];
-  const wanted = new Set(keys.filter(isWanted));
-  for await (const batch of store.rows([":subagent:"])) for (const [key] of batch) if (isWanted(key)) wanted.add(key);
+  const wanted = new Set(keys.filter((key) => theirs.has(key)));
+  for await (const batch of store.rows(theirs.traces)) for (const [key] of batch) if (theirs.has(key)) wanted.add(key);
   return [...wanted];
 }
 

@@ -4,7 +4,7 @@ import { sameAccount } from "../identity/links.ts";
 import { asJobs, INBOX_PREFIX } from "../inbox/job.ts";
 import { spokenText, transcriptName } from "../sessions/transcript.ts";
 import type { Store } from "../store/port.ts";
-import { isSubAgentOf } from "./sub-agent-ids.ts";
+import { subAgentsOf } from "./sub-agent-ids.ts";
 
 const REPORT = /^(?:\[System\] )?Sub-agent (agent:[^:\s]+:subagent:[\da-f-]{36}) (?:finished|failed)/gm;
 
@@ -14,8 +14,8 @@ export async function unmarkedSubAgentsOf(store: Store, accounts: string[], keys
   for (const key of keys)
     for await (const text of textsIn(store, key))
       for (const [, reporter] of text.matchAll(REPORT)) found.add(reporter!);
-  const isMarked = isSubAgentOf(accounts);
-  return [...found].filter((key) => !isMarked(key));
+  const marked = subAgentsOf(accounts);
+  return [...found].filter((key) => !marked.has(key));
 }
 
 async function stillAtWork(store: Store, accounts: string[], keys: string[]): Promise<string[]> {

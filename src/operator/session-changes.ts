@@ -7,14 +7,13 @@ import { buttonTextErasures } from "../replies/button-texts.ts";
 import { notice, outboxItem } from "../delivery/delivery.ts";
 import { words } from "../delivery/messages/index.ts";
 import { takeBack } from "../delivery/take-back.ts";
-import { type Entry, parseArchiveName } from "../sessions/transcript.ts";
-import type { Store } from "../store/port.ts";
 import { inboxLane } from "../inbox/job.ts";
 import type { Needs } from "../services.ts";
 import { inboxItem, originAt, SYSTEM_ORIGIN } from "../inbox/submit.ts";
 import { inBatches } from "./batches.ts";
 import { findSession, fullKey, noSuchSession } from "./lookup.ts";
 import { erasure } from "./retention.ts";
+import { keySetOf, unlistedArchivesOf } from "./unlisted-archives.ts";
 
 type EditNeeds = Needs<"config" | "store" | "lanes" | "clock" | "directory">;
 
@@ -59,21 +58,21 @@ async function eraseUnsentReplies(services: EditNeeds & Needs<"languages">, key:
 
 /**
  * Returns how many transcripts it erased. The store may keep traces of them until it is purged.
- * `isErased` may also name keys of which nothing but an unlisted archive is left.
+ * `all` may also name keys of which nothing but an unlisted archive is left.
  */
 export async function eraseSessions(
   services: EditNeeds,
   keys: readonly string[],
-  isErased = (key: string): boolean => keys.includes(key),
+  all = keySetOf(keys),
 ): Promise<number> {
   const { store } = services;
   const rows = await Promise.all(keys.map((key) => store.row(key)));
   const writers = rows.flatMap((row) => (row?.chatType === "direct" && row.origin?.from) || []);
   let erased = 0;
   for (const key of keys) erased += await eraseListed(services, key);
-  const unlisted = await unlistedArchivesOf(store, isErased);
+  const unlisted = await unlistedArchivesOf(store, all);
   await inBatches(unlisted, (name) => store.commit({ transcripts: [erasure(name)] }));
-  const records = approvalsIn(store).removeWhere((approval) => isErased(keyOfApproval(services, approval)));
+  const records = approvalsIn(store).removeWhere((approval) => all.has(keyOfApproval(services, approval)));
   const accounts = accountsOf(services.directory.people, ...writers);
   const transcripts = await buttonTextErasures(store, { keys, accounts });
   if (records.length + transcripts.length > 0) await store.commit({ records, transcripts });
@@ -120,25 +119,4 @@ async function editInLane(
   }
   if (sessionId && (await store.row(key))?.sessionId === sessionId)
     throw new HawserError("store-failed", `The ${kind} of ${key} failed. \`hawser status\` says why.`);
-}
-
-/** Old cron runs, removed rows and sessions that left a full list. One in any key's list belongs to that key. */
-async function unlistedArchivesOf(store: Store, isWanted: (key: string) => boolean): Promise<string[]> {
-  const listed = new Set<string>();
-  await inBatches(await store.archivedKeys(), async (other) => {
-    for (const { transcript } of await store.archives(other)) listed.add(transcript);
-  });
-  const owned: string[] = [];
-  await inBatches(await store.transcripts(), async (name) => {
-    if (parseArchiveName(name) && !listed.has(name) && isWanted((await ownerOf(store, name)) ?? "")) owned.push(name);
-  });
-  return owned;
-}
-
-/** The key in the transcript's last mark of a move, else in its header. */
-async function ownerOf(store: Store, name: string): Promise<string | undefined> {
-  const entries: AsyncIterable<Entry & { customType?: string }> = store.entries(name, "newest-first");
-  for await (const { type, customType, sessionKey } of entries)
-    if (type === "session" || customType === "hawser.moved") return sessionKey;
-  return undefined;
 }

@@ -146,6 +146,8 @@ export interface Store {
   entries(transcript: string, order: "oldest-first" | "newest-first"): AsyncIterable<Entry>;
   /** Speeds up `/search`: it leaves out transcripts that cannot hold all the words, and keeps the order of the rest. */
   sift?(transcripts: readonly string[], words: readonly Spelling[]): Promise<string[]>;
+  /** Speeds up erasing a key: it leaves out transcripts whose JSON holds none of these ASCII texts. */
+  holding?(transcripts: readonly string[], texts: readonly string[]): Promise<string[]>;
   /** The names of all transcripts, archives included. */
   transcripts(): Promise<string[]>;
   /** A snapshot. By the time it resolves, `records` shows every commit made before those items. */

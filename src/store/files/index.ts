@@ -98,6 +98,11 @@ class FileStore extends LocalStore {
     return sift(transcripts, words, (name) => this.#contents.transcripts.chunks(name));
   }
 
+  async holding(transcripts: readonly string[], texts: readonly string[]): Promise<string[]> {
+    const { holding } = await import("./sift.ts");
+    return holding(transcripts, texts, (name) => this.#contents.transcripts.chunks(name));
+  }
+
   transcripts(): Promise<string[]> {
     return this.#contents.transcripts.names();
   }

@@ -4,6 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Spelling } from "../../search/spellings.ts";
 
 const ACCENTS = "(?:[\\xcc\\xcd][\\x80-\\xbf])*";
+const BYTES_PER_TURN = 256 * 1024;
 
 interface BytePatterns {
   any: RegExp;
@@ -29,6 +30,25 @@ export async function sift(
     if (missing.length === 0) found.push(transcript);
   }
   return found;
+}
+
+/** The transcripts in which one of the texts occurs, byte for byte. */
+export async function holding(
+  transcripts: readonly string[],
+  texts: readonly string[],
+  chunksOf: (transcript: string) => Iterable<Buffer>,
+): Promise<string[]> {
+  const found = new Set<string>();
+  let bytes = 0;
+  for (const transcript of transcripts) {
+    for (const chunk of chunksOf(transcript)) {
+      if (texts.some((text) => chunk.includes(text))) found.add(transcript);
+      if ((bytes += chunk.length) < BYTES_PER_TURN) continue;
+      bytes = 0;
+      await setImmediate();
+    }
+  }
+  return [...found];
 }
 
 function missingFrom(chunk: Buffer, patterns: BytePatterns[]): BytePatterns[] {

@@ -160,6 +160,10 @@ export class PostgresStore implements Store {
     return this.#call({ do: "sift", names, words });
   }
 
+  holding(names: readonly string[], texts: readonly string[]): Promise<string[]> {
+    return this.#allPages({ do: "holding", names, texts });
+  }
+
   transcripts(): Promise<string[]> {
     return this.#list("transcripts");
   }

@@ -88,4 +88,19 @@ export const TRANSCRIPT_CHECKS: Checks = {
       );
     });
   },
+
+  async "leaves out no transcript that holds a text"(subject, store) {
+    const transcripts = range(300).map((name) => ({ name, append: [one, said("2", `k:${name}:`)] }));
+    await subject.commit({ transcripts });
+    const names = transcripts.map(({ name }) => name);
+    const wanted = [names[1]!, names[299]!];
+    const texts = wanted.map((name) => `k:${name}:`);
+    await subject.lastingly(async () => {
+      const found = (await store.holding?.([...names, "missing"], texts)) ?? names;
+      same(
+        found.filter((name) => wanted.includes(name)),
+        wanted,
+      );
+    });
+  },
 };

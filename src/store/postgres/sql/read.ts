@@ -137,6 +137,7 @@ begin
   when 'rows' then return routines.read_rows(agent_id, request);
   when 'entries' then return routines.read_entries(agent_id, request);
   when 'sift' then return routines.sift(agent_id, request);
+  when 'holding' then return routines.holding(agent_id, request);
   when 'unsieved' then return routines.unsieved(agent_id, request->>'name');
   when 'archives' then return (select list from hawser.archives where ref = hawser.ref(agent_id, request->>'key'));
   when 'list' then return routines.read_list(agent_id, request);

@@ -1,5 +1,6 @@
 /** With so few entries outside its sieve, a transcript is quick to read as it is. */
 const FEW_ENTRIES = 16;
+const PAGE_MS = 10;
 /** Once a batch has run for this long, a search rules nothing more out. The gateway then reads the rest in pages. */
 const PATIENCE = "1 second";
 
@@ -40,6 +41,26 @@ begin
     kept := kept || wanted;
   end loop;
   return to_json(kept);
+end $$;
+
+-- A page ends when its time is up, since the transcripts may be of any size.
+create function routines.holding(agent_id text, request jsonb) returns text language plpgsql as $$
+declare
+  names text[] := routines.texts(request->'names');
+  texts text[] := routines.texts(request->'texts');
+  done integer := coalesce((request->>'next')::integer, 0);
+  deadline timestamptz := clock_timestamp() + '${PAGE_MS} ms';
+  kept text[] := '{}';
+begin
+  while done < cardinality(names) loop
+    done := done + 1;
+    perform from hawser.entries, unnest(texts) wanted
+      where transcript = (select id from hawser.transcripts where ref = hawser.ref(agent_id, names[done]))
+        and strpos(entry collate "C", wanted) > 0 limit 1;
+    if found then kept := kept || names[done]; end if;
+    exit when clock_timestamp() > deadline;
+  end loop;
+  return json_build_object('items', kept, 'next', nullif(done, cardinality(names)));
 end $$;
 
 -- Null unless the transcript needs a new sieve.

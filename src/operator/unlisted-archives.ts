@@ -1,0 +1,48 @@
+// Old cron runs, removed rows and sessions that left a full list. Only their own text says whose they are.
+import { setImmediate } from "node:timers/promises";
+import { longestMatch } from "../base/text.ts";
+import { type Entry, parseArchiveName } from "../sessions/transcript.ts";
+import type { Store } from "../store/port.ts";
+import { inBatches } from "./batches.ts";
+
+/** Keys that need not all be known. */
+export interface KeySet {
+  has(key: string): boolean;
+  /** Each of the keys holds one of these. */
+  traces: readonly string[];
+}
+
+/** JSON writes these as they are. */
+const PLAIN = /[\w:%~.@+-]+/g;
+const NAMES_AT_ONCE = 200;
+
+export function keySetOf(keys: readonly string[]): KeySet {
+  return { has: (key) => keys.includes(key), traces: keys };
+}
+
+/** An archive in any key's list belongs to that key. */
+export async function unlistedArchivesOf(store: Store, keys: KeySet): Promise<string[]> {
+  const listed = new Set<string>();
+  await inBatches(await store.archivedKeys(), async (other) => {
+    for (const { transcript } of await store.archives(other)) listed.add(transcript);
+  });
+  const unlisted = (await store.transcripts()).filter((name) => !listed.has(name));
+  const texts = keys.traces.map((trace) => longestMatch(trace, PLAIN));
+  const owned: string[] = [];
+  for (let start = 0; start < unlisted.length; start += NAMES_AT_ONCE) {
+    const names = unlisted.slice(start, start + NAMES_AT_ONCE).filter(parseArchiveName);
+    await inBatches((await store.holding?.(names, texts)) ?? names, async (name) => {
+      if (keys.has((await ownerOf(store, name)) ?? "")) owned.push(name);
+    });
+    await setImmediate();
+  }
+  return owned;
+}
+
+/** The key in the transcript's last mark of a move, else in its header. */
+async function ownerOf(store: Store, name: string): Promise<string | undefined> {
+  const entries: AsyncIterable<Entry & { customType?: string }> = store.entries(name, "newest-first");
+  for await (const { type, customType, sessionKey } of entries)
+    if (type === "session" || customType === "hawser.moved") return sessionKey;
+  return undefined;
+}
