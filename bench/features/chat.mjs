@@ -30,7 +30,7 @@ const turn = (agentFor, expected = /Done/) => ({
   run: says("Go on.", expected),
 });
 
-const lookUp = (count, page) => ({ name: "lookUp", input: { words: count, page } });
+const lookUp = (length, page) => ({ name: "lookUp", input: { length, page } });
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
 /** Written at 400 characters a second, by the gateway's clock. */
@@ -145,11 +145,11 @@ export const CHAT = {
     },
     run: async (_, user) => assert.match(await user.presses("Choice 3"), /Done/),
   },
-  "tools, side by side": turn((scale) => scriptedModel([{ calls: times(5 * scale, (n) => lookUp(200, n)) }, "Done"])),
+  "tools, side by side": turn((scale) => scriptedModel([{ calls: times(5 * scale, (n) => lookUp(1000, n)) }, "Done"])),
   "tools, one after another": turn((scale) =>
-    scriptedModel([...times(2 * scale, (n) => ({ calls: [lookUp(200, n)] })), "Done"]),
+    scriptedModel([...times(scale, (n) => ({ calls: [lookUp(1000, n)] })), "Done"]),
   ),
-  "a large tool result": turn((scale) => scriptedModel([{ calls: [lookUp(20_000 * scale, 0)] }, "Done"])),
+  "a large tool result": turn((scale) => scriptedModel([{ calls: [lookUp(100_000 * scale, 0)] }, "Done"])),
   steps: turn((scale) => async ({ step }) => {
     for (let index = 0; index < 20 * scale; index++) await step(`step ${index}`, () => words(50));
     return "Done";

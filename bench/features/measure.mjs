@@ -46,11 +46,14 @@ async function costOf(world, run) {
 /** Each turn is timed from when it was due, so a blocked event loop counts too. */
 async function slowestTurnWhile(world, work) {
   let [slowest, isOver] = [0, false];
+  const began = performance.now();
   const end = () => (isOver = true);
   work.then(end, end);
   while (!isOver) {
-    const due = performance.now() + BYSTANDER_REST_MS;
-    await sleep(BYSTANDER_REST_MS);
+    // They write less often as time goes by, so that their turns add little to a long job's figures.
+    const restMs = BYSTANDER_REST_MS + (performance.now() - began) / 50;
+    const due = performance.now() + restMs;
+    await sleep(restMs);
     await world.bystander.asks("hello");
     slowest = Math.max(slowest, performance.now() - due);
   }

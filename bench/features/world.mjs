@@ -41,8 +41,12 @@ const FORMATS = {
   ).format,
 };
 
+const DOCUMENT = words(200_000);
 const TOOLS = {
-  lookUp: { inputSchema: z.object({ words: z.number(), page: z.number() }), execute: (input) => words(input.words) },
+  lookUp: {
+    inputSchema: z.object({ length: z.number(), page: z.number() }),
+    execute: ({ length, page }) => DOCUMENT.slice(page, page + length),
+  },
   refund: { inputSchema: z.object({}), needsApproval: true, execute: () => "Paid." },
 };
 
