@@ -4,7 +4,7 @@ import { fileStore } from "../../src/store/files/index.ts";
 import { memoryStore } from "../../src/store/memory.ts";
 import type { Change, Store } from "../../src/store/port.ts";
 import { errno, FakeDisk, type Random } from "./fake-disk.ts";
-import { dump, testHost } from "./support.ts";
+import { dump, opened, testHost } from "./support.ts";
 import { randomChanges, seeded, statesAlong, turns } from "./workload.ts";
 
 const SEEDS = Array.from({ length: Number(process.env.STORE_SEEDS ?? 6) }, (_, seed) => seed + 1);
@@ -179,4 +179,18 @@ test.each(SEEDS)("reads are right at every moment of flushes and checkpoints (se
     same(await dump(store), states[index + 1]);
   }
   await store.close();
+});
+
+test("a line that a kill tore does not come back beside one that a power cut tears", async () => {
+  const first = new FakeDisk();
+  const killed = await opened({ disk: first });
+  let disk!: FakeDisk;
+  first.before = () => (disk ??= first.afterKill());
+  await killed.commit({ records: [{ table: "t", id: "long", value: "x".repeat(500) }] });
+
+  const store = await opened({ disk });
+  const [random, cuts] = [seeded(1), [] as FakeDisk[]];
+  disk.before = () => cuts.push(...Array.from({ length: 100 }, () => disk.afterPowerLoss(random)));
+  await store.commit({ records: [{ table: "t", id: "short", value: 1 }] });
+  for (const cut of cuts) expect([{}, { t: { short: 1 } }]).toContainEqual((await readOnly(cut)).records);
 });

@@ -147,8 +147,10 @@ export class Journal {
 async function beginSegment(folder: Folder, first: number): Promise<DiskFile> {
   const file = folder.disk.open(join(folder.own, `journal-${String(first).padStart(12, "0")}.log`), "write");
   try {
-    // A segment of this name that exists already holds at most a torn line.
+    // A segment of this name that exists already holds at most a torn line. Were that to come back after a power cut,
+    // beside a second torn line, the two would look like damage.
     file.truncate(0);
+    await file.sync();
     await folder.disk.syncFolder(folder.own);
     return file;
   } catch (error) {
