@@ -1,5 +1,14 @@
 // The two ways in which an agent is given a history: as text, and in the AI SDK's format.
-import { type FilePart, isPdf, isPicture, type Part, textIn, type TextPart, type ToolCallPart } from "../base/parts.ts";
+import {
+  type FilePart,
+  isPdf,
+  isPicture,
+  type Part,
+  textIn,
+  type TextPart,
+  textPart,
+  type ToolCallPart,
+} from "../base/parts.ts";
 import type { History, Line } from "../sessions/history.ts";
 import { insideLabel, quoteLookalikes, SUMMARY_LABEL, SYSTEM_EVENT_PREFIX, timeLabel } from "../sessions/labels.ts";
 import { partsOf, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
@@ -59,19 +68,12 @@ export interface ViewOptions {
   files: ReadonlyMap<string, Uint8Array>;
 }
 
-/**
- * Whatever the transcript holds, roles alternate, call ids are unique, and every call is followed by its result.
- * Its parts are shared with later requests, so a host's code gets it only through `copyOfView`.
- */
+/** Whatever the transcript holds, roles alternate, call ids are unique, and every call is followed by its result. */
 export function modelView({ summary, lines }: Conversation, options: ViewOptions): ModelMessage[] {
   const view = new ModelView(options);
   if (summary) view.addUser([wholeText(summaryText(summary))]);
   for (const line of lines) view.add(line);
   return view.messages;
-}
-
-export function copyOfView(messages: readonly ModelMessage[]): ModelMessage[] {
-  return messages.map(({ role, content }) => ({ role, content: content.map((part) => ({ ...part })) }) as ModelMessage);
 }
 
 /**
@@ -103,10 +105,11 @@ class ModelView {
   constructor(private readonly options: ViewOptions) {}
 
   add(line: Line): void {
-    const { message, forModel } = line;
-    if (message.role === "user") this.addUser(forModel ?? keepIfPlain(line, this.#userContent(line)));
-    else if (message.role !== "assistant") this.#addResult(message);
-    else if (forModel) this.#addAssistant(forModel);
+    const { role, message, plainText } = line;
+    const known = plainText === undefined ? undefined : [textPart(plainText)];
+    if (role === "user") this.addUser(known ?? keepIfPlain(line, this.#userContent(line)));
+    else if (role !== "assistant") this.#addResult(message);
+    else if (known) this.#addAssistant(known);
     else {
       const results: Content<"tool"> = [];
       this.#addAssistant(keepIfPlain(line, this.#assistantContent(message, results)));
@@ -116,7 +119,7 @@ class ModelView {
 
   addUser(content: Content<"user">): void {
     const last = this.messages.at(-1);
-    if (last?.role === "user") return void (last.content = joined(last.content, content));
+    if (last?.role === "user") return join(last.content, content);
     if (last?.role === "tool") this.messages.push({ role: "assistant", content: [wholeText(NO_ANSWER)] });
     this.messages.push({ role: "user", content });
     if (this.#openCalls.length > 0) this.#openCalls = [];
@@ -127,12 +130,9 @@ class ModelView {
     // An event has no time of its own. A turn that the gateway begins, as for `ask` or an approval, has one.
     const isEvent = message.timestamp === undefined && text.startsWith(SYSTEM_EVENT_PREFIX);
     const label = isEvent ? "" : timeLabel(sentAt, this.options.timezone);
-    const files = partsOf(message).filter((part) => part.type === "file");
-    const words = wholeText(label ? `${label} ${text}` : text || "…");
-    return joined(
-      [words],
-      files.map((file) => this.#fileContent(file)),
-    );
+    const content: Content<"user"> = [wholeText(label ? `${label} ${text}` : text || "…")];
+    for (const part of partsOf(message)) if (part.type === "file") join(content, [this.#fileContent(part)]);
+    return content;
   }
 
   #fileContent(file: FilePart): Content<"user">[number] {
@@ -161,7 +161,7 @@ class ModelView {
   #addAssistant(content: Content<"assistant">): void {
     if (this.messages.length === 0) this.addUser([wholeText(NO_QUESTION)]);
     const last = this.messages.at(-1)!;
-    if (last.role === "assistant") last.content = joined(last.content, content);
+    if (last.role === "assistant") join(last.content, content);
     else this.messages.push({ role: "assistant", content });
   }
 
@@ -182,7 +182,8 @@ class ModelView {
     if (results.length > 0) return content;
     const hasText = content.some(({ type }) => type === "text");
     const ending = ENDINGS[message.stopReason ?? ""] ?? (hasText ? undefined : NO_ANSWER);
-    return ending ? joined(content, [wholeText(ending)]) : content;
+    if (ending) join(content, [wholeText(ending)]);
+    return content;
   }
 
   #openCall({ id, name, arguments: input }: ToolCallPart, results: Content<"tool">): Content<"assistant">[0] {
@@ -219,9 +220,9 @@ class ModelView {
 }
 
 /** Plain text reads the same in every request, whatever its model and files. */
-function keepIfPlain<Pieces>(line: Line, content: Pieces): Pieces {
+function keepIfPlain<Piece extends { type: string; text?: string }>(line: Line, content: Piece[]): Piece[] {
   const isPlain = partsOf(line.message).every((part) => part.type === "text" && !part.providerOptions);
-  if (isPlain && line.length <= LONGEST_KEPT_LINE) line.forModel = content as TextPart[];
+  if (isPlain && content.length === 1 && line.length <= LONGEST_KEPT_LINE) line.plainText = content[0]!.text;
   return content;
 }
 
@@ -240,17 +241,15 @@ function plainName(name: string, length: number): string {
 }
 
 /** Neighbouring texts become one, since some servers take a message's content only as a string. */
-function joined<Piece extends { type: string; text?: string; providerOptions?: unknown }>(
-  first: readonly Piece[],
+function join<Piece extends { type: string; text?: string; providerOptions?: unknown }>(
+  content: Piece[],
   more: readonly Piece[],
-): Piece[] {
-  const content = [...first];
+): void {
   for (const piece of more) {
     const last = content.at(-1);
     const arePlainTexts =
       last?.type === "text" && piece.type === "text" && !last.providerOptions && !piece.providerOptions;
-    if (arePlainTexts) content[content.length - 1] = { ...last, text: `${last.text}\n\n${piece.text}` };
+    if (arePlainTexts) last.text += `\n\n${piece.text}`;
     else content.push(piece);
   }
-  return content;
 }

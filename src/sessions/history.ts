@@ -1,4 +1,4 @@
-import { isPdf, isPicture, type Part, type TextPart } from "../base/parts.ts";
+import { isPdf, isPicture, type Part } from "../base/parts.ts";
 import { excerpt } from "../base/text.ts";
 import { insideLabel, SYSTEM_EVENT_PREFIX } from "./labels.ts";
 import { type Entry, FAILED_TURNS_LEFT_OUT, partsOf, said, textOf, type TranscriptMessage } from "./transcript.ts";
@@ -6,6 +6,8 @@ import { type Entry, FAILED_TURNS_LEFT_OUT, partsOf, said, textOf, type Transcri
 /** One message of a history. */
 export interface Line {
   id: string;
+  /** The message's own. With it and `plainText`, a request need not reach into each message, which is slow in a large heap. */
+  role: string;
   message: TranscriptMessage;
   /** When it was sent, as milliseconds or as an ISO date. */
   sentAt: number | string;
@@ -13,8 +15,8 @@ export interface Line {
   length: number;
   /** An estimate, filled in when first needed. */
   tokens: number | undefined;
-  /** A short line of plain text as a model reads it, filled in when first needed. Every request shares it. */
-  forModel: TextPart[] | undefined;
+  /** A short line of plain text as a model reads it, filled in when first needed. */
+  plainText: string | undefined;
 }
 
 /** What a model needs of a transcript: the last summary, and what was said after the part it stands for. */
@@ -52,7 +54,15 @@ const ROLES = new Set(["user", "assistant", "toolResult"]);
 
 export function lineOf(message: TranscriptMessage, id = "", writtenAt = ""): Line {
   const sentAt = message.timestamp ?? writtenAt;
-  return { id, message, sentAt, length: lengthOf(message), tokens: undefined, forModel: undefined };
+  return {
+    id,
+    role: message.role,
+    message,
+    sentAt,
+    length: lengthOf(message),
+    tokens: undefined,
+    plainText: undefined,
+  };
 }
 
 export function lengthOf(message: TranscriptMessage): number {

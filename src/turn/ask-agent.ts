@@ -4,7 +4,7 @@ import type { ModelClient, StopReason } from "../agent/model-client.ts";
 import type { ModelMessage } from "../agent/model-messages.ts";
 import { type ReadResult, readResult } from "../agent/read-result.ts";
 import { NO_TOOLS } from "../agent/tools.ts";
-import { copyOfView, inNewTurn, modelView, textView } from "../agent/views.ts";
+import { inNewTurn, modelView, textView } from "../agent/views.ts";
 import type { AskingNeeds } from "../approvals/ask.ts";
 import type { Phrase, Said } from "../language/phrase.ts";
 import type { Needs } from "../services.ts";
@@ -111,7 +111,7 @@ class Try implements TurnSource {
 
   get modelMessages(): ModelMessage[] {
     if (this.#modelMessages) return this.#modelMessages;
-    const messages = copyOfView(this.#view(this.history));
+    const messages = this.#view(this.history);
     const earlierCalls = this.run.steps.calls.slice(0, this.#tools.start.calls);
     const areWhole = earlierCalls.every(({ wholeFor }) => wholeFor === this.agentTurn.model.ref);
     return (this.#modelMessages = areWhole ? messages : inNewTurn(messages));

@@ -5,7 +5,6 @@ import type { ModelMessage } from "../agent/model-messages.ts";
 import { checkLength, noTextError } from "../agent/read-result.ts";
 import { withoutReasoning } from "../agent/think-tags.ts";
 import { prepareTools } from "../agent/tools.ts";
-import { copyOfView } from "../agent/views.ts";
 import { said, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
 import type { AgentCall } from "./agent-call.ts";
 import type { AgentTurn } from "./agent-turn.ts";
@@ -66,8 +65,7 @@ export async function runModelLoop({
 
     agentTurn.streamedText = "";
     const calls = run.steps.addAssistant(message);
-    const forTools = copyOfView(messages);
-    await Promise.all(calls.map((each) => tools.runForModel(each, forTools)));
+    await Promise.all(calls.map((each) => tools.runForModel(each, messages)));
     if (calls.some(({ result }) => result?.approval)) return ending("approval");
   }
   return ending("toolUse");
