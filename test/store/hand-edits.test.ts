@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { backUpFolder } from "../../src/backup/from-files.ts";
+import { Folder } from "../../src/store/files/folder.ts";
 import { fileStore } from "../../src/store/files/index.ts";
 import { postgresStore } from "../../src/store/postgres/index.ts";
 import { lastPrompt, startChat } from "../support/dialogue.ts";
@@ -105,6 +107,10 @@ test.each<[string, (text: string) => string, string[]]>([
   await append("four");
   const after = disk.afterKill();
   after.put(path, edit(after.get(path).toString()));
+  const backup = { stateDir: "/backup", disk: after };
+  await backUpFolder(new Folder({ stateDir: STATE, disk: after }), new Folder(backup));
+  expect(await idsIn(await opened(backup), "a.jsonl")).toEqual(ids);
+  expect(await idsIn(await opened({ disk: after, readOnly: true }), "a.jsonl")).toEqual(ids);
   await (await opened({ disk: after })).close();
   expect(await idsIn(await opened({ disk: after }), "a.jsonl")).toEqual(ids);
 });

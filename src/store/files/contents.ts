@@ -1,3 +1,4 @@
+import { hasCode } from "../../base/errors.ts";
 import { archiveName } from "../../sessions/transcript.ts";
 import { type Mend, mendRow } from "../mend-row.ts";
 import { State } from "../state.ts";
@@ -56,7 +57,25 @@ export class Contents {
       if (attempt < 5 && before !== (await version())) continue;
       const contents = await reading;
       contents.lists.mayVanish = true;
+      await contents.#showHandEdits();
       return contents;
+    }
+  }
+
+  /**
+   * Reads the transcripts that were edited after a crash as the next start will. A file may also differ from the journal
+   * because a gateway has gone on writing, and the journal has then grown too.
+   */
+  async #showHandEdits(): Promise<void> {
+    const { folder, journalBatch } = this;
+    try {
+      const transcripts = this.transcripts.rewritesAfterHandEdits();
+      if (transcripts.length === 0) return;
+      const lastBatch = replayJournal(folder, await listSegments(folder), journalBatch, ignore, ignore);
+      if (lastBatch === journalBatch) this.apply({ transcripts });
+    } catch (error) {
+      // Only a running gateway moves a file just as it is opened.
+      if (!hasCode(error, "ENOENT")) throw error;
     }
   }
 
@@ -89,6 +108,8 @@ export class Contents {
     for (const name of names) this.filesToDrop.delete(name);
   }
 }
+
+function ignore(): void {}
 
 const ARCHIVE_SUFFIX = archiveName("", "deleted", 0);
 
