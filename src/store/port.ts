@@ -111,7 +111,7 @@ export interface Store {
   readonly isShared?: boolean;
   /** Without it, a file reaches the model only in its own turn. */
   readonly files?: StoredFiles;
-  /** Why commits fail now, such as a full disk. The store notices by itself when they can succeed again. */
+  /** Why the store cannot save now, such as a full disk. It notices by itself when it can again. */
   readonly fault?: string;
   open(host: StoreHost): Promise<void>;
   /** Waits for commits under way, and frees its claims. Later commits reject, until it is opened again. */

@@ -114,9 +114,7 @@ class FileStore extends LocalStore {
     if (disk.size(sessions) === undefined) return new Contents(this.#folder);
     const unlock = await this.#folder.acquire();
     try {
-      const contents = await Contents.read(this.#folder);
-      // With no gateway writing, a transcript that differs from the journal can only have been edited by hand.
-      contents.apply({ transcripts: contents.transcripts.rewritesAfterHandEdits() });
+      const contents = await Contents.readUnlocked(this.#folder);
       this.#unlockReader = unlock;
       return contents;
     } catch (error) {
