@@ -14,7 +14,7 @@ import { deferred } from "../support/waiting.ts";
 
 // What is typed or named the same way in every language: commands, their fixed arguments, code, ids and product names.
 const NOT_PROSE =
-  /\/[\w-]+( (confirm|auto))?|`[^`]*`|\w+(\|\w+)+|hawser [a-z ]+|\S*[\w)][:/_][\w~-]\S*|\w+\.md|allowFrom|\bgroups\b|UTF-8|\b(zh-Han[st]|en|pt)\b/g;
+  /\/[\w-]+( (confirm|auto))?|`[^`]*`|\w+(\|\w+)+|hawser [a-z ]+|\S*[\w)][:/_][\w~-]\S*|\w+\.md|allowFrom|\bgroups\b|UTF-8|\b[A-Z2-9]{8}\b|\b(zh-Han[st]|en|pt)\b/g;
 const SHARED_WORDS =
   /^(telegram|discord|slack|markdown|english|pdfs?|http|mib|utf|alice|bob|carol|fast|tokens?|bot|web|total|terminal|a|as|no|do|me|use|os|ex)$/;
 
