@@ -9,15 +9,17 @@ export interface Pace {
   onProgress?: (done: number) => void;
 }
 
-/** Runs `action` on many items, a batch at a time, with room for turns in between. */
-export async function inBatches<Item>(
+/** Runs `action` on many items, a batch at a time, with room for turns in between. The results keep the order. */
+export async function inBatches<Item, Result>(
   items: readonly Item[],
-  action: (item: Item) => unknown,
+  action: (item: Item) => Result,
   { signal, onProgress }: Pace = {},
-): Promise<void> {
+): Promise<Awaited<Result>[]> {
+  const results: Awaited<Result>[] = [];
   for (let start = 0; start < items.length && !signal?.aborted; start += BATCH_SIZE) {
     onProgress?.(start);
-    await Promise.all(items.slice(start, start + BATCH_SIZE).map(action));
+    results.push(...(await Promise.all(items.slice(start, start + BATCH_SIZE).map(action))));
     await setImmediate();
   }
+  return results;
 }

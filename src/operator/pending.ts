@@ -9,6 +9,7 @@ import type { Envelope } from "../channel/envelope.ts";
 import { describeAddress } from "../delivery/routes.ts";
 import type { Needs } from "../services.ts";
 import type { Row } from "../sessions/row.ts";
+import { inBatches } from "./batches.ts";
 import { type Title, titleOf } from "./titles.ts";
 
 export interface OpenApproval {
@@ -56,7 +57,7 @@ export async function openApprovals(
 ): Promise<Few<OpenApproval>> {
   const { store, clock } = services;
   const stored = [...approvalsIn(store).all.values()].filter(isWanted).sort((a, b) => a.askedAt - b.askedAt);
-  const rows = await Promise.all(stored.map((approval) => store.row(keyOfApproval(services, approval))));
+  const rows = await inBatches(stored, (approval) => store.row(keyOfApproval(services, approval)));
   const open = stored.flatMap((approval, index) =>
     isOpen(approval, rows[index], clock.now()) ? { approval, row: rows[index]! } : [],
   );

@@ -6,6 +6,7 @@ import { botOfLane, OUTBOX_PREFIX } from "../delivery/delivery.ts";
 import type { Failure } from "../delivery/failures.ts";
 import { INBOX_PREFIX, type Job, needsBot } from "../inbox/job.ts";
 import type { Needs } from "../services.ts";
+import { inBatches } from "./batches.ts";
 import { type Bot, botsOf } from "./bots.ts";
 import { currentFaults } from "./health.ts";
 import { listSessions, type SessionSummary } from "./listing.ts";
@@ -114,14 +115,14 @@ async function queuedWork({
     if (!stranded.has(id)) stranded.set(id, { channel, accountId, botId: botId || null, messages: 0, replies: 0 });
     stranded.get(id)![what]++;
   };
-  for (const lane of await store.lanes()) {
+  await inBatches(await store.lanes(), async (lane) => {
     const sender = lane.startsWith(OUTBOX_PREFIX) && botOfLane(lane);
-    if (!sender && !lane.startsWith(INBOX_PREFIX)) continue;
+    if (!sender && !lane.startsWith(INBOX_PREFIX)) return;
     for (const item of await store.queue(lane)) {
       const job = item.body as Job;
       if (sender) note("replies", sender, sender.botId);
       else note("messages", needsBot(job) ? job.envelope.origin : undefined, job.botId);
     }
-  }
+  });
   return { queued, stranded: [...stranded.values()] };
 }

@@ -1,7 +1,9 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { logger } from "../../src/cli/output.ts";
+import { outboxLane } from "../../src/delivery/delivery.ts";
+import { openApprovals } from "../../src/operator/pending.ts";
 import { LineStream } from "../../src/server/line-stream.ts";
-import { operated } from "./support.ts";
+import { many, operated } from "./support.ts";
 
 const entry = (id: string, message: object) => ({ type: "message", id, timestamp: "2027-01-01T00:00:00Z", message });
 
@@ -9,6 +11,36 @@ test("status counts no lane of steps", async () => {
   const { operator, store } = await operated();
   await store.commit({ enqueue: [{ lane: "steps:job", id: "1", body: { role: "toolResult" } }] });
   expect(await operator.status()).toMatchObject({ queued: { messages: 0, replies: 0 }, stranded: [], faults: [] });
+});
+
+/** Notes the most calls of a store's method that are under way at once. */
+function watchCalls(store, method: string) {
+  const [call, calls] = [store[method].bind(store), { now: 0, most: 0 }];
+  store[method] = (name: string) => {
+    calls.most = Math.max(calls.most, ++calls.now);
+    return call(name).finally(() => calls.now--);
+  };
+  return calls;
+}
+
+test("status reads a backlog's lanes in batches, not one by one", async () => {
+  const { operator, store } = await operated();
+  const lanes = many(250, (index) =>
+    outboxLane({ to: { channel: "slack", accountId: "default", chatId: `${index}` } }),
+  );
+  await store.commit({ enqueue: lanes.map((lane) => ({ lane, id: "1", body: {} })) });
+  const calls = watchCalls(store, "queue");
+  expect(await operator.status()).toMatchObject({ queued: { replies: 250 }, stranded: [{ replies: 250 }] });
+  expect(calls.most).toBe(100);
+});
+
+test("many open approvals do not put all their reads ahead of a turn's", async () => {
+  const { services, store, clock } = await operated();
+  const value = { askedAt: clock.now(), cause: { key: "gone" } };
+  await store.commit({ records: many(250, String).map((id) => ({ table: "approvals", id, value: { ...value, id } })) });
+  const calls = watchCalls(store, "row");
+  expect(await openApprovals(services)).toEqual({ items: [], total: 0 });
+  expect(calls.most).toBe(100);
 });
 
 test("the operator's views of a transcript with tools show what was said, and no thinking", async () => {
