@@ -4,6 +4,12 @@
 //
 // The store always grows tenfold. A feature's `job` says what else does: nothing ("same"), its own input ("input"), or
 // the store that it must read whole ("store"). So `cpuRatio` should be near 1 for the first, and at most 10 for the others.
+//
+//   ms, cpuMs              a median run. The CPU is that of this process, the CLI and the database together
+//   storeCalls, itemsRead  what the running gateway asked of its store, and the rows, entries and names that it got
+//   firstMs, otherTurnMs   the first run, and another person's slowest turn during it
+//   cpuRatio               on the line of the larger size: its CPU against the smaller one's
+//
 // The gateway runs in this process. The platforms and the model are stand-ins; the stores, the API and the CLI are real.
 import { execFileSync } from "node:child_process";
 import { parseArgs } from "node:util";

@@ -7,6 +7,7 @@ import { markdown, words } from "./texts.mjs";
 const PNG_START = Buffer.from("89504e470d0a1a0a0000000d494844520000040000000300", "hex");
 
 async function expectReply(user, text, expected, extras) {
+  // A text file counts as a reply.
   assert.match(await user.says(text, extras), expected);
 }
 
@@ -92,7 +93,7 @@ export const CHAT = {
     command("/resume 2", /Resumed/),
     command("/search zeppelin", /zeppelin|nothing/i),
     command("/name Trip", /Trip/),
-    command("/export", /^/),
+    command("/export", /^# /),
     command("/compact", /summar|compact/i),
     command("/model large", /large/),
     command("/think low", /low/),
@@ -107,7 +108,7 @@ export const CHAT = {
     longCommand("/undo", /took back|taken back|undo/i),
     longCommand("/sessions", /resume/),
     longCommand("/search zeppelin", /zeppelin|nothing/i),
-    longCommand("/export", /^/),
+    longCommand("/export", /^# /),
     longCommand("/compact", /summar|compact/i),
     streamed("telegram", "english"),
     streamed("telegram", "chinese"),

@@ -14,7 +14,7 @@ const ofSession = (name, turnsFor, job = "same") => ({
 
 const backUp = (world) => world.cli(["backup", join(world.dir, "backup")]);
 
-/** Files of the whole store, which for PostgreSQL are its backup. */
+/** Files of the whole store, which for PostgreSQL are its backup. So `--only` must then let `backup` run too. */
 const filesOf = (world) => (world.url ? join(world.dir, "backup") : world.stateDir);
 
 export const CLI = {

@@ -58,7 +58,7 @@ function counted(store, work) {
       yield item;
     }
   }
-  const lists = ["archives", "archivedKeys", "transcripts", "queue", "lanes"];
+  const lists = ["archives", "holding", "archivedKeys", "transcripts", "queue", "lanes"];
   for (const name of ["commit", "row", "rows", "entries", ...lists]) {
     const call = store[name].bind(store);
     store[name] = (...args) => {
@@ -68,6 +68,13 @@ function counted(store, work) {
       return Symbol.asyncIterator in result ? counting(result) : result;
     };
   }
+  const latestRows = store.latestRows?.bind(store);
+  store.latestRows &&= async (...args) => {
+    const found = await latestRows(...args);
+    work.storeCalls++;
+    work.itemsRead += found.rows.length;
+    return found;
+  };
   return store;
 }
 
