@@ -36,7 +36,11 @@ export function checked<Body>(schema: z.ZodType<Body>, value: unknown): Body {
 export function limitedTo(mebibytes: number): MiddlewareHandler {
   return bodyLimit({
     maxSize: mebibytes * 2 ** 20,
-    onError: () => refuse(413, `The request is over ${mebibytes} MiB.`),
+    onError: (context) => {
+      // The rest of the body is never read, so the connection cannot carry another request.
+      context.header("connection", "close");
+      refuse(413, `The request is over ${mebibytes} MiB.`);
+    },
   });
 }
 

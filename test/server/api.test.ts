@@ -182,6 +182,15 @@ describe("the operator's methods", () => {
   });
 });
 
+it("closes the connection after a body that is too large, so that the next request is not sent into it", async () => {
+  const { gateway, secret } = await running();
+  const url = new URL("/api/sessions", await gateway.pageLink());
+  const post = (body) => fetch(url, { method: "POST", headers: { authorization: `Bearer ${secret}` }, body });
+  const refused = await post(" ".repeat(1024 * 1024 + 1));
+  expect([refused.status, refused.headers.get("connection")]).toEqual([413, "close"]);
+  expect((await post("{}")).status).toBe(200);
+});
+
 describe("metrics", () => {
   it("count from before the first scrape", async () => {
     const { gateway, ask, secret: token } = await running();
