@@ -40,6 +40,16 @@ function refuseListFilters(parent: Command, subcommand: Command): void {
     parent.error(`error: --${filter} narrows the list of sessions, and does not apply to ${subcommand.name()}`);
 }
 
+/** Commander takes a misspelt command for an argument of `lister`, which runs when none is named, and says "too many". */
+function nameUnknownCommands(group: Command, lister: Command): void {
+  lister.allowExcessArguments().hook("preAction", (_, running) => {
+    const [word] = running.args;
+    if (running !== lister || word === undefined) return;
+    const known = group.commands.map((command) => command.name()).join(", ");
+    group.error(`error: unknown command '${word}'. \`hawser ${group.name()}\` has ${known}.`);
+  });
+}
+
 program
   .command("start")
   .description("run the gateway with the config's bots, until Ctrl-C or SIGTERM")
@@ -108,9 +118,10 @@ sessions
   .command("repair")
   .description("rebuild a damaged sessions.json from the other files; stop the gateway first")
   .action(lazily(async () => (await import("./commands/repair.ts")).repair));
+nameUnknownCommands(sessions, sessions);
 
 const pairing = program.command("pairing").description("let strangers in, or put them out again");
-pairing
+const listPairings = pairing
   .command("list", { isDefault: true })
   .description("show who is waiting, approved and linked")
   .action(lazily(async () => (await import("./commands/pairing.ts")).list));
@@ -131,6 +142,7 @@ pairing
   .description("unlink an account and all that it brought in; its approval stays")
   .argument("<account>", "such as telegram:123")
   .action(lazily(async () => (await import("./commands/pairing.ts")).unlink));
+nameUnknownCommands(pairing, listPairings);
 
 program
   .command("security")

@@ -135,6 +135,15 @@ test.each(["--limit 0", "--limit many", "--active -3", "clenup", "cleanup --enfo
   },
 );
 
+test.each([
+  ["sessions", "delet", "delete"],
+  ["pairing", "aprove", "approve"],
+])("a misspelt command of %s is named, beside the real ones", async (group, typed, meant) => {
+  const { code, stderr } = await newHome().run(group, typed, "x");
+  expect(code).toBe(1);
+  expect(stderr).toMatch(new RegExp(`unknown command '${typed}'.* ${meant},`));
+});
+
 test("people's text cannot steer the terminal", async () => {
   const home = await homeWithBot({ allowFrom: ["1"] });
   const nasty = "\x1b]0;title\x07\x1b[2J\x9b31m\r\u202e";
