@@ -5,6 +5,7 @@ import { SECOND } from "../base/clock.ts";
 import { HawserError, messageOf } from "../base/errors.ts";
 import { notInstalled } from "../base/optional-import.ts";
 import type { Archive, Row } from "../sessions/row.ts";
+import type { Entry } from "../sessions/transcript.ts";
 import { fillStore, isEmpty, type Piece } from "../store/copy.ts";
 import { type Folder, plainName } from "../store/files/folder.ts";
 import { parseEntry } from "../store/files/transcripts.ts";
@@ -17,6 +18,7 @@ import { syncAll } from "./sync-all.ts";
 const CONNECT_MS = 10 * SECOND;
 const MOST_ROWS_AT_ONCE = 200;
 const CHARACTERS_AT_ONCE = 8_000_000;
+const PIECE_CHARACTERS = 500_000;
 const FIRST_SCHEMA_WITH_FILES = 2;
 
 /** `to` is the open store of `folder`. */
@@ -93,14 +95,7 @@ class Snapshot {
     );
     for await (const [key, archives] of lists) yield { sessions: [{ key, archives }] };
 
-    const entries = this.#each<[name: string, line: string | null]>(
-      "json_build_array(name, entry)",
-      "from hawser.transcripts left join hawser.entries on transcript = id where agent = $1 order by id, place",
-    );
-    for await (const [name, line] of entries) {
-      const entry = parseEntry(line ?? "");
-      yield { transcripts: [{ name, append: entry ? [entry] : [] }] };
-    }
+    for await (const transcript of this.#transcripts()) yield { transcripts: [transcript] };
 
     const items = this.#each<QueueItem>(
       `format('{"lane":%s,"id":%s,"body":%s}', to_json(lane), to_json(id), body)`,
@@ -119,6 +114,27 @@ class Snapshot {
       "from hawser.seen where agent = $1 order by at",
     );
     for await (const once of seen) yield { once };
+  }
+
+  /** A transcript's entries go together, since a change costs far more than an entry. A long one comes in pieces. */
+  async *#transcripts(): AsyncIterable<{ name: string; append: Entry[] }> {
+    const lines = this.#each<[name: string, line: string | null]>(
+      "json_build_array(name, entry)",
+      "from hawser.transcripts left join hawser.entries on transcript = id where agent = $1 order by id, place",
+    );
+    let piece: { name: string; append: Entry[] } | undefined;
+    let characters = 0;
+    for await (const [name, line] of lines) {
+      if (piece?.name !== name || characters > PIECE_CHARACTERS) {
+        if (piece) yield piece;
+        piece = { name, append: [] };
+        characters = 0;
+      }
+      const entry = parseEntry(line ?? "");
+      if (entry) piece.append.push(entry);
+      characters += line?.length ?? 0;
+    }
+    if (piece) yield piece;
   }
 
   /** The JSON that `column` gives for each row, through a cursor, since a table may not fit in memory. */

@@ -40,6 +40,20 @@ describe.skipIf(!serverUrl)("a backup from PostgreSQL", () => {
     expect(Math.max(...query.mock.settledResults.map(({ value }: any) => value?.rowCount ?? 0))).toBeLessThan(10);
   });
 
+  test("commits a transcript at a time, not an entry", async () => {
+    const url = await newDatabase();
+    const [ids, names] = [range(100).map(String), ["a.jsonl", "b.jsonl"]];
+    const transcripts = names.map((name) => ({ name, append: ids.map((id) => said(id)) }));
+    await (await openedDatabase(postgresStore({ url }))).commit({ transcripts });
+    const target = { stateDir: tempDir() };
+    const backup = await opened(target);
+    const commit = vi.spyOn(backup, "commit");
+    await backUpDatabase(url, "main", backup, new Folder(target));
+    for (const name of names) expect(await idsIn(backup, name)).toEqual(ids);
+    expect(commit.mock.calls.filter(([change]) => change.transcripts)).toHaveLength(2);
+    await backup.close();
+  });
+
   test("fails if the database holds nothing of the config's agent", async () => {
     const url = await newDatabase();
     await (await openedDatabase(postgresStore({ url, agentId: "shop" }))).commit(turn("a", "1"));
