@@ -2,12 +2,14 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { MINUTE } from "../../src/base/clock.ts";
 import { parseConfig } from "../../src/config/parse.ts";
 import { Directory } from "../../src/identity/directory.ts";
+import { traceOf } from "../../src/identity/key-parts.ts";
+import { sessionKey } from "../../src/identity/keys.ts";
 import { listSessions } from "../../src/operator/listing.ts";
 import { memoryStore } from "../../src/store/memory.ts";
 import { CallQueue } from "../../src/store/postgres/call-queue.ts";
 import { postgresStore } from "../../src/store/postgres/index.ts";
 import { chat, FakeClock } from "../../src/testing/index.ts";
-import { range } from "../support/lists.ts";
+import { all, range } from "../support/lists.ts";
 import { newDatabase, opened, serverUrl } from "./support.ts";
 
 const NAMES = ["José Araújo", "陳美玲", "ＡＮＮ Smith", "ЮЛИЯ", "김민수", "50%_off\u0000"];
@@ -54,6 +56,22 @@ describe.skipIf(!serverUrl)("on PostgreSQL", () => {
     expect(await rowsFetched(() => list({}))).toBe(3001);
     expect(await rowsFetched(() => list({ limit: 10 }))).toBeLessThan(300);
     expect(await rowsFetched(() => list({ search: "500777" }))).toBe(1);
+  });
+
+  test("a key is found by its id's trace and by its own text, however the id is escaped", async () => {
+    const store = await opened(postgresStore({ url: await newDatabase() }));
+    for (const id of ["UpperCase", "direct", "Zoë@chat.example:5", "+55 11 9", "-1001", "陳", "7"]) {
+      const key = sessionKey(parseConfig({}), {
+        channel: "xmpp",
+        accountId: "default",
+        chatType: "direct",
+        peerId: id,
+        chatId: id,
+      });
+      await store.commit({ sessions: [{ key, patch: { sessionId: "s", updatedAt: 1 } }] });
+      for (const text of [traceOf(id), key])
+        expect((await all(store.rows([text]))).flat().map(([found]) => found)).toContain(key);
+    }
   });
 
   test("linking and forgetting fetch nobody else's row", async () => {
