@@ -1,6 +1,6 @@
 // Times every feature at a usual size and at ten times it, and prints a JSON line for each feature, store and size (Linux only).
 //
-//   scripts/with-postgres.sh node bench/features.mjs [--sessions 2000] [--store files|postgres] [--only <regex>]
+//   scripts/with-postgres.sh node bench/features.mjs [--sessions 1500] [--store files|postgres] [--only <regex>]
 //
 // The store always grows tenfold. A feature's `job` says what else does: nothing ("same"), its own input ("input"), or
 // the store that it must read whole ("store"). So `cpuRatio` should be near 1 for the first, and at most 10 for the others.
@@ -22,7 +22,7 @@ import { World } from "./features/world.mjs";
 
 const text = { type: "string" };
 const { values: options } = parseArgs({
-  options: { sessions: { ...text, default: "2000" }, store: text, only: { ...text, default: "" }, scale: text },
+  options: { sessions: { ...text, default: "1500" }, store: text, only: { ...text, default: "" }, scale: text },
 });
 
 /** In this order, since the last ones stop the gateway and empty the store. */
