@@ -10,6 +10,7 @@ import { takeBack } from "../delivery/take-back.ts";
 import { inboxLane } from "../inbox/job.ts";
 import type { Needs } from "../services.ts";
 import { inboxItem, originAt, SYSTEM_ORIGIN } from "../inbox/submit.ts";
+import { assertListsWhole } from "../store/lost-lists.ts";
 import { inBatches } from "./batches.ts";
 import { findSession, fullKey, noSuchSession } from "./lookup.ts";
 import { erasure } from "./retention.ts";
@@ -40,6 +41,7 @@ export async function resetSession(services: EditNeeds, written: string): Promis
 /** It also works on a key whose row a cleanup removed, and of which only archives are left. */
 export async function deleteSession(services: EditNeeds & Needs<"languages">, written: string): Promise<DeleteResult> {
   const key = fullKey(services.config, written);
+  await assertListsWhole(services.store, [key]);
   if (await services.store.row(key)) await eraseUnsentReplies(services, key);
   const transcriptsErased = await eraseSessions(services, [key]);
   if (transcriptsErased === 0) throw noSuchSession(key);
@@ -66,6 +68,7 @@ export async function eraseSessions(
   all = keySetOf(keys),
 ): Promise<number> {
   const { store } = services;
+  await assertListsWhole(store, keys);
   const rows = await Promise.all(keys.map((key) => store.row(key)));
   const writers = rows.flatMap((row) => (row?.chatType === "direct" && row.origin?.from) || []);
   let erased = 0;

@@ -8,6 +8,7 @@ import { INBOX_PREFIX, type Job, needsBot } from "../inbox/job.ts";
 import type { Needs } from "../services.ts";
 import { inBatches } from "./batches.ts";
 import { type Bot, botsOf } from "./bots.ts";
+import { keysWithLostLists, lostListsFault } from "../store/lost-lists.ts";
 import { currentFaults } from "./health.ts";
 import { listSessions, type SessionSummary } from "./listing.ts";
 import { stuckReplies } from "./stuck-replies.ts";
@@ -79,7 +80,11 @@ async function gatherStatus(services: StatusNeeds): Promise<Status> {
   const all = await listSessions(services, { limit: 5 });
   const active = await listSessions(services, { activeMinutes: HOUR / MINUTE, limit: 1 });
   return {
-    faults: [...currentFaults(services), ...(await stuckReplies(services))],
+    faults: [
+      currentFaults(services),
+      lostListsFault(keysWithLostLists(store)) ?? [],
+      await stuckReplies(services),
+    ].flat(),
     agentId: config.agentId,
     path: store.location,
     model: models.primary.ref,

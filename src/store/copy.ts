@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { HawserError } from "../base/errors.ts";
 import type { Entry } from "../sessions/transcript.ts";
+import { assertListsWhole, keysWithLostLists } from "./lost-lists.ts";
 import type { Change, Claim, Store } from "./port.ts";
 
 export interface CopyCounts {
@@ -59,6 +60,7 @@ export async function copyStore(
   onProgress?: (counts: Readonly<CopyCounts>) => void,
 ): Promise<CopyCounts> {
   assertNoUnfinishedCopy(from);
+  await assertListsWhole(from, keysWithLostLists(from));
   if (await isEmpty(from))
     throw new HawserError("not-found", `${from.location} holds no state. Check its name, and the config's agentId.`);
   const before = await fingerprint(from);

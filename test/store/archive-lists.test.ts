@@ -108,7 +108,7 @@ test("a mangled list is never taken for another one, and a repair rebuilds it al
   const property = fc.asyncProperty(spoilers, async (spoil) => {
     const disk = original.afterKill();
     spoil(disk);
-    const store = await opened({ disk });
+    const store = await opened({ disk, readOnly: "locked" });
     const found = await store.archives("a").catch((error) => error.code);
     expect(["state-damaged", whole.archives.a]).toContainEqual(found);
     expect(await store.archives("b")).toEqual(whole.archives.b);
@@ -134,4 +134,31 @@ test("after a lost snapshot a repair keeps the sound lists as they are, and can 
     await repair(cut);
     expect(await dump(await opened({ disk: cut }))).toEqual(whole);
   }
+});
+
+test("a damaged list is kept and repaired, wherever the power fails while a new one replaces it", async () => {
+  const disk = await diskAfter(person("a"));
+  disk.put(listsWith(disk, "a-old")[0]!, "what is left");
+  const store = await opened({ disk });
+  const [random, cuts] = [seeded(1), [] as FakeDisk[]];
+  disk.before = () => cuts.push(disk.afterKill(), disk.afterPowerLoss(random));
+  expect(await Promise.all([store.archives("a"), store.archives("a")])).toEqual([[], []]);
+  await store.commit({ sessions: [{ key: "a", archives: [archive("newer")] }] });
+  await store.close();
+  for (const cut of [...cuts, disk.afterPowerLoss(random)]) {
+    const { damage } = await repair(cut);
+    expect(damage.map(({ keptAs }) => cut.get(keptAs!).toString())).toEqual(["what is left"]);
+    expect(await (await opened({ disk: cut })).archives("a")).toContainEqual(archive("a-old"));
+  }
+});
+
+test("a repair reports a session of a lost list that does not say whose it is", async () => {
+  const imported = archive("imported");
+  const header = { ...headerEntry("imported", "a", NOW), sessionKey: undefined };
+  const disk = await diskAfter(person("a"), {
+    sessions: [{ key: "a", archives: [archive("a-old"), imported] }],
+    transcripts: [{ name: imported.transcript, append: [header, said("1")] }],
+  });
+  disk.remove(listsWith(disk, "a-old")[0]!);
+  expect((await repair(disk)).unplaced).toEqual([imported.transcript]);
 });

@@ -146,6 +146,16 @@ export class Folder {
     for (const each of [path, temporary(path)]) this.remove(each);
   }
 
+  /** Copies a damaged file to a new name beside it, and returns that path. Undefined if the file is missing. */
+  async keepDamaged(path: string, now: number): Promise<string | undefined> {
+    if (this.disk.size(path) === undefined) return undefined;
+    const stamped = `${path}.damaged.${new Date(now).toISOString().replaceAll(":", "-")}`;
+    let keptAs = stamped;
+    for (let copy = 2; this.disk.size(keptAs) !== undefined; copy++) keptAs = `${stamped}.${copy}`;
+    await this.replaceFile(keptAs, this.pieces(path));
+    return keptAs;
+  }
+
   /** Durable, and whole or not at all. The event loop turns between slices. */
   async replaceFile(path: string, slices: Iterable<string | Uint8Array>, draftPath?: string): Promise<void> {
     await this.swapFile(path, slices, draftPath);

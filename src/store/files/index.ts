@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
-import { HawserError } from "../../base/errors.ts";
+import { HawserError, hasCode } from "../../base/errors.ts";
 import type { Spelling } from "../../search/spellings.ts";
+import type { Archive } from "../../sessions/row.ts";
 import type { Entry } from "../../sessions/transcript.ts";
 import { LocalStore } from "../local-store.ts";
 import type { Change, Claim, Outcome, Store, StoredFiles, StoreHost } from "../port.ts";
@@ -89,6 +90,16 @@ class FileStore extends LocalStore {
     });
   }
 
+  override async archives(key: string): Promise<readonly Archive[]> {
+    try {
+      return this.state.archives.get(key) ?? [];
+    } catch (error) {
+      if (!this.#writer || !hasCode(error, "state-damaged")) throw error;
+      await this.#writer.noteLostList(key);
+      return this.#contents.lists.unsaved.get(key) ?? [];
+    }
+  }
+
   entries(transcript: string, order: Order): AsyncIterable<Entry> {
     return this.#contents.transcripts.entries(transcript, order);
   }
@@ -115,6 +126,7 @@ class FileStore extends LocalStore {
     const unlock = await this.#folder.acquire();
     try {
       const contents = await Contents.readUnlocked(this.#folder);
+      contents.lists.mayVanish = false;
       this.#unlockReader = unlock;
       return contents;
     } catch (error) {

@@ -1,9 +1,9 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { Archive, Row } from "../../sessions/row.ts";
 import { parseArchiveName, transcriptName } from "../../sessions/transcript.ts";
+import { LOST_LISTS, type LostList } from "../lost-lists.ts";
 import type { StoreHost } from "../port.ts";
 import type { State } from "../state.ts";
-import type { ArchiveLists } from "./archive-lists.ts";
 import { beginCheckpoint } from "./checkpoint.ts";
 import { Contents } from "./contents.ts";
 import { Folder, type FolderOptions } from "./folder.ts";
@@ -23,7 +23,7 @@ export interface RepairReport {
   sessions: number;
   /** The keys whose rows were rebuilt from their transcripts, and so may lack their settings. */
   rebuilt: string[];
-  /** Live transcripts that no row leads to, because their key is not certain. They stay on disk. */
+  /** Transcripts that no row or list leads to, because their key is not certain. They stay on disk. */
   unplaced: string[];
   /** What the operator should check. They are not logged. */
   warnings: string[];
@@ -55,16 +55,20 @@ async function repair(folder: Folder, report: RepairReport, now: number): Promis
   const { state, lists } = contents;
   const lostRows = report.damage.length > 0;
   const lostOwn = report.damage.some(({ path }) => path !== folder.rowsFile);
-  const lostLists = await checkLists(lists, report.damage);
-  if (report.damage.length > 0) {
+  const lostLists = await checkLists(contents, report.damage);
+  if (report.damage.length + lostLists.foundEarlier.length > 0) {
     await folder.settle();
-    await keepDamagedFiles(folder, report.damage, now);
+    // The files are copied, not moved, so that a repair that is cut short leaves the store as it was.
+    for (const damaged of report.damage) damaged.keptAs = await folder.keepDamaged(damaged.path, now);
+    for (const damaged of lostLists.foundEarlier) report.damage.push(damaged);
     const surveyed = await surveyTranscripts(contents.transcripts);
     for (const path of lostLists.strayFiles) folder.remove(path);
     // With part of the journal gone, what the rest says of a key may be out of date.
     if (lostRows) report.rebuilt = rebuildRows(state, surveyed, lostOwn ? new Set() : journalled);
     report.unplaced = unclaimed(state, await contents.transcripts.names());
-    relistArchives(state, surveyed, (key) => !lists.has(key) && (lostOwn || lostLists.keys.has(key)));
+    relistArchives(state, surveyed, (key) => lostLists.keys.has(key) || (lostOwn && !lists.has(key)));
+    if (lostLists.keys.size > 0) report.unplaced = [...report.unplaced, ...ownerless(state, surveyed)];
+    state.table(LOST_LISTS).clear();
     if (lostOwn) {
       report.warnings.push(
         "Some of Hawser's own records were lost. Check pairings, links and docks: recent changes to them, " +
@@ -108,24 +112,30 @@ async function readDespiteDamage(
 
 /**
  * Drops the lists whose files are damaged, and takes up those that a damaged snapshot no longer names.
+ * A list that a gateway found damaged has its copy already, and counts as lost even if a new one has replaced it.
  * A stray file is a damaged one whose key is not known.
  */
 async function checkLists(
-  lists: ArchiveLists,
+  { folder, lists, state }: Contents,
   damage: RepairReport["damage"],
-): Promise<{ keys: Set<string>; strayFiles: string[] }> {
+): Promise<{ keys: Set<string>; strayFiles: string[]; foundEarlier: RepairReport["damage"] }> {
   const keyByPath = new Map([...lists.keys()].map((key) => [lists.pathOf(key), key]));
   const paths = new Set([...keyByPath.keys(), ...(await lists.paths())]);
   for (const key of lists.unsaved.keys()) paths.delete(lists.pathOf(key));
-  const lost = { keys: new Set<string>(), strayFiles: [] as string[] };
+  const lost = { keys: new Set<string>(), strayFiles: [] as string[], foundEarlier: [] as RepairReport["damage"] };
+  const problem = "this list of earlier sessions is unreadable or missing";
+  for (const [key, { keptAs }] of state.table(LOST_LISTS) as Map<string, LostList>) {
+    lost.keys.add(key);
+    lost.foundEarlier.push({ path: lists.pathOf(key), problem, keptAs: keptAs && join(folder.lists, keptAs) });
+  }
   for (const path of paths) {
     const saved = lists.readFile(path);
     if (saved) {
       lists.addSaved(saved.key);
       continue;
     }
-    damage.push({ path, problem: "this list of earlier sessions is unreadable or missing" });
     const key = keyByPath.get(path);
+    if (key === undefined || !lost.keys.has(key)) damage.push({ path, problem });
     if (key === undefined) lost.strayFiles.push(path);
     else {
       lost.keys.add(key);
@@ -133,19 +143,6 @@ async function checkLists(
     }
   }
   return lost;
-}
-
-/** The files are copied, not moved, so that a repair that is cut short leaves the store as it was. */
-async function keepDamagedFiles(folder: Folder, damage: RepairReport["damage"], now: number): Promise<void> {
-  const stamp = new Date(now).toISOString().replaceAll(":", "-");
-  for (const damaged of damage) {
-    if (folder.disk.size(damaged.path) === undefined) continue;
-    let keptAs = `${damaged.path}.damaged.${stamp}`;
-    for (let copy = 2; folder.disk.size(keptAs) !== undefined; copy++)
-      keptAs = `${damaged.path}.damaged.${stamp}.${copy}`;
-    await folder.replaceFile(keptAs, folder.pieces(damaged.path));
-    damaged.keptAs = keptAs;
-  }
 }
 
 /** Where the evidence disagrees, nobody gets the transcript. Returns the keys rebuilt. */
@@ -176,6 +173,15 @@ function unclaimed(state: State, names: string[]): string[] {
   return names.filter((name) => name.endsWith(".jsonl") && !claimed.has(name)).sort();
 }
 
+/** The earlier sessions that are in no list, and whose key is not certain. A lost list may have held them. */
+function ownerless(state: State, surveyed: Map<string, Surveyed>): string[] {
+  const listed = listedArchives(state);
+  return [...surveyed.values()]
+    .filter(({ name, key, preview }) => key === undefined && preview && !listed.has(name))
+    .map(({ name }) => name)
+    .filter((name) => parseArchiveName(name)?.reason === "reset");
+}
+
 function listedArchives(state: State): Set<string> {
   const listed = new Set<string>();
   for (const key of state.archives.keys())
@@ -192,7 +198,7 @@ function relistArchives(state: State, surveyed: Map<string, Surveyed>, mayHaveLo
     if (archived?.reason !== "reset" || listed.has(name)) continue;
     if (key === undefined || !state.rows.has(key) || !mayHaveLost(key)) continue;
     const { sessionId, sessionStartedAt: startedAt } = row;
-    if (!lists.has(key)) lists.set(key, []);
+    if (!lists.has(key)) lists.set(key, [...(state.archives.get(key) ?? [])]);
     lists.get(key)!.push({ sessionId, transcript: name, startedAt, endedAt: archived.at, preview, settings: {} });
   }
   for (const [key, list] of lists)

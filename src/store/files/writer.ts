@@ -1,5 +1,7 @@
+import { basename } from "node:path";
 import pLimit from "p-limit";
 import { MINUTE, SECOND } from "../../base/clock.ts";
+import { LOST_LISTS, type LostList, lostListsFault } from "../lost-lists.ts";
 import type { Change, Outcome, StoreHost } from "../port.ts";
 import { beginCheckpoint } from "./checkpoint.ts";
 import { Committer } from "./committer.ts";
@@ -34,6 +36,7 @@ export class Writer {
   readonly #committer: Committer;
   /** Flushes and checkpoints, one at a time. */
   readonly #backgroundLock = pLimit(1);
+  readonly #lostListsLock = pLimit(1);
   /** The background writes whose last try failed. Each is logged once, so that a full disk does not also flood the log. */
   readonly #failing = new Set<string>();
   #checkpointsFailingSince: number | undefined;
@@ -93,6 +96,18 @@ export class Writer {
     return this.#committer.commit(change);
   }
 
+  /** Once this resolves, a new list may replace the key's damaged one. */
+  noteLostList(key: string): Promise<void> {
+    return this.#lostListsLock(async () => {
+      const { folder, lists, state } = this.contents;
+      if (state.table(LOST_LISTS).has(key)) return;
+      const copy = await folder.keepDamaged(lists.pathOf(key), this.#host.clock.now());
+      const value: LostList = { keptAs: copy && basename(copy) };
+      await this.commit({ records: [{ table: LOST_LISTS, id: key, value }] });
+      this.#host.log.error(lostListsFault([key])!);
+    });
+  }
+
   /** A checkpoint erases the transcripts' files, and replaces every file that could still hold their text. */
   purge(): Promise<void> {
     return this.#backgroundLock(async () => {
@@ -108,7 +123,7 @@ export class Writer {
     this.#cancelFlush?.();
     this.#cancelCheckpoint?.();
     this.#cancelRetry?.();
-    await this.#committer.idle();
+    await this.#lostListsLock(() => this.#committer.idle());
     await this.contents.attachments.idle();
     await this.#writeInBackground("make a checkpoint", () => this.#checkpoint());
     try {
