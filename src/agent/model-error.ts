@@ -18,3 +18,8 @@ export class ModelError extends HawserError {
     super("model-failed", message, options);
   }
 }
+
+/** The AI SDK reports a stream that ends without a reason as an error for some APIs, and only by its finish for others. */
+export function isEarlyEnd(error: unknown): boolean {
+  return /without a finish reason/.test(String((error as Error | null)?.message));
+}

@@ -8,6 +8,7 @@ import { type CheckedReply, checkReply } from "../replies/reply.ts";
 import { words } from "../turn/messages/index.ts";
 import type { AgentResult, Answer, Model, Usage } from "./agent.ts";
 import type { StopReason } from "./model-client.ts";
+import { isEarlyEnd } from "./model-error.ts";
 import { withoutReasoning } from "./think-tags.ts";
 
 export interface Reader {
@@ -65,7 +66,8 @@ export async function readResult(result: AgentResult | undefined, reader: Reader
   checkLength(read.text, reader.model);
   read.text = withoutReasoning(read.text);
   // A host may choose to say nothing, but a model that does so has failed, and the person would wait for ever.
-  if (!read.text.trim() && read.stopReason === "stop" && isSdkResult(result)) throw noTextError(reader.model);
+  const isUnexplained = read.stopReason === "stop" || read.stopReason === "incomplete";
+  if (!read.text.trim() && isUnexplained && isSdkResult(result)) throw noTextError(reader.model);
   return read;
 }
 
@@ -141,7 +143,7 @@ async function readEvents(stream: AsyncIterable<StreamEvent>, reader: Reader): P
       current = "";
       reader.onUsage(event.usage ?? {});
     } else if (type === "finish") stopReason = STOP_REASONS[event.finishReason ?? ""] ?? "incomplete";
-    else if (type === "error") throw event.error;
+    else if (type === "error" && !isEarlyEnd(event.error)) throw event.error;
     const storing = reader.onEvent?.(event);
     if (storing) await storing;
   }

@@ -12,6 +12,7 @@ import type {
 import type { Part, ProviderOptions } from "../../base/parts.ts";
 import { count } from "../../base/text.ts";
 import type { ModelReply, StopReason } from "../model-client.ts";
+import { isEarlyEnd } from "../model-error.ts";
 import type { ModelMessage } from "../model-messages.ts";
 import { TooLargeError } from "./http.ts";
 
@@ -82,7 +83,7 @@ export async function readStream(
         break;
       case "error":
         // `replyOf` judges a missing finish reason, in the same way for every API.
-        if (!/without a finish reason/.test(String((event.error as Error | null)?.message))) throw event.error;
+        if (!isEarlyEnd(event.error)) throw event.error;
     }
   }
   return generated;
