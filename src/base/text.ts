@@ -42,7 +42,7 @@ export function nearest(word: string, candidates: readonly string[]): { word: st
 }
 
 /** The candidate that `word` is probably a slip for, ignoring case. Undefined if none is close. */
-export function closeMatch(word: string, candidates: readonly string[]): string | undefined {
+export function closeMatch(word: string, candidates: readonly string[], maxEdits = 3): string | undefined {
   const typed = cut(word, 100).toLowerCase();
   // Two swapped letters are one slip, but count as two edits.
   const letters = (text: string): string => text.split("").sort().join("");
@@ -50,7 +50,11 @@ export function closeMatch(word: string, candidates: readonly string[]): string 
     .map((candidate) => {
       const known = candidate.toLowerCase();
       const edits = distance(typed, known) - (typed !== known && letters(typed) === letters(known) ? 1 : 0);
-      return { candidate, edits, allowed: Math.min(3, Math.floor((Math.max(typed.length, known.length) + 1) / 4)) };
+      return {
+        candidate,
+        edits,
+        allowed: Math.min(maxEdits, Math.floor((Math.max(typed.length, known.length) + 1) / 4)),
+      };
     })
     .filter(({ edits, allowed }) => edits <= allowed)
     .sort((a, b) => a.edits - b.edits)[0]?.candidate;

@@ -17,6 +17,8 @@ test.each([
   ["refnud", "refund"],
   ["Refund", "refund"],
   ["refund", "shop__refund"],
+  ["shop.refund", "shop__refund"],
+  ["refundOrders", "refund_order"],
 ])("approvals.%s does not let the caller approve %s", async (key, tool) => {
   const { chat, execute } = await call({ [key]: "slack:U9" }, [tool]);
   await chat.alice.on("telegram").says("/approve");
@@ -26,6 +28,16 @@ test.each([
 
 test("a key that names another tool is no slip", async () => {
   const { chat, execute } = await call({ refunds: "slack:U9", deploy: "slack:U9" }, ["refund", "refunds"]);
+  await chat.alice.on("telegram").says("/approve");
+  expect(execute).toHaveBeenCalledOnce();
+});
+
+test.each([
+  ["delete_user", "delete_order"],
+  ["update_issue", "create_issue"],
+  ["eur_to_usd", "usd_to_eur"],
+])("approvals.%s, for a tool that only other people's turns have, is no slip for %s", async (key, tool) => {
+  const { chat, execute } = await call({ [key]: "slack:U9" }, [tool]);
   await chat.alice.on("telegram").says("/approve");
   expect(execute).toHaveBeenCalledOnce();
 });
