@@ -83,21 +83,32 @@ async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
 /**
  * A message that a model always refuses would fail every later turn too. So the third failure in a row is tried once
  * more without the failed turns, unless it is plainly an outage. Only if that works are they left out for good.
+ * The same goes for the last attempt at a turn that keeps crashing.
  */
 async function askUnwedged(run: Run, services: AnswerNeeds, turn: AgentTurn): Promise<Outcome> {
+  if (isLastAttempt(run) && (await followsFailures(run, 1))) return askWithoutFailedTurns(run, services, turn);
   try {
     return await askEachModel(run, services, turn);
   } catch (error) {
     const mayBeTheHistory = error instanceof ModelError ? error.fault === "rejected" : !(error instanceof HawserError);
-    if (run.cancellation.reason || !mayBeTheHistory || run.job.task || run.steps.calls.length > 0) throw error;
-    const lastTwo = turnsOf((await run.session.history()).lines).slice(-2);
-    if (lastTwo.length < 2 || !lastTwo.every(hasFailed)) throw error;
-    turn.leavesOutFailedTurns = true;
-    const outcome = await askEachModel(run, services, turn);
-    await run.session.append(FAILED_TURNS_LEFT_OUT);
-    outcome.remarks.push(await run.language.say(words("failedTurnsLeftOut")));
-    return outcome;
+    if (run.cancellation.reason || !mayBeTheHistory || !(await followsFailures(run, 2))) throw error;
+    return askWithoutFailedTurns(run, services, turn);
   }
+}
+
+/** Whether the last `count` turns failed, and may be the cause. A model that has made a call has taken the history. */
+async function followsFailures({ job, steps, session }: Run, count: number): Promise<boolean> {
+  if (job.task || steps.calls.length > 0) return false;
+  const last = turnsOf((await session.history()).lines).slice(-count);
+  return last.length === count && last.every(hasFailed);
+}
+
+async function askWithoutFailedTurns(run: Run, services: AnswerNeeds, turn: AgentTurn): Promise<Outcome> {
+  turn.leavesOutFailedTurns = true;
+  const outcome = await askEachModel(run, services, turn);
+  await run.session.append(FAILED_TURNS_LEFT_OUT);
+  outcome.remarks.push(await run.language.say(words("failedTurnsLeftOut")));
+  return outcome;
 }
 
 async function askEachModel(run: Run, services: AnswerNeeds, turn: AgentTurn): Promise<Outcome> {

@@ -66,6 +66,42 @@ describe("a message that is given up after five crashes", () => {
       ...kept.slice(1),
     ]);
   });
+
+  test("is left out again if it crashes the next turn too", async () => {
+    let attempts = 0;
+    const agent = ({ messages }) => (messages[0].content === "poison" ? (attempts++, forEver()) : "ok");
+    const chat = await startChat({}, { agent });
+    const alice = chat.alice.on("telegram");
+    async function crash(first: number, last: number) {
+      for (let crashes = first; crashes <= last; crashes++) {
+        await vi.waitFor(() => expect(attempts).toBe(crashes), { interval: 1 });
+        await chat.restart();
+      }
+    }
+    await alice.sends("poison");
+    await crash(1, 5);
+    await alice.hears("given it up");
+    await alice.sends("hello");
+    await crash(6, 9);
+    await vi.waitFor(() => expect(alice.lastReply).toMatch(/^ok\n\n\(.+\)$/));
+    expect(await alice.says("thanks")).toBe("ok");
+  });
+
+  test("is given up before its context is fetched, since that may be what crashes", async () => {
+    const chat = await startChat();
+    const complete = vi.fn(forEver);
+    Object.assign(chat.channel("telegram"), { complete });
+    const alice = chat.alice.on("telegram");
+    await alice.sends("poison", { incomplete: true });
+    for (let crashes = 1; crashes <= 5; crashes++) {
+      await vi.waitFor(() => expect(complete).toHaveBeenCalledTimes(crashes), { interval: 1 });
+      await chat.restart();
+    }
+    await alice.hears("given it up");
+    expect(complete).toHaveBeenCalledTimes(5);
+    await alice.says("try again");
+    expect(outline(chat.turns.at(-1)!.modelMessages)).toEqual(kept);
+  });
 });
 
 test.each<[string, Parameters<Gateway["use"]>[0]]>([
