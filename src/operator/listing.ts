@@ -85,6 +85,7 @@ async function findRows(
  * the times alone say which group a row is in, and only the groups that are asked for are sorted.
  */
 async function* newestFirst(rows: Keyed[], start: number, end: number): AsyncIterable<Keyed[]> {
+  if (start >= end) return;
   const ages = new Float64Array(rows.map(([, row]) => -timeOf(row)));
   const sorted = ages.toSorted();
   const [newest = Infinity, oldest = Infinity] = [sorted[start], sorted[end - 1]];

@@ -139,3 +139,17 @@ test("a call from outside is checked", async () => {
   await expect(operator.call("constructor", {})).rejects.toMatchObject({ code: "not-found" });
   await expect(operator.call("cleanup", { dryrun: true })).rejects.toThrow('Did you mean "dryRun"');
 });
+
+test("a limit of 0 lists nothing, however many sessions were written at one moment", async () => {
+  const rows = many(7000, (index) => key(`k${index}`)).map((name, index) => [
+    name,
+    { sessionId: "s", updatedAt: index < 2000 ? 2 : 1 },
+  ]);
+  const store = {
+    rows: async function* () {
+      yield rows;
+    },
+  };
+  const list = await listSessions({ store, clock: { now: () => 9 } }, { limit: 0 });
+  expect([list.count, list.totalCount]).toEqual([0, 7000]);
+});
