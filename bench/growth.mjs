@@ -1,6 +1,7 @@
 // How costs grow: each case at a usual size and at a larger one, each in a process of its own, on the file store.
 //
 //   node bench/growth.mjs [case]…
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
@@ -16,11 +17,14 @@ async function open(stateDir, config = {}, agent = ({ text }) => text) {
   const logger = { info() {}, warn() {}, error: console.error };
   const gateway = createGateway({ stateDir, config, agent, logger, api: false });
   const channel = new FakeChannel("telegram", { dmPolicy: "open" });
-  channel.send = async () => {};
+  // Only the last reply is kept, so that a case can check it without the others filling the heap.
+  let lastReply;
+  channel.send = async (_to, { text }) => void (lastReply = text);
   await gateway.connect(channel);
   const send = (id, text) =>
     channel.deliver({ origin: { chatType: "direct", peerId: `${id}`, chatId: `${id}` }, text });
-  return { gateway, send, say: (id, text) => send(id, text).then(() => gateway.idle()) };
+  const say = (id, text) => send(id, text).then(() => gateway.idle());
+  return { gateway, send, say, lastReply: () => lastReply };
 }
 
 async function cpuMs(work) {
@@ -116,7 +120,11 @@ const CASES = {
     sizes: [90, 110, 900],
     async run(stateDir, users) {
       await fillHistories(stateDir, users, 700);
-      const agent = ({ modelMessages }) => `The request has ${JSON.stringify(modelMessages).length} characters.`;
+      let fewestMessages = Infinity;
+      const agent = ({ modelMessages }) => {
+        fewestMessages = Math.min(fewestMessages, modelMessages.length);
+        return `The request has ${JSON.stringify(modelMessages).length} characters.`;
+      };
       const config = { session: { timezone: "Europe/Lisbon", reset: { mode: "none" } } };
       const { gateway, say } = await open(stateDir, config, agent);
       const round = async () => {
@@ -125,6 +133,7 @@ const CASES = {
       await round();
       const ms = await cpuMs(() => round().then(round));
       await gateway.close();
+      assert.ok(fewestMessages > 2 * 700 && fewestMessages < Infinity, "The agent was not given whole histories.");
       return { cpuMsPerTurn: +(ms / users / 2).toFixed(2) };
     },
   },
@@ -132,8 +141,9 @@ const CASES = {
   longAnswer: {
     sizes: [96_000, 960_000],
     async run(stateDir, characters) {
-      const { gateway, say } = await open(stateDir, {}, () => "All is well. ".repeat(characters / 13));
+      const { gateway, say, lastReply } = await open(stateDir, {}, () => "All is well. ".repeat(characters / 13));
       const bytes = await bytesWritten(() => say(1, "hello").then(() => gateway.close()));
+      assert.match(lastReply(), /well\.$/);
       return { megabytesWritten: +(bytes / 1e6).toFixed(1) };
     },
   },
@@ -153,7 +163,7 @@ const CASES = {
   openLinkOffers: {
     sizes: [1000, 10_000],
     async run(stateDir, offers) {
-      const { gateway, send } = await open(stateDir);
+      const { gateway, send, lastReply } = await open(stateDir);
       const ms = await cpuMs(async () => {
         for (let first = 0; first < offers; first += 100) {
           await Promise.all(range(100).map((n) => send(first + n, "/link")));
@@ -161,6 +171,7 @@ const CASES = {
         }
       });
       await gateway.close();
+      assert.match(lastReply(), /\/link \w{8}\b/);
       return { cpuMs: Math.round(ms) };
     },
   },

@@ -12,14 +12,18 @@ async function expectReply(user, text, expected, extras) {
 }
 
 const says = (text, expected) => (_, user) => expectReply(user, text, expected);
-const command = (text, expected) => [text, { prepare: (world) => world.regular(), run: says(text, expected) }];
+const command = (text, expected, language) => [
+  text,
+  { prepare: (world) => world.regular({ language }), run: says(text, expected) },
+];
 
 /** The same command, from someone whose history is what grows. */
-const longCommand = (text, expected) => [
+const longCommand = (text, expected, language) => [
   `${text}, long history`,
   {
     job: "input",
-    prepare: (world) => world.regular({ turns: 100 * world.scale, earlier: 5 * world.scale, earlierTurns: 10 }),
+    prepare: (world) =>
+      world.regular({ turns: 100 * world.scale, earlier: 5 * world.scale, earlierTurns: 10, language }),
     run: says(text, expected),
   },
 ];
@@ -82,48 +86,53 @@ const linked = async (world) => link(world, await world.regular());
 export const CHAT = {
   ...Object.fromEntries([
     command("hello", /ok/),
-    command("/new", /new session/i),
-    command("/reset", /reset|new session|fresh/i),
+    command("/new", /^New session on/),
+    command("/reset", /^New session, still on/),
     command("/stop", /nothing/i),
-    command("/undo", /took back|taken back|undo/i),
+    command("/undo", /^Took back/),
     command("/retry", /ok/),
     command("/status", /small/),
     command("/context detail", /history/i),
     command("/sessions", /resume/),
     command("/resume 2", /Resumed/),
-    command("/search zeppelin", /zeppelin|nothing/i),
+    command("/search zeppelin", /in none of your sessions/),
+    command("/search warehouse", /In this session/, "english"),
     command("/name Trip", /Trip/),
     command("/export", /^# /),
-    command("/compact", /summar|compact/i),
+    command("/compact", /^Compacted/),
     command("/model large", /large/),
     command("/think low", /low/),
-    command("/usage on", /on|token/),
+    command("/usage on", /^Usage line: on/),
     command("/language pt", /ortugu/),
     command("/whoami", /telegram:/),
     command("/help", /\/new/),
-    command("/start", /./),
+    command("/start", /^Hello/),
     longCommand("hello", /ok/),
     longCommand("/status", /small/),
     longCommand("/context detail", /history/i),
-    longCommand("/undo", /took back|taken back|undo/i),
+    longCommand("/undo", /^Took back/),
     longCommand("/sessions", /resume/),
-    longCommand("/search zeppelin", /zeppelin|nothing/i),
+    longCommand("/search zeppelin", /in none of your sessions/),
+    longCommand("/search warehouse", /In this session/, "english"),
     longCommand("/export", /^# /),
-    longCommand("/compact", /summar|compact/i),
+    longCommand("/compact", /^Compacted/),
     streamed("telegram", "english"),
     streamed("telegram", "chinese"),
     streamed("discord", "portuguese"),
     streamed("slack", "chinese"),
   ]),
-  "/activation": { prepare: (world) => world.user("owner").in(world.newId()), run: says("/activation always", /./) },
+  "/activation": {
+    prepare: (world) => world.user("owner").in(world.newId()),
+    run: says("/activation always", /^Activation: always/),
+  },
   "/link": { prepare: (world) => world.regular(), run: link },
-  "/unlink": { prepare: linked, run: says("/unlink", /link/i) },
+  "/unlink": { prepare: linked, run: says("/unlink", /^Unlinked/) },
   "/dock, a turn and /undock": {
     prepare: linked,
     async run(_, user) {
       await expectReply(user, "/dock-discord", /Docked/);
       await expectReply(user, "hello", /^$/);
-      await expectReply(user, "/undock", /./);
+      await expectReply(user, "/undock", /^Undocked/);
     },
   },
   "/forget": {

@@ -11,6 +11,7 @@ export async function inGroups(count, work, size = 200) {
     await Promise.all(Array.from({ length: Math.min(size, count - done) }, (_, index) => work(done + index)));
 }
 
+const anyLanguage = () => LANGUAGES[random(LANGUAGES.length)];
 const said = (role, text) => ({ role, content: [{ type: "text", text }] });
 
 function transcript(key, turns, at, language) {
@@ -40,9 +41,11 @@ function archived(key, turns, at, language) {
 }
 
 /** The change that gives someone a conversation. */
-export function conversation(peerId, { at, turns = 2, earlier = 0, earlierTurns = 2, chatType = "direct" }) {
+export function conversation(
+  peerId,
+  { at, turns = 2, earlier = 0, earlierTurns = 2, chatType = "direct", language = anyLanguage() },
+) {
   const key = `agent:main:telegram:${chatType}:${peerId}`;
-  const language = LANGUAGES[random(LANGUAGES.length)];
   const { sessionId, name, append } = transcript(key, turns, at, language);
   const before = Array.from({ length: earlier }, (_, index) =>
     archived(key, earlierTurns, at - index * HOUR, language),

@@ -1,4 +1,4 @@
-// The local API, the routes behind the page, and webhooks.
+// The local API and the routes behind the page, over a socket. Webhooks go to `gateway.hooks`, as from a host's own server.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";

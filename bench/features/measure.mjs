@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { quantile } from "../end-to-end.mjs";
+import { median } from "../median.mjs";
 
 const MOST_RUNS = 7;
 const ENOUGH_MS = 250;
@@ -78,14 +78,6 @@ export async function measure(world, { prepare, run, once, isStopped }) {
   const deadline = performance.now() + ENOUGH_MS;
   while (costs.length === 0 || (!once && costs.length < MOST_RUNS && performance.now() < deadline))
     costs.push(await costOf(world, await prepared()));
-  const median = (name) => [
-    name,
-    round(
-      quantile(
-        costs.map((cost) => cost[name]),
-        0.5,
-      ),
-    ),
-  ];
-  return { ...Object.fromEntries(Object.keys(first).map(median)), firstMs: round(first.ms), otherTurnMs };
+  const middle = (name) => [name, round(median(costs.map((cost) => cost[name])))];
+  return { ...Object.fromEntries(Object.keys(first).map(middle)), firstMs: round(first.ms), otherTurnMs };
 }

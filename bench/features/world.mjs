@@ -58,8 +58,8 @@ function counted(store, work) {
       yield item;
     }
   }
-  const lists = ["archives", "holding", "archivedKeys", "transcripts", "queue", "lanes"];
-  for (const name of ["commit", "row", "rows", "entries", ...lists]) {
+  const lists = ["archives", "holding", "sift", "archivedKeys", "transcripts", "queue", "lanes"];
+  for (const name of ["commit", "row", "rows", "entries", ...lists].filter((member) => store[member])) {
     const call = store[name].bind(store);
     store[name] = (...args) => {
       work.storeCalls++;
