@@ -1,7 +1,13 @@
+import type { Model } from "./agent.ts";
+
 const OPENING = /^\s*<(think|thinking|thought|reasoning)>/i;
 // Some chat templates write the opening tag themselves, so that the model's text holds only the closing one.
 const LONE_CLOSING = /(?:^|\n)<\/think>|<\/think>\n\n/;
 const MAY_BECOME_OPENING = /^\s*<[a-z]{0,9}$/i;
+const KNOWN_TO_SKIP_OPENING = /deepseek-r1|qwq|qwen.*thinking/i;
+
+/** Whether each model's last answer had only the closing tag. */
+const skipsOpening = new WeakMap<Model, boolean>();
 
 /** A model's text without the reasoning that it begins with. A tag that the answer merely mentions stays. */
 export function withoutReasoning(text: string, isFinished = true): string {
@@ -11,8 +17,23 @@ export function withoutReasoning(text: string, isFinished = true): string {
     const end = text.indexOf(closing);
     text = end < 0 ? "" : text.slice(end + closing.length).trimStart();
   }
+  return afterLoneClosing(text) ?? (!isFinished && MAY_BECOME_OPENING.test(text) ? "" : text);
+}
+
+/** What may be shown of a text that `model` is still writing. With no opening tag, reasoning looks like an answer. */
+export function unfinishedAnswer(text: string, model: Model): string {
+  const mayBeReasoning =
+    (skipsOpening.get(model) ?? KNOWN_TO_SKIP_OPENING.test(model.id)) && !text.includes("</think>");
+  return mayBeReasoning ? "" : withoutReasoning(text, false);
+}
+
+/** Learns from a whole text, as it was streamed, how the model's next one will begin. */
+export function noteTagsOf(text: string, model: Model): void {
+  if (text) skipsOpening.set(model, afterLoneClosing(text) !== undefined);
+}
+
+function afterLoneClosing(text: string): string | undefined {
   const lone = LONE_CLOSING.exec(text);
-  if (lone && !/<think>|```/.test(text.slice(0, lone.index)))
-    return text.slice(lone.index + lone[0].length).trimStart();
-  return !isFinished && MAY_BECOME_OPENING.test(text) ? "" : text;
+  if (!lone || /<think>|```/.test(text.slice(0, lone.index))) return undefined;
+  return text.slice(lone.index + lone[0].length).trimStart();
 }

@@ -1,5 +1,5 @@
 import type { Model } from "../agent/agent.ts";
-import { withoutReasoning } from "../agent/think-tags.ts";
+import { unfinishedAnswer } from "../agent/think-tags.ts";
 import type { Said } from "../language/phrase.ts";
 import type { CheckedReply } from "../replies/reply.ts";
 import type { History } from "../sessions/history.ts";
@@ -47,7 +47,7 @@ export class AgentTurn {
   ) {}
 
   unstoredText(): string {
-    return withoutReasoning(this.streamedText, false);
+    return unfinishedAnswer(this.streamedText, this.model);
   }
 
   /** Whether the answer, or a call before it, came with reasoning. */

@@ -3,6 +3,7 @@ import { type Answer, type Message, type Model, RUN_MODEL_LOOP, type Turn } from
 import type { ModelClient, StopReason } from "../agent/model-client.ts";
 import type { ModelMessage } from "../agent/model-messages.ts";
 import { type ReadResult, readResult } from "../agent/read-result.ts";
+import { noteTagsOf } from "../agent/think-tags.ts";
 import { NO_TOOLS } from "../agent/tools.ts";
 import { inNewTurn, modelView, textView } from "../agent/views.ts";
 import type { AskingNeeds } from "../approvals/ask.ts";
@@ -92,6 +93,8 @@ class Try implements TurnSource {
     });
     if (this.#replies) await this.#replies.stored;
     call.cancellation.throwIfCancelled();
+    // After a call, the streamed text may be several texts joined.
+    if (run.steps.calls.length === 0) noteTagsOf(agentTurn.streamedText, model);
     const lastMessage = this.#lastMessage ?? (await this.#keepHostMessages(result));
     if (result.resumeId && result.resumeId !== turn.resumeId && !agentTurn.isIsolated)
       bindProvider(run, model, result.resumeId);

@@ -96,6 +96,32 @@ test("reasoning in the text reaches no preview, chat or later request", async ()
   expect(lastRequest()).not.toContain("hmm");
 });
 
+test.each([
+  ["a model that is known to do so", "qwq-32b", [], false],
+  ["a model whose last answer did so", "m", ["hmm\n</think>\n\nHello."], false],
+  ["a model whose last answer did not", "qwq-32b", ["Hello."], true],
+])("text before a lone closing tag is previewed only if it may be an answer: %s", async (_, id, earlier, isShown) => {
+  const [begun, closed] = [deferred(), deferred()];
+  async function* write(text) {
+    if (text !== "2+2?") return yield text;
+    yield "let me see";
+    begun.resolve();
+    await closed.promise;
+    yield "\n</think>\n\nIt is four.";
+  }
+  const models = { providers: { local: { baseUrl: "http://127.0.0.1:1", models: [{ id }] } } };
+  const config = { models, agents: { defaults: { model: `local/${id}` } } };
+  const chat = await startChat(config, { agent: ({ text }) => write(text) });
+  const alice = chat.alice.on("telegram");
+  for (const text of earlier) await alice.says(text);
+  await alice.sends("2+2?");
+  await begun.promise;
+  await chat.clock.advance("3s");
+  expect(alice.replies.includes("let me see")).toBe(isShown);
+  closed.resolve();
+  expect(await alice.hears("four")).toBe("It is four.");
+});
+
 test("each message carries its time in the session's zone, and earlier ones never change", async () => {
   const { chat, alice, requests } = await start([says(API)], { session: { timezone: "Asia/Kolkata" } });
   await alice.says("What day is it?");
