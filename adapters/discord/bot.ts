@@ -60,15 +60,9 @@ export class Bot {
 
   /** A new session on Discord's gateway is told nothing of what came before it. */
   catchUp(client: Client): void {
-    this.host.catchUp?.(async (conversation, since, signal) => {
-      const missed: Missed[] = [];
-      for await (const [message, payload] of this.history.after(client, conversation, since, signal)) {
-        const incoming = fromMessage(message, payload);
-        if (incoming && (await this.when(message)))
-          missed.push({ message: incoming, handOver: () => this.host.receive(incoming) });
-      }
-      return missed;
-    });
+    this.host.catchUp?.((conversation, since, signal) =>
+      this.#missedIn(this.history.after(client, conversation, since, signal)),
+    );
   }
 
   async onMessage(message: Message, payload: APIMessage): Promise<void> {
@@ -96,6 +90,18 @@ export class Bot {
         content: await this.host.say(adapterWords("onlyWhereIAm"), reader),
         flags: MessageFlags.Ephemeral,
       });
+    }
+  }
+
+  async *#missedIn(pages: AsyncIterable<[Message, APIMessage][]>): AsyncIterable<Missed[]> {
+    for await (const page of pages) {
+      const missed: Missed[] = [];
+      for (const [message, payload] of page) {
+        const incoming = fromMessage(message, payload);
+        if (incoming && (await this.when(message)))
+          missed.push({ message: incoming, handOver: () => this.host.receive(incoming) });
+      }
+      yield missed;
     }
   }
 

@@ -51,8 +51,13 @@ export class History {
       .filter(({ text, attachments }) => text || attachments);
   }
 
-  /** What was written after `since`, in a DM, or in a channel and its threads. */
-  async *after(client: Client, to: Address, since: number, signal: AbortSignal): AsyncGenerator<[Message, APIMessage]> {
+  /** What was written after `since`, a page at a time: in a DM, or in a channel and its threads. */
+  async *after(
+    client: Client,
+    to: Address,
+    since: number,
+    signal: AbortSignal,
+  ): AsyncIterable<[Message, APIMessage][]> {
     const start = SnowflakeUtil.generate({ timestamp: since, increment: 0n, workerId: 0n, processId: 0n }) - 1n;
     try {
       for (const { id, lastMessageId, guildId } of await this.#channelsOf(client, to, signal)) {
@@ -61,8 +66,10 @@ export class History {
           await this.#reads.turn(signal);
           const page = await this.#page(id, { after, limit: PAGE });
           // discord.js has no public way to make a `Message`, which a host's `when` expects.
-          for (const payload of page)
-            yield [Reflect.construct(Message, [client, { ...payload, guild_id: guildId }]) as Message, payload];
+          yield page.map((payload) => [
+            Reflect.construct(Message, [client, { ...payload, guild_id: guildId }]) as Message,
+            payload,
+          ]);
           after = page.length === PAGE ? page.at(-1)!.id : undefined;
         }
       }

@@ -1,10 +1,12 @@
 import { type AckFn, type RespondArguments, type SlashCommand, webApi } from "@slack/bolt";
 import {
   adapterWords,
+  type Address,
   type ChannelHost,
   type Envelope,
   type Incoming,
   messageOf,
+  type Missed,
   type Phrase,
   type Receipt,
   within,
@@ -62,19 +64,7 @@ export class Bot {
 
   /** Slack gives up on an event after a few minutes. `handOver` takes a missed message the way of a live one. */
   catchUp(handOver = (event: SlackMessage): Promise<void> => this.onEvent(event)): void {
-    this.host.catchUp?.(async (conversation, since, signal) =>
-      (await this.history.after(conversation, since, signal)).flatMap((event) => {
-        const message = fromMessage(event, this.names);
-        if (!message) return [];
-        // Its turn may read its thread, and would go without if Slack's limit were used up.
-        const mayReadThread = event.thread_ts && (message.addressed || message.origin.chatType === "direct");
-        const paced = async (): Promise<void> => {
-          if (mayReadThread) await this.history.waitToReadThread(signal);
-          await handOver(event);
-        };
-        return { message, handOver: paced };
-      }),
-    );
+    this.host.catchUp?.((conversation, since, signal) => this.#missedIn(conversation, since, signal, handOver));
   }
 
   /** A DM's threads share one session, so each reply in one quotes the message that the thread is under. */
@@ -123,6 +113,26 @@ export class Bot {
       await this.#tell(incoming!, adapterWords("notStored"));
     }
     await acknowledged;
+  }
+
+  async *#missedIn(
+    conversation: Address,
+    since: number,
+    signal: AbortSignal,
+    handOver: (event: SlackMessage) => Promise<void>,
+  ): AsyncIterable<Missed[]> {
+    for await (const events of this.history.after(conversation, since, signal))
+      yield events.flatMap((event) => {
+        const message = fromMessage(event, this.names);
+        if (!message) return [];
+        // Its turn may read its thread, and would go without if Slack's limit were used up.
+        const mayReadThread = event.thread_ts && (message.addressed || message.origin.chatType === "direct");
+        const paced = async (): Promise<void> => {
+          if (mayReadThread) await this.history.waitToReadThread(signal);
+          await handOver(event);
+        };
+        return { message, handOver: paced };
+      });
   }
 
   /** Returns what to tell the sender, if the gateway will not answer. */

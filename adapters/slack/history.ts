@@ -2,6 +2,7 @@
 import type { webApi } from "@slack/bolt";
 import { type Address, type Clock, type Envelope, pause, type Quote } from "../../src/channel/index.ts";
 import { Budget } from "../shared/budget.ts";
+import { Backlog, type Range } from "./backlog.ts";
 import { filesOf, type People, shownText } from "./content.ts";
 import type { SlackMessage } from "./incoming.ts";
 import type { Threads } from "./threads.ts";
@@ -48,9 +49,13 @@ export class History {
     const ts = threadId!;
     const read = (cursor?: string): Promise<Page> =>
       this.client.conversations.replies({ channel, ts, latest, cursor, limit: PAGE });
-    const messages = await allPages(read, MAX_THREAD_PAGES);
-    const root = messages.find((message) => message.ts === ts);
-    const replies = messages.filter((message) => message.ts !== ts && message.ts !== latest).slice(-THREAD_MESSAGES);
+    let root: Stored | undefined;
+    const replies: Stored[] = [];
+    for await (const message of eachMessage(read, MAX_THREAD_PAGES)) {
+      if (message.ts === ts) root = message;
+      else if (message.ts !== latest) replies.push(message);
+      if (replies.length > THREAD_MESSAGES) replies.shift();
+    }
     return [
       ...(root ? [this.#asQuote("reply", root)] : []),
       ...replies.map((reply) => this.#asQuote("earlier", reply)),
@@ -59,7 +64,7 @@ export class History {
 
   /** Nothing for a chat in Slack's pane for agents, whose root is only a placeholder. */
   async root(channel: string, ts: string): Promise<Quote | undefined> {
-    const [root] = await allPages(() => this.client.conversations.replies({ channel, ts, limit: 1 }), 1);
+    const [root] = ((await this.client.conversations.replies({ channel, ts, limit: 1 })).messages ?? []) as Stored[];
     return root && root.subtype !== "assistant_app_thread" ? this.#asQuote("reply", root) : undefined;
   }
 
@@ -68,35 +73,33 @@ export class History {
     return this.#threadReads.turn(signal);
   }
 
-  /** What was written after `since`, oldest first: in a thread, or in a channel or DM and its recent threads. */
-  async after(to: Address, since: number, signal: AbortSignal): Promise<SlackMessage[]> {
-    const oldest = (since / 1000).toFixed(6);
+  /** What was written after `since`, in batches, oldest first: in a thread, or in a channel or DM and its recent threads. */
+  async *after(to: Address, since: number, signal: AbortSignal): AsyncIterable<SlackMessage[]> {
     const channel = to.chatType === "direct" ? await this.#dmWith(to.peerId!, signal) : to.chatId!.toUpperCase();
     const { conversations } = this.client;
-    const repliesTo = (ts: string): Promise<Stored[]> =>
-      allPages((cursor) =>
-        this.#paced(this.#threadReads, signal, () =>
-          conversations.replies({ channel, ts, oldest, cursor, limit: PAGE }),
-        ),
-      );
+    const read = (ts: string | undefined, range: Range): AsyncIterable<Stored> =>
+      eachMessage((cursor) => {
+        const page = { channel, ...range, cursor, limit: PAGE };
+        return ts
+          ? this.#paced(this.#threadReads, signal, () => conversations.replies({ ...page, ts }))
+          : this.#paced(this.#channelReads, signal, () => conversations.history(page));
+      });
 
-    // A reply is not in its channel's history, but its root says when the last one came.
-    const range = { channel, oldest: ((since - DAY_MS) / 1000).toFixed(6), limit: PAGE };
-    const messages = to.threadId
-      ? await repliesTo(to.threadId)
-      : await allPages((cursor) =>
-          this.#paced(this.#channelReads, signal, () => conversations.history({ ...range, cursor })),
-        );
-    const activeRoots = to.threadId
-      ? []
-      : messages.filter(({ reply_count, latest_reply }) => (latest_reply ? latest_reply > oldest : reply_count));
-    for (const { ts } of activeRoots) messages.push(...(await repliesTo(ts)));
-    for (const message of messages) if (message.reply_count) this.threads.learn(channel, message);
+    const oldest = (since / 1000).toFixed(6);
+    const backlog = new Backlog<Stored>(read);
+    const threads = [to.threadId];
+    for (const thread of threads) {
+      // A reply is not in its channel's history, but its root says when the last one came.
+      for await (const message of read(thread, { oldest: thread ? oldest : ((since - DAY_MS) / 1000).toFixed(6) })) {
+        const { ts, reply_count, latest_reply } = message;
+        if (!thread && (latest_reply ? latest_reply > oldest : reply_count)) threads.push(ts);
+        if (reply_count) this.threads.learn(channel, message);
+        if (ts > oldest) backlog.add(message, thread);
+      }
+    }
 
-    return [...new Map(messages.map((message) => [message.ts, message])).values()]
-      .filter(({ ts }) => ts > oldest)
-      .sort((a, b) => (a.ts < b.ts ? -1 : 1))
-      .map(({ thread_ts, ...message }) => ({
+    for await (const batch of backlog)
+      yield batch.map(({ thread_ts, ...message }) => ({
         ...message,
         type: "message",
         channel,
@@ -139,13 +142,11 @@ export class History {
   }
 }
 
-async function allPages(read: (cursor?: string) => Promise<Page>, maxPages = Infinity): Promise<Stored[]> {
-  const messages: Stored[] = [];
+async function* eachMessage(read: (cursor?: string) => Promise<Page>, maxPages = Infinity): AsyncIterable<Stored> {
   let cursor: string | undefined;
   do {
     const page = await read(cursor);
-    messages.push(...((page.messages ?? []) as Stored[]));
+    yield* (page.messages ?? []) as Stored[];
     cursor = page.response_metadata?.next_cursor;
   } while (cursor && --maxPages > 0);
-  return messages;
 }

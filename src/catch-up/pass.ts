@@ -11,6 +11,9 @@ import { knownConversations } from "./known-conversations.ts";
 
 export type CatchUpNeeds = Needs<"store" | "directory" | "channels" | "clock" | "log">;
 
+/** A day of one conversation may not fit in memory. It ends with false if the rest may be fetched later. */
+type Batches = AsyncGenerator<Missed[], boolean>;
+
 const TRIES_IN_A_ROW = 5;
 // Few enough that live messages still find a free slot for their turns.
 const CONVERSATIONS_AT_ONCE = 16;
@@ -35,10 +38,9 @@ export class Pass {
     const left = (this.#left ??= new Set(await knownConversations(this.services, this.connection)));
     for (const conversation of left) {
       if (this.signal.aborted || failure) break;
-      const missed = await this.#fetch(conversation);
-      if (!missed) continue;
-      const work = this.#handOver(missed)
-        .then(() => left.delete(conversation))
+      const batches = this.#fetch(conversation);
+      const work = this.#handOverAll(await batches.next(), batches)
+        .then((isDone) => isDone && left.delete(conversation))
         .catch((error: unknown) => (failure = { error }))
         .finally(() => answering.delete(work));
       answering.add(work);
@@ -49,26 +51,33 @@ export class Pass {
     if (left.size > 0) throw new Error(`${left.size} of its conversations could not be read, and will be tried again`);
   }
 
-  /** Undefined if it may work later. */
-  async #fetch(conversation: Address): Promise<Missed[] | undefined> {
+  async *#fetch(conversation: Address): Batches {
     const { clock, log } = this.services;
     const { since, until } = this.gap;
     for (let tries = 1; !this.signal.aborted; tries++) {
       try {
-        return (await this.fetchMissed(conversation, since, this.signal))
-          .filter(({ message }) => message.sentAt! >= since && message.sentAt! <= until)
-          .sort((a, b) => a.message.sentAt! - b.message.sentAt!);
+        const found = await this.fetchMissed(conversation, since, this.signal);
+        for await (const batch of Array.isArray(found) ? [found] : found)
+          yield batch
+            .filter(({ message }) => message.sentAt! >= since && message.sentAt! <= until)
+            .sort((a, b) => a.message.sentAt! - b.message.sentAt!);
+        return true;
       } catch (error) {
         if (this.signal.aborted) break;
         if (!(error instanceof SendError) || error.kind !== "passing") {
           log.warn(`Could not look for missed messages in ${describeAddress(conversation)}: ${messageOf(error)}`);
-          return [];
+          return true;
         }
         if (tries === TRIES_IN_A_ROW) break;
         await pause(clock, error.retryAfterMs ?? backoffMs(tries), this.signal);
       }
     }
-    return undefined;
+    return false;
+  }
+
+  async #handOverAll(next: IteratorResult<Missed[], boolean>, rest: Batches): Promise<boolean> {
+    for (; !next.done; next = await rest.next()) await this.#handOver(next.value);
+    return next.value;
   }
 
   /**

@@ -9,7 +9,12 @@ export interface Missed {
 }
 
 /**
- * Fetches what people wrote in one conversation after `since`, in any order, at a pace that the platform allows.
+ * Fetches what people wrote in one conversation after `since`, at a pace that the platform allows: one list in any
+ * order, or one after another, the oldest first. The next list is asked for when the one before is handed over.
  * It is called for one conversation at a time. After a `SendError` that is `passing` it is called again.
  */
-export type FetchMissed = (conversation: Address, since: number, signal: AbortSignal) => Promise<Missed[]>;
+export type FetchMissed = (
+  conversation: Address,
+  since: number,
+  signal: AbortSignal,
+) => Promise<Missed[]> | AsyncIterable<Missed[]>;

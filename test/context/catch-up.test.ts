@@ -74,6 +74,22 @@ describe("on Slack", () => {
     };
   }
 
+  it("reads a large backlog again in batches, and keeps the order of a DM and its threads", async () => {
+    const { rig, restart } = await afterAnHour([]);
+    const names = numbered("long", 60);
+    let threadId;
+    for (const [n, name] of names.entries()) {
+      const place = { lost: true, at: hoursAgo(0.5) + n * 5000, threadId: n % 20 === 19 ? threadId : undefined };
+      const { id } = rig.dm(ANN, name, { ...place, message: { metadata: { event_type: ".".repeat(40_000) } } });
+      threadId ??= id;
+    }
+    const second = await restart();
+    await eventually(() => expect(rig.sent).toHaveLength(61));
+    expect(second.turns.map(({ text }) => text.match(/long \d+$/)[0])).toEqual(names);
+    const readAgain = rig.calls.filter(({ method, params }) => method.endsWith("history") && params.inclusive);
+    expect(readAgain.length).toBeGreaterThan(1);
+  });
+
   it("a live message goes before the backlog, and a missed reset cancels nothing", async () => {
     const { rig, restart } = await afterAnHour(["a", "b", "!new", "c"]);
     const first = gate();
@@ -119,6 +135,19 @@ describe("on Slack", () => {
     await eventually(() => expect(asked(hawser, "")).toEqual(["passed"]));
     expect(heard).toEqual([]);
   });
+});
+
+it("on Discord, reads no more of a long backlog until its first page is answered", async () => {
+  const { ANN, serve } = onDiscord;
+  const { rig, hawser, restart } = await serve("built", { ...SETTINGS, clock: clockBehindBy(1) });
+  rig.dm(ANN, "hello", { at: hoursAgo(1) });
+  await rig.next();
+  await hawser.gateway.close();
+  for (const [n, text] of numbered("dm", 250).entries()) rig.dm(ANN, text, { lost: true, at: hoursAgo(0.5) + n });
+  const pagesRead = () => rig.calls.filter(({ method }) => /^GET .*messages$/.test(method)).length;
+  const before = pagesRead();
+  await restart(hawser.stateDir, { clock: systemClock, agent: () => `pages: ${pagesRead() - before}` });
+  expect((await rig.next()).text).toBe("pages: 1");
 });
 
 it.each(["discord", "slack"])("on %s, many conversations are read latest first, within the limits", async (channel) => {
