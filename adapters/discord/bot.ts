@@ -17,6 +17,7 @@ import {
   type Phrase,
   type Receipt,
 } from "../../src/channel/index.ts";
+import { type Filter, inOrder } from "../shared/in-order.ts";
 import { isOurPress } from "./buttons.ts";
 import { History } from "./history.ts";
 import { type DiscordEvent, fromCommand, fromMessage, fromPress, isWhereTheBotIs } from "./incoming.ts";
@@ -45,12 +46,14 @@ export class Bot {
   readonly menu: Menu;
   readonly history: History;
   readonly #placeholders: Placeholders;
+  readonly #when: Filter<DiscordEvent>;
 
   constructor(
     readonly login: Login,
     private readonly host: ChannelHost,
-    private readonly when: (event: DiscordEvent) => boolean | Promise<boolean> = () => true,
+    when?: Filter<DiscordEvent>,
   ) {
+    this.#when = inOrder(when, (event) => ("author" in event ? event.author : event.user).id);
     const { rest, token, applicationId } = login;
     this.#placeholders = new Placeholders(rest, applicationId, host.clock);
     this.sender = new Sender(rest, token, this.#placeholders, host);
@@ -67,7 +70,7 @@ export class Bot {
 
   async onMessage(message: Message, payload: APIMessage): Promise<void> {
     const incoming = fromMessage(message, payload);
-    if (!incoming || !(await this.when(message))) return;
+    if (!incoming || !(await this.#when(message))) return;
     const receipt = await this.#store(incoming);
     // Discord delivers nothing twice, so only the sender can make up for the loss.
     const isForUs = incoming.addressed || !message.inGuild() || this.menu.owns(TYPED_COMMAND.exec(incoming.text)?.[1]);
@@ -75,7 +78,7 @@ export class Bot {
   }
 
   async onInteraction(interaction: Interaction): Promise<void> {
-    if (isOurPress(interaction)) return (await this.when(interaction)) ? this.#onPress(interaction) : undefined;
+    if (isOurPress(interaction)) return (await this.#when(interaction)) ? this.#onPress(interaction) : undefined;
     if (!interaction.isAutocomplete() && !interaction.isChatInputCommand()) return;
     // We register no guild commands: one of those is the host's, whatever its name.
     if (interaction.commandGuildId || !this.menu.owns(interaction.commandName)) return;
@@ -83,7 +86,7 @@ export class Bot {
     if (interaction.isAutocomplete()) {
       const choices = isAllowed ? this.menu.complete(interaction.commandName, interaction.options.getFocused()) : [];
       await interaction.respond(choices.map((value) => ({ name: value, value })));
-    } else if (await this.when(interaction)) {
+    } else if (await this.#when(interaction)) {
       if (isAllowed) return this.#onCommand(interaction);
       const reader = { peerId: interaction.user.id, locale: interaction.locale };
       await interaction.reply({
@@ -98,7 +101,7 @@ export class Bot {
       const missed: Missed[] = [];
       for (const [message, payload] of page) {
         const incoming = fromMessage(message, payload);
-        if (incoming && (await this.when(message)))
+        if (incoming && (await this.#when(message)))
           missed.push({ message: incoming, handOver: () => this.host.receive(incoming) });
       }
       yield missed;

@@ -2,6 +2,7 @@ import type { EventEmitter } from "node:events";
 import type { App } from "@slack/bolt";
 import { type ChannelHost, HawserError } from "../../src/channel/index.ts";
 import { Handback } from "../shared/handback.ts";
+import { type Filter, inOrder } from "../shared/in-order.ts";
 import { Outage } from "../shared/outage.ts";
 import { Bot } from "./bot.ts";
 import { OUR_ACTIONS } from "./buttons.ts";
@@ -14,7 +15,8 @@ import { storeBeforeAck } from "./store-before-ack.ts";
 const NO_TOKEN = "The Bolt app has no `token`. Hawser serves one workspace for each app, so it needs that bot token.";
 
 /** Listens on an app that the host starts and stops. Its global middleware runs first, and may keep an event. */
-export function mounted(app: App, when: (event: SlackEvent) => boolean | Promise<boolean> = () => true): Connection {
+export function mounted(app: App, filter?: Filter<SlackEvent>): Connection {
+  const when = inOrder(filter, (event) => ("user_id" in event ? event.user_id : event.user));
   const { token } = app.client;
   const handback = new Handback();
   let latest: { host: ChannelHost; starting: Promise<Bot> } | undefined;
