@@ -88,8 +88,10 @@ function wordsOf(message: Content, me: UserFromGetMe): { words: string; mentione
     const end = offset + length;
     // Of the entities that end together, the inner one comes later in the list and must end first.
     if (entity.type === "text_link") edits.unshift({ at: end, insert: ` (${entity.url})` });
-    else if (entity.type === "strikethrough") edits.unshift({ at: end, insert: "~~" }, { at: offset, insert: "~~" });
-    else if (namesBot(entity, source.slice(offset, end), me))
+    else if (entity.type === "strikethrough") {
+      edits.push({ at: offset, insert: "~~" });
+      edits.unshift({ at: end, insert: "~~" });
+    } else if (namesBot(entity, source.slice(offset, end), me))
       edits.push({ at: offset, skip: length + (/^[,:]? /.exec(source.slice(end))?.[0].length ?? 0) });
   }
   let words = "";

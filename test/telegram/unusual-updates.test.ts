@@ -47,6 +47,17 @@ it("tells the model what was struck out", async () => {
   expect(hawser.turns[0].text).toBe("meet at ~~the pier (https://example.com/)~~ the inn");
 });
 
+it("keeps a link's address out of the struck-out words that follow it", async () => {
+  const { rig, hawser } = await onTelegram("built");
+  const entities = [
+    { type: "text_link", offset: 0, length: 2, url: "https://example.com/" },
+    { type: "strikethrough", offset: 2, length: 2 },
+  ];
+  rig.dm(1, "新址旧址", { message: { entities } });
+  await rig.next();
+  expect(hawser.turns[0].text).toBe("新址 (https://example.com/)~~旧址~~");
+});
+
 it("hears the stop button of a draft, although the host does not ask for it", async () => {
   const { rig } = await onTelegram("mounted", {}, { polling: { allowed_updates: ["message"] } });
   expect(rig.allowedUpdates()).toEqual(["message", "callback_query", "stopped_message_generation"]);
