@@ -101,10 +101,20 @@ export class Bot {
       const missed: Missed[] = [];
       for (const [message, payload] of page) {
         const incoming = fromMessage(message, payload);
-        if (incoming && (await this.#when(message)))
+        if (incoming && (await this.#wantsMissed(message)))
           missed.push({ message: incoming, handOver: () => this.host.receive(incoming) });
       }
       yield missed;
+    }
+  }
+
+  /** A `when` that throws costs only that message, as it does for a live one. */
+  async #wantsMissed(message: Message): Promise<boolean> {
+    try {
+      return await this.#when(message);
+    } catch (error) {
+      this.host.log.warn(`Discord: ${messageOf(error)}`);
+      return false;
     }
   }
 

@@ -150,6 +150,21 @@ it("on Discord, reads no more of a long backlog until its first page is answered
   expect((await rig.next()).text).toBe("pages: 1");
 });
 
+it("on Discord, a `when` that throws for one missed message loses no other", async () => {
+  const { ANN, startRig, adapterFor } = onDiscord;
+  const rig = await startRig();
+  const when = (event) => event.content.match(/\w+/)[0] !== "mine";
+  const start = async (settings) =>
+    run(await adapterFor("mounted", rig, { ...OPEN, when }), { ...SETTINGS, ...settings });
+  const first = await start({ clock: clockBehindBy(1) });
+  rig.dm(ANN, "hello", { at: hoursAgo(1) });
+  await rig.next();
+  await first.gateway.close();
+  for (const [n, text] of ["one", "?", "two"].entries()) rig.dm(ANN, text, { lost: true, at: hoursAgo(0.5) + n });
+  await start({ stateDir: first.stateDir });
+  await eventually(() => expect(rig.sent.map(({ text }) => text)).toEqual(["re: hello", "re: one", "re: two"]));
+});
+
 it.each(["discord", "slack"])("on %s, many conversations are read latest first, within the limits", async (channel) => {
   const result = await catchUpOver(channel, 120);
   expect(result).toMatchObject({ answered: 12, refusedForRate: 0, isLatestFirst: true });
