@@ -18,8 +18,6 @@ export const OPERATOR_INPUTS = {
     offset: amount.optional(),
     /** Absent: all. */
     limit: amount.optional(),
-    /** One of several shares of the keys. Unlike pages, shares miss no row that is written to between calls. */
-    share: z.strictObject({ index: amount, of: z.int().positive() }).optional(),
   }),
   session: z.strictObject({ key }),
   transcript: z.strictObject({

@@ -65,15 +65,14 @@ export async function listSessions(services: ListingNeeds, query: Input<"session
 /** Of the `total` that match, the rows include all that the page and those before it need. */
 async function findRows(
   services: ListingNeeds,
-  { search = "", activeMinutes, share, offset = 0, limit = Infinity }: Input<"sessions">,
+  { search = "", activeMinutes, offset = 0, limit = Infinity }: Input<"sessions">,
   now: number,
 ): Promise<{ rows: Keyed[]; total: number }> {
   const { store } = services;
   const wanted = searchFor(services, search);
   const since = activeMinutes ? now - activeMinutes * MINUTE : -Infinity;
-  if (store.latestRows && !wanted && !share) return store.latestRows(offset + limit, since);
-  const matches = ([key, row]: Keyed): boolean =>
-    timeOf(row) >= since && (!share || hash(key) % share.of === share.index) && (!wanted || wanted.matches(key, row));
+  if (store.latestRows && !wanted) return store.latestRows(offset + limit, since);
+  const matches = ([key, row]: Keyed): boolean => timeOf(row) >= since && (!wanted || wanted.matches(key, row));
   const rows: Keyed[] = [];
   for await (const batch of store.rows(wanted?.mentioning))
     for (const keyed of batch) if (matches(keyed)) rows.push(keyed);
@@ -134,10 +133,4 @@ export function summarise(key: string, row: Row, now: number): SessionSummary {
 
 function timeOf({ updatedAt }: Row): number {
   return Number.isFinite(updatedAt) ? updatedAt : 0;
-}
-
-function hash(key: string): number {
-  let sum = 0;
-  for (let index = 0; index < key.length; index++) sum = (sum * 31 + key.charCodeAt(index)) % 16_777_213;
-  return sum;
 }
