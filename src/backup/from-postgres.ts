@@ -1,153 +1,43 @@
-// Reads one agent's tables in a single snapshot. It writes nothing, so it holds up no gateway and upgrades no schema.
-import { join } from "node:path";
-import type { Client } from "pg";
-import { SECOND } from "../base/clock.ts";
-import { HawserError, messageOf } from "../base/errors.ts";
-import { notInstalled } from "../base/optional-import.ts";
-import type { Archive, Row } from "../sessions/row.ts";
-import type { Entry } from "../sessions/transcript.ts";
-import { fillStore, isEmpty, type Piece } from "../store/copy.ts";
-import { type Folder, plainName } from "../store/files/folder.ts";
-import { parseEntry } from "../store/files/transcripts.ts";
-import type { Change, QueueItem, RecordChange, Store } from "../store/port.ts";
-import { publicAddress } from "../store/postgres/address.ts";
-import { MIGRATIONS } from "../store/postgres/sql/tables.ts";
-import { decode } from "../store/postgres/wire.ts";
-import { syncAll } from "./sync-all.ts";
+// In both functions, `to` is the open store of `folder`.
+import { HawserError } from "../base/errors.ts";
+import { changedSource, type CopyCounts, fillStore, isEmpty, type Source } from "../store/copy.ts";
+import type { Folder } from "../store/files/folder.ts";
+import type { Store } from "../store/port.ts";
+import { type Snapshot, withSnapshot } from "./database-snapshot.ts";
 
-const CONNECT_MS = 10 * SECOND;
-const MOST_ROWS_AT_ONCE = 200;
-const CHARACTERS_AT_ONCE = 8_000_000;
-const PIECE_CHARACTERS = 500_000;
-const FIRST_SCHEMA_WITH_FILES = 2;
-
-/** `to` is the open store of `folder`. */
 export async function backUpDatabase(url: string, agentId: string, to: Store, folder: Folder): Promise<void> {
-  const location = publicAddress(url);
-  const { Client } = await import("pg").catch(notInstalled("pg"));
-  const client = new Client({ connectionString: url, connectionTimeoutMillis: CONNECT_MS });
-  // The next query fails too, and reports it.
-  client.on("error", () => {});
-  try {
-    await client.connect();
-    await client.query("begin isolation level repeatable read, read only");
-    const snapshot = new Snapshot(client, agentId);
-    const version = await snapshot.schemaVersion();
-    const finish = version >= FIRST_SCHEMA_WITH_FILES ? () => snapshot.copyFiles(folder) : undefined;
-    await fillStore({ location, pieces: () => snapshot.pieces(), finish }, to);
-    if (await isEmpty(to)) throw new Error(`it holds nothing of the agent ${JSON.stringify(agentId)}`);
-  } catch (cause) {
-    if (cause instanceof HawserError) throw cause;
-    const message = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
-    throw new HawserError("store-failed", `Could not read ${location}: ${message}`, { cause });
-  } finally {
-    await client.end();
-  }
+  await withSnapshot(url, agentId, (snapshot) => fill(snapshot, to, () => snapshot.copyFiles(folder)));
 }
 
-class Snapshot {
-  constructor(
-    private readonly client: Client,
-    private readonly agentId: string,
-  ) {}
+/** Unlike a backup, it fails if a gateway works on the database meanwhile, since that work would be left behind. */
+export function copyDatabase(
+  url: string,
+  agentId: string,
+  to: Store,
+  folder: Folder,
+  onProgress?: (counts: Readonly<CopyCounts>) => void,
+): Promise<CopyCounts> {
+  return withSnapshot(url, agentId, (snapshot) => {
+    const finish = async (): Promise<void> => {
+      await snapshot.copyFiles(folder);
+      if (await snapshot.isOutdated()) throw changedSource(snapshot.location);
+    };
+    return fill(snapshot, to, finish, onProgress);
+  });
+}
 
-  async schemaVersion(): Promise<number> {
-    const { rowCount } = await this.client.query("select where to_regclass('hawser.migrations') is not null");
-    if (!rowCount) throw new Error("no gateway has used this database");
-    const { rows } = await this.client.query<{ version: number }>(
-      "select max(version) as version from hawser.migrations",
-    );
-    const { version } = rows[0]!;
-    if (version > MIGRATIONS.length) throw new Error(`its schema is version ${version}, from a newer Hawser`);
-    return version;
-  }
-
-  async *pieces(): AsyncIterable<Piece> {
-    for await (const change of this.#changes()) yield [change, {}];
-  }
-
-  /** Not through `Store.files`, which syncs each file by itself. */
-  async copyFiles(to: Folder): Promise<void> {
-    const parts = this.#each<[owner: string, id: string, part: number, base64: string]>(
-      "json_build_array(owner, id, part, encode(bytes, 'base64'))",
-      // A file lacks parts while it is being stored, or if its transcript was erased meanwhile.
-      `from hawser.files file where agent = $1 and parts = (
-         select count(*) from hawser.files where owner_ref = file.owner_ref and id = file.id)
-       order by owner_ref, id, part`,
-    );
-    to.disk.makeFolder(to.files);
-    for await (const [owner, id, part, base64] of parts) {
-      const folder = join(to.files, plainName(owner, "a transcript"));
-      if (part === 0) to.disk.makeFolder(folder);
-      const bytes = Buffer.from(base64, "base64");
-      to.use(join(folder, plainName(id, "a file")), "write", (file) => file.write(file.size(), bytes));
-    }
-    await syncAll(to);
-  }
-
-  async *#changes(): AsyncIterable<Change> {
-    const rows = this.#each<[string, Row]>("json_build_array(key, fields)", "from hawser.sessions where agent = $1");
-    for await (const [key, patch] of rows) yield { sessions: [{ key, patch }] };
-
-    const lists = this.#each<[string, Archive[]]>(
-      "json_build_array(key, list)",
-      "from hawser.archives where agent = $1",
-    );
-    for await (const [key, archives] of lists) yield { sessions: [{ key, archives }] };
-
-    for await (const transcript of this.#transcripts()) yield { transcripts: [transcript] };
-
-    const items = this.#each<QueueItem>(
-      `format('{"lane":%s,"id":%s,"body":%s}', to_json(lane), to_json(id), body)`,
-      "from hawser.queue where agent = $1 order by place",
-    );
-    for await (const item of items) yield { enqueue: [item] };
-
-    const records = this.#each<RecordChange>(
-      "json_build_object('table', table_name, 'id', id, 'value', value)",
-      "from hawser.records where agent = $1 and value <> 'null' order by version",
-    );
-    for await (const record of records) yield { records: [record] };
-
-    const seen = this.#each<Change["once"]>(
-      "json_build_object('id', id, 'at', at)",
-      "from hawser.seen where agent = $1 order by at",
-    );
-    for await (const once of seen) yield { once };
-  }
-
-  /** A transcript's entries go together, since a change costs far more than an entry. A long one comes in pieces. */
-  async *#transcripts(): AsyncIterable<{ name: string; append: Entry[] }> {
-    const lines = this.#each<[name: string, line: string | null]>(
-      "json_build_array(name, entry)",
-      "from hawser.transcripts left join hawser.entries on transcript = id where agent = $1 order by id, place",
-    );
-    let piece: { name: string; append: Entry[] } | undefined;
-    let characters = 0;
-    for await (const [name, line] of lines) {
-      if (piece?.name !== name || characters > PIECE_CHARACTERS) {
-        if (piece) yield piece;
-        piece = { name, append: [] };
-        characters = 0;
-      }
-      const entry = parseEntry(line ?? "");
-      if (entry) piece.append.push(entry);
-      characters += line?.length ?? 0;
-    }
-    if (piece) yield piece;
-  }
-
-  /** The JSON that `column` gives for each row, through a cursor, since a table may not fit in memory. */
-  async *#each<Value>(column: string, from: string): AsyncIterable<Value> {
-    await this.client.query(`declare backup cursor for select (${column})::text as json ${from}`, [this.agentId]);
-    for (let atOnce = 1; ;) {
-      const { rows } = await this.client.query<{ json: string }>(`fetch ${atOnce} from backup`);
-      for (const { json } of rows) yield decode<Value>(json);
-      if (rows.length < atOnce) break;
-      // A row may hold a few bytes or megabytes, so the size of these decides how many come next.
-      const characters = rows.reduce((sum, { json }) => sum + json.length, 0);
-      atOnce = Math.min(atOnce * 2, MOST_ROWS_AT_ONCE, Math.ceil((atOnce * CHARACTERS_AT_ONCE) / characters));
-    }
-    await this.client.query("close backup");
-  }
+async function fill(
+  snapshot: Snapshot,
+  to: Store,
+  finish: Source["finish"],
+  onProgress?: (counts: Readonly<CopyCounts>) => void,
+): Promise<CopyCounts> {
+  const { location, agentId } = snapshot;
+  const source: Source = { location, pieces: () => snapshot.pieces(), hasSeen: (id) => snapshot.hasSeen(id), finish };
+  const counts = await fillStore(source, to, onProgress);
+  if (!(await isEmpty(to))) return counts;
+  throw new HawserError(
+    "not-found",
+    `${location} holds no state: it holds nothing of the agent ${JSON.stringify(agentId)}. Check its name, and the config's agentId.`,
+  );
 }

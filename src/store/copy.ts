@@ -31,7 +31,7 @@ export interface Source {
 }
 
 /** The first thing written to a target and the last removed. Its value is the source's location. */
-const UNFINISHED = { table: "copy", id: "unfinished" };
+export const UNFINISHED = { table: "copy", id: "unfinished" };
 
 const NOTHING: CopyCounts = { sessions: 0, archives: 0, transcripts: 0, entries: 0, queued: 0, records: 0, seen: 0 };
 
@@ -43,10 +43,20 @@ const BATCH_CHARACTERS = 500_000;
 /** Refuses a store that holds only part of a copy. Call it on an open store before trusting what it holds. */
 export function assertNoUnfinishedCopy(store: Store): void {
   const source = unfinishedCopyIn(store);
-  if (source === undefined) return;
-  throw new HawserError(
+  if (source !== undefined) throw unfinishedCopy(source, store.location);
+}
+
+export function unfinishedCopy(from: string, to: string): HawserError {
+  return new HawserError(
     "state-damaged",
-    `The copy from ${source} to ${store.location} has not finished. Wait for it, or run it again.`,
+    `The copy from ${from} to ${to} has not finished. Wait for it, or run it again.`,
+  );
+}
+
+export function changedSource(location: string): HawserError {
+  return new HawserError(
+    "state-locked",
+    `${location} changed while it was being copied. Stop every gateway on it, and copy again.`,
   );
 }
 
@@ -70,11 +80,7 @@ export async function copyStore(
     hasSeen: async (id) => (await from.seen()).some((once) => once.id === id),
     async finish() {
       await copyFiles(from, to);
-      if ((await fingerprint(from)) === before) return;
-      throw new HawserError(
-        "state-locked",
-        `${from.location} changed while it was being copied. Stop every gateway on it, and copy again.`,
-      );
+      if ((await fingerprint(from)) !== before) throw changedSource(from.location);
     },
   };
   return fillStore(source, to, onProgress);

@@ -1,8 +1,10 @@
+import { copyDatabase } from "../../backup/from-postgres.ts";
 import { HawserError } from "../../base/errors.ts";
 import { count, plural } from "../../base/text.ts";
 import { parseConfig } from "../../config/parse.ts";
 import { findGateway } from "../../server/client.ts";
 import { type CopyCounts, copyStore } from "../../store/copy.ts";
+import { Folder } from "../../store/files/folder.ts";
 import { configuredStore, withStore } from "../../store/open.ts";
 import { storeHost } from "../operate.ts";
 import { print, printJson, showProgress } from "../output.ts";
@@ -19,9 +21,13 @@ export async function copy(options: CommonOptions & { to?: string; from?: string
   const files = configuredStore({ ...config, store: {} }, stateDir, options.to ? "locked" : false);
   const [from, to] = options.to ? [files, database] : [database, files];
 
-  const counts = await withStore(from, storeHost, () =>
-    withStore(to, storeHost, () => copyStore(from, to, (sofar) => showProgress(`Copying: ${inWords(sofar)}`))),
-  ).finally(() => showProgress(""));
+  const agentId = config.agentId.toLowerCase();
+  const onProgress = (sofar: CopyCounts): void => showProgress(`Copying: ${inWords(sofar)}`);
+  const counts = await withStore(files, storeHost, () => {
+    if (options.to) return withStore(database, storeHost, () => copyStore(files, database, onProgress));
+    // Opening the database as a store would upgrade its schema.
+    return copyDatabase(url, agentId, files, new Folder({ stateDir, agentId }), onProgress);
+  }).finally(() => showProgress(""));
   if (options.json) return printJson({ from: from.location, to: to.location, ...counts });
   print(
     `Copied ${inWords(counts)} from ${from.location} to ${to.location}`,

@@ -39,6 +39,8 @@ export interface Login {
   url: string;
   agentId: string;
   gatewayId: string;
+  /** Refuses an older schema, since an upgrade cannot be undone. */
+  keepsOldSchema?: boolean;
 }
 
 export interface LastStoredBatch {
@@ -149,7 +151,7 @@ export class Connection {
     if (encoding !== "UTF8") throw new Error(`the database's encoding is ${encoding}; create one with UTF8`);
     if (readOnly) throw new Error("it is read-only; use the primary server");
     await this.#client.query(SETTINGS);
-    await migrate(this.#client);
+    await migrate(this.#client, this.#login.keepsOldSchema);
   }
 
   async #listen(onNotice: (notice: string) => void): Promise<void> {

@@ -10,7 +10,7 @@ const OLDER_GATEWAYS_WAIT_MS = 4 * SECOND;
 const POLL_MS = 200;
 
 /** Brings the tables and routines up to date. After a failure the caller must end the connection, to free the lock. */
-export async function migrate(client: Client): Promise<void> {
+export async function migrate(client: Client, keepsOldSchema = false): Promise<void> {
   await client.query(`select pg_advisory_lock(${LOCK})`);
   const found = await schemaVersion(client);
   if (found > MIGRATIONS.length) {
@@ -19,6 +19,12 @@ export async function migrate(client: Client): Promise<void> {
     );
   }
   if (found < MIGRATIONS.length) {
+    if (keepsOldSchema && found > 0) {
+      throw new Error(
+        `its schema is version ${found}, and a command that only reads does not upgrade it. ` +
+          "Make a backup with `hawser backup`, then start the gateway",
+      );
+    }
     await refuseBesideOlderGateways(client, found);
     const steps = MIGRATIONS.map((sql, index) => `${sql}; insert into hawser.migrations values (${index + 1});`);
     // Statements sent together are one transaction. Routines left from earlier tables must not outlive them.
@@ -29,7 +35,7 @@ export async function migrate(client: Client): Promise<void> {
   await client.query(`select pg_advisory_unlock(${LOCK})`);
 }
 
-async function schemaVersion(client: Client): Promise<number> {
+export async function schemaVersion(client: Client): Promise<number> {
   const table = await client.query("select where to_regclass('hawser.migrations') is not null");
   if (!table.rowCount) return 0;
   const { rows } = await client.query<{ version: number }>("select max(version) as version from hawser.migrations");

@@ -43,6 +43,8 @@ export class PostgresStore implements Store {
   readonly location: string;
   readonly isShared = true;
   readonly files = filesInParts((request) => this.#call(request));
+  /** Set for a command that only reads. */
+  keepsOldSchema = false;
   readonly #url: string;
   readonly #agentId: string;
   readonly #patienceMs: number;
@@ -66,7 +68,7 @@ export class PostgresStore implements Store {
     if (this.#opened) throw new HawserError("state-locked", "This store is open already. Give each gateway its own.");
     await this.#closed;
     const calls: CallQueue = new CallQueue({
-      login: { url: this.#url, agentId: this.#agentId, gatewayId: randomUUID() },
+      login: { url: this.#url, agentId: this.#agentId, gatewayId: randomUUID(), keepsOldSchema: this.keepsOldSchema },
       location: this.location,
       log: host.log,
       patienceMs: this.#patienceMs,
