@@ -52,7 +52,7 @@ async function tryToFollow(services: MovingNeeds & Needs<"log" | "languages">): 
     ...withheld,
     sessions: moves.sessions,
     transcripts: [...moves.transcripts, ...withheld.transcripts],
-    records: [...records, ...withheld.records],
+    records: [...records, ...moves.records, ...withheld.records],
   };
   if ((await store.commit(change)) !== "committed") return false;
 

@@ -2,7 +2,6 @@
 import { newId } from "../base/ids.ts";
 import { foldAccount } from "../config/account.ts";
 import { movePersonStates } from "../state/person-states.ts";
-import type { RecordChange } from "../store/port.ts";
 import { personKey } from "./keys.ts";
 import { type Link, linksBroughtBy, sameAccount } from "./links.ts";
 import { findKeysOfPerson, moveSessions, type MovingNeeds, type SessionChanges } from "./move-sessions.ts";
@@ -25,11 +24,7 @@ export function joinRefusal(people: People, first: string, second: string): "lin
 }
 
 /** The links and the merge of sessions, for one commit. Check `joinRefusal` first. */
-export async function joinAccounts(
-  services: MovingNeeds,
-  first: string,
-  second: string,
-): Promise<SessionChanges & { records: RecordChange[] }> {
+export async function joinAccounts(services: MovingNeeds, first: string, second: string): Promise<SessionChanges> {
   const { directory, config } = services;
   const { people, links, docks } = directory;
   const isSecondHost = isInConfig(people, people.of(second)) || (!people.of(first) && people.of(second));
@@ -62,5 +57,6 @@ export async function joinAccounts(
   const newKeys = await findKeysOfPerson(services, joined, person);
   if (leaving && personKey(config, leaving) !== toKey) newKeys.set(personKey(config, leaving), toKey);
   records.push(...movePersonStates(services.store, joined, new Map(leaving && [[leaving.id, personId]])));
-  return { records, ...(await moveSessions(services, newKeys)) };
+  const moves = await moveSessions(services, newKeys);
+  return { ...moves, records: [...records, ...moves.records] };
 }

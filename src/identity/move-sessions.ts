@@ -9,12 +9,13 @@ import type { People, Person } from "./people.ts";
 import { archiveOf, mergeArchives } from "../sessions/rollover.ts";
 import type { Row } from "../sessions/row.ts";
 import { movedMarker, transcriptName } from "../sessions/transcript.ts";
+import { lostListsAfterMove } from "../store/lost-lists.ts";
 import type { Change, SessionChange, TranscriptChange } from "../store/port.ts";
 import type { Needs } from "../services.ts";
 
 export type MovingNeeds = Needs<"config" | "directory" | "store" | "histories" | "clock">;
 
-export type SessionChanges = Required<Pick<Change, "sessions" | "transcripts">>;
+export type SessionChanges = Required<Pick<Change, "sessions" | "transcripts" | "records">>;
 
 /** How often a move may conflict with other work before it is given up. */
 export const MAX_TRIES = 100;
@@ -34,6 +35,7 @@ export async function moveSessions(
   return {
     sessions: [...merges.flatMap(({ removals }) => removals), ...merges.map(({ placement }) => placement)],
     transcripts: merges.flatMap(({ transcripts }) => transcripts),
+    records: lostListsAfterMove(services.store, newKeys),
   };
 }
 
@@ -143,9 +145,7 @@ export async function moveChat(
       },
       oldRoomKeys,
     );
-    await store.commit({
-      ...(await moveSessions(services, newKeys)),
-      records: [directory.movedChats.set(recordId, toChatId)],
-    });
+    const moves = await moveSessions(services, newKeys);
+    await store.commit({ ...moves, records: [...moves.records, directory.movedChats.set(recordId, toChatId)] });
   }
 }

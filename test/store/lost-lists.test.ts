@@ -17,8 +17,8 @@ const filesWith = (folder: string, text: string) =>
     .map(({ parentPath, name }) => join(parentPath, name))
     .filter((path) => readFileSync(path, "utf8").includes(text));
 
-async function running(stateDir: string) {
-  const bot = await chat({}, { store: fileStore({ stateDir }) });
+async function running(stateDir: string, config = {}) {
+  const bot = await chat(config, { store: fileStore({ stateDir }) });
   onTestFinished(() => bot.gateway.close());
   return { bot, alice: bot.alice.on("telegram"), bob: bot.bob.on("telegram") };
 }
@@ -49,6 +49,9 @@ describe.each(Object.keys(DAMAGE))("a list of earlier sessions that is %s", (kin
       expect.stringContaining("hawser sessions repair"),
     ]);
 
+    const backup = await home.json("backup", join(home.dir, "backup"));
+    const restored = await home.json("sessions", "repair", "--state-dir", backup.path);
+    expect(restored.damage.map(({ keptAs }) => keptAs)).toEqual([undefined]);
     const { damage } = await home.json("sessions", "repair");
     expect(damage).toHaveLength(1);
     expect(filesWith(home.stateDir, "what is left")).toEqual(kind === "damaged" ? [damage[0].keptAs] : []);
@@ -68,6 +71,16 @@ describe.each(Object.keys(DAMAGE))("a list of earlier sessions that is %s", (kin
     expect([filesWith(stateDir, "Berlin").length, filesWith(stateDir, "Lisbon").length]).toEqual([0, 1]);
     await alice.says("/new");
     await expect(bot.gateway.forget("telegram:alice")).rejects.toMatchObject(refusal);
+  });
+
+  test("is still missed after a link has given the conversation another key", async () => {
+    const { stateDir } = await spoiledHome();
+    const { bot, alice } = await running(stateDir, {
+      session: { identityLinks: { alice: ["telegram:alice", "discord:2"] } },
+    });
+    expect(await alice.says("Faro")).toBe("re: Faro");
+    expect(await bot.store.row(ALICE)).toBeUndefined();
+    await expect(bot.gateway.forget("discord:2")).rejects.toThrow("hawser sessions repair");
   });
 
   test("is not copied as if it were whole, before or after a new list replaces it", async () => {

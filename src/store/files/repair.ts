@@ -126,7 +126,10 @@ async function checkLists(
   const problem = "this list of earlier sessions is unreadable or missing";
   for (const [key, { keptAs }] of state.table(LOST_LISTS) as Map<string, LostList>) {
     lost.keys.add(key);
-    lost.foundEarlier.push({ path: lists.pathOf(key), problem, keptAs: keptAs && join(folder.lists, keptAs) });
+    // A backup has the record, but not the copy.
+    const copy = keptAs && join(folder.lists, keptAs);
+    const isKept = copy && folder.disk.size(copy) !== undefined;
+    lost.foundEarlier.push({ path: lists.pathOf(key), problem, keptAs: isKept ? copy : undefined });
   }
   for (const path of paths) {
     const saved = lists.readFile(path);
