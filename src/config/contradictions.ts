@@ -43,16 +43,5 @@ export function contradictions(config: Config): string[] {
   for (const name of ["agent", "wake"]) {
     if (config.hooks.routes[name]) faults.push(`hooks.routes.${name}: /hooks/${name} is built in. Choose another name`);
   }
-  return [...faults, ...idleRulesWithoutMinutes(config)];
-}
-
-function idleRulesWithoutMinutes({ session: { reset, resetByType = {}, resetByChannel = {} } }: Config): string[] {
-  const rules = [
-    ["reset", reset] as const,
-    ...Object.entries(resetByType).map(([type, rule]) => [`resetByType.${type}`, { ...reset, ...rule }] as const),
-    ...Object.entries(resetByChannel).map(([channel, rule]) => [`resetByChannel.${channel}`, rule] as const),
-  ];
-  return rules
-    .filter(([, rule]) => rule?.mode === "idle" && !rule.idleMinutes)
-    .map(([path]) => `session.${path}: mode "idle" needs idleMinutes, such as 120. To never reset, use mode "none"`);
+  return faults;
 }

@@ -3,7 +3,6 @@ import { configSchema } from "../config/schema.ts";
 import { cronJobsOf, heartbeatOf } from "./background.ts";
 import { type Bot, channelsOf } from "./bots.ts";
 import { commandsOf } from "./commands.ts";
-import { withIdleRulesComplete } from "./idle-rules.ts";
 import { agentFields, ImportedModels } from "./models.ts";
 import { type Links, linksOf, ownerOf } from "./people.ts";
 import { secretOf, variableFor } from "./secrets.ts";
@@ -75,11 +74,9 @@ function sessionOf(source: Source, links: Links, owner: string[]): object | unde
     timezone: source.ofAgent("userTimezone").as(timeZone),
     queue: source.config.get("messages", "queue", "mode").as(sessionFields.queue),
     identityLinks: section({ ...otherLinks, [isOwners ? "owner" : "owner-in-openclaw"]: namesake }),
-    ...withIdleRulesComplete({
-      reset: section({ mode: isIdleOnly ? "idle" : undefined, idleMinutes, ...session.get("reset").as(rule) }),
-      resetByType: section({ direct: byType.get("dm").as(rule), ...byType.as(sessionFields.resetByType) }),
-      resetByChannel: session.get("resetByChannel").as(sessionFields.resetByChannel),
-    }),
+    reset: section({ mode: isIdleOnly ? "idle" : undefined, idleMinutes, ...session.get("reset").as(rule) }),
+    resetByType: section({ direct: byType.get("dm").as(rule), ...byType.as(sessionFields.resetByType) }),
+    resetByChannel: session.get("resetByChannel").as(sessionFields.resetByChannel),
     maintenance: section({
       pruneAfter: maintenance.get("pruneDays").as(pruneAfter),
       ...maintenance.as(sessionFields.maintenance),

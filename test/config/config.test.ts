@@ -24,12 +24,6 @@ test.each([
   ],
   [{ session: { dmScope: "per-user" } }, /session.dmScope: expected one of "main"\|"per-peer"/],
   [{ session: { reset: { atHour: 24 } } }, /session.reset.atHour: .*23/],
-  [{ session: { reset: { mode: "idle" } } }, 'session.reset: mode "idle" needs idleMinutes'],
-  [{ session: { resetByType: { thread: { mode: "idle" } } } }, 'resetByType.thread: mode "idle" needs idleMinutes'],
-  [
-    { session: { reset: { idleMinutes: 5 }, resetByChannel: { slack: { mode: "idle" } } } },
-    'resetByChannel.slack: mode "idle" needs idleMinutes',
-  ],
   [{ session: { timezone: "Lisbon" } }, "session.timezone: expected a time zone"],
   [{ session: { maintenance: { pruneAfter: "a month" } } }, "pruneAfter: expected a duration"],
   [{ channels: { discord: { allowFrom: [Number("1378652694580866190")] } } }, /allowFrom\[0\]: .*put it in quotes/],

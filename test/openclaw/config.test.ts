@@ -17,14 +17,6 @@ test.for<[object, string]>([
 
 test.for<[object, object]>([
   [{ idleMinutes: 90 }, { reset: { mode: "idle", idleMinutes: 90 } }],
-  [
-    {
-      reset: { mode: "idle" },
-      resetByType: { thread: { idleMinutes: 9 } },
-      resetByChannel: { slack: { mode: "idle" } },
-    },
-    { reset: { mode: "none" }, resetByType: { thread: { mode: "idle" } }, resetByChannel: { slack: { mode: "none" } } },
-  ],
   [{ idleMinutes: "90", reset: { atHour: 5 } }, { reset: { atHour: 5, idleMinutes: 90 } }],
   [{ resetByType: { dm: { mode: "idle", idleMinutes: 9 } } }, { resetByType: { direct: { idleMinutes: 9 } } }],
   [

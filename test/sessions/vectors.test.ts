@@ -23,10 +23,6 @@ test.each(freshness.cases as any[])("expiry $id ($topic)", ({ config, row, origi
   expect(expiryReason(parseConfig(config), { sessionId: "s", ...row }, origin, now) === undefined).toBe(fresh);
 });
 
-test.each(freshness.refused)("expiry $id ($topic) is refused, since it would never come", ({ config }) => {
-  expect(() => parseConfig(config)).toThrow("needs idleMinutes");
-});
-
 test.each(maintenance.cases as any[])("cleanup plan $id", ({ config, rows, options, plan }) => {
   const steps = planCleanup(parseConfig(config), rows, options);
   expect(Object.fromEntries(steps.map(({ key, action }) => [key, action]))).toEqual(plan);
