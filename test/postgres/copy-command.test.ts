@@ -47,6 +47,16 @@ describe.skipIf(!serverUrl)("store copy", () => {
     expect(counts).toEqual(await copyStore(source, await opened(memoryStore())));
   });
 
+  test("refuses a target of 0.1.0 without upgrading it", async () => {
+    const [url, home] = [await oldDatabase(), newHome({})];
+    const source = await openedFolder({ stateDir: home.stateDir });
+    await source.commit(turn("a", "1"));
+    await source.close();
+    const result = await home.run("store", "copy", "--to", url);
+    expect(await sql(url, "select max(version) from hawser.migrations")).toEqual([{ max: 1 }]);
+    expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining("does not upgrade") });
+  });
+
   test("fails if the database changes meanwhile, and can then be made again", async () => {
     const [url, target] = [await newDatabase(), { stateDir: tempDir() }];
     const [source, to] = [await opened(postgresStore({ url })), await openedFolder(target)];

@@ -6,6 +6,7 @@ import { findGateway } from "../../server/client.ts";
 import { type CopyCounts, copyStore } from "../../store/copy.ts";
 import { Folder } from "../../store/files/folder.ts";
 import { configuredStore, withStore } from "../../store/open.ts";
+import { PostgresStore } from "../../store/postgres/store.ts";
 import { storeHost } from "../operate.ts";
 import { print, printJson, showProgress } from "../output.ts";
 import { type CommonOptions, loadSetup } from "../setup.ts";
@@ -14,18 +15,20 @@ export async function copy(options: CommonOptions & { to?: string; from?: string
   const url = options.to ?? options.from;
   if (!url) throw new HawserError("bad-input", "Say which way to copy: --to <postgres url> or --from <postgres url>.");
   const { config, stateDir } = loadSetup(options);
-  const database = configuredStore({ ...config, store: parseConfig({ store: { url } }).store }, stateDir);
+  const agentId = config.agentId.toLowerCase();
+  const database = new PostgresStore(parseConfig({ store: { url } }).store.url!, agentId);
+  // An old database is somebody's, and the copy may yet be refused.
+  database.keepsOldSchema = true;
   if (await findGateway(stateDir))
     throw new HawserError("state-locked", `A gateway is running on ${stateDir}. Stop it before copying.`);
   // Locked even as the source, so that no gateway can start on it meanwhile.
   const files = configuredStore({ ...config, store: {} }, stateDir, options.to ? "locked" : false);
   const [from, to] = options.to ? [files, database] : [database, files];
 
-  const agentId = config.agentId.toLowerCase();
   const onProgress = (sofar: CopyCounts): void => showProgress(`Copying: ${inWords(sofar)}`);
   const counts = await withStore(files, storeHost, () => {
     if (options.to) return withStore(database, storeHost, () => copyStore(files, database, onProgress));
-    // Opening the database as a store would upgrade its schema.
+    // As a store, a database with an old schema would be refused.
     return copyDatabase(url, agentId, files, new Folder({ stateDir, agentId }), onProgress);
   }).finally(() => showProgress(""));
   if (options.json) return printJson({ from: from.location, to: to.location, ...counts });

@@ -21,8 +21,8 @@ export async function migrate(client: Client, keepsOldSchema = false): Promise<v
   if (found < MIGRATIONS.length) {
     if (keepsOldSchema && found > 0) {
       throw new Error(
-        `its schema is version ${found}, and a command that only reads does not upgrade it. ` +
-          "Make a backup with `hawser backup`, then start the gateway",
+        `its schema is version ${found}, and this command does not upgrade it. ` +
+          "Make a backup with `hawser backup`, then start a gateway on it",
       );
     }
     await refuseBesideOlderGateways(client, found);

@@ -43,7 +43,7 @@ export class PostgresStore implements Store {
   readonly location: string;
   readonly isShared = true;
   readonly files = filesInParts((request) => this.#call(request));
-  /** Set for a command that only reads. */
+  /** Set for a command that only reads, and for the target of a copy. */
   keepsOldSchema = false;
   readonly #url: string;
   readonly #agentId: string;
