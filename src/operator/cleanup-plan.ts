@@ -69,12 +69,14 @@ export class CleanupPlanner {
     return this.kept >= this.config.session.maintenance.maxEntries;
   }
 
+  /** The same for any order of the rows, which differs between stores. */
   steps(): CleanupStep[] {
+    this.#removals.sort(byKey);
     const excess =
       this.kept + this.#synthetic.length + this.#direct.length - this.config.session.maintenance.maxEntries;
     if (excess <= 0) return this.#removals;
     const oldestFirst = [this.#synthetic, this.sparesDirect ? [] : this.#direct].flatMap((rows) =>
-      rows.sort((a, b) => a.updatedAt - b.updatedAt),
+      rows.sort((a, b) => a.updatedAt - b.updatedAt || byKey(a, b)),
     );
     return [
       ...this.#removals,
@@ -97,6 +99,10 @@ export class CleanupPlanner {
     if (!sender) return this.config.session.dmScope === "main";
     return resolveKey(this.config, this.people, sender, agentOf(key)) === this.#sharedKey(key);
   }
+}
+
+function byKey(a: { key: string }, b: { key: string }): number {
+  return a.key < b.key ? -1 : 1;
 }
 
 function agentOf(key: string): string {

@@ -31,3 +31,18 @@ test.each(maintenance.cases as any[])("cleanup plan $id", ({ config, rows, optio
 test.each(maintenance.highWater)("a cap of $maxEntries is enforced at $highWater rows", (vector) => {
   expect(highWater(vector.maxEntries)).toBe(vector.highWater);
 });
+
+test("a cleanup plan does not depend on the order in which a store gives its rows", () => {
+  const config = parseConfig({ session: { maintenance: { maxEntries: 1, pruneAfter: "1d" } } });
+  const now = Date.UTC(2030, 0, 1);
+  const rows = Object.entries({ a: 0, b: 0, c: now, d: now }).map(([id, updatedAt]) => [
+    `agent:main:telegram:direct:${id}`,
+    { sessionId: id, updatedAt },
+  ]);
+  for (const ordered of [rows, rows.toReversed()])
+    expect(planCleanup(config, Object.fromEntries(ordered), { now }).map(({ key }) => key.at(-1))).toEqual([
+      "a",
+      "b",
+      "c",
+    ]);
+});
