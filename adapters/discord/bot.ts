@@ -17,7 +17,7 @@ import {
   type Phrase,
   type Receipt,
 } from "../../src/channel/index.ts";
-import { type Filter, inOrder } from "../shared/in-order.ts";
+import { type Filter, inOrder, wantsMissed } from "../shared/in-order.ts";
 import { isOurPress } from "./buttons.ts";
 import { History } from "./history.ts";
 import { type DiscordEvent, fromCommand, fromMessage, fromPress, isWhereTheBotIs } from "./incoming.ts";
@@ -72,9 +72,9 @@ export class Bot {
     const incoming = fromMessage(message, payload);
     if (!incoming || !(await this.#when(message))) return;
     const receipt = await this.#store(incoming);
-    // Discord delivers nothing twice, so only the sender can make up for the loss.
+    // Discord delivers nothing twice, and a later catch-up may or may not find the message.
     const isForUs = incoming.addressed || !message.inGuild() || this.menu.owns(TYPED_COMMAND.exec(incoming.text)?.[1]);
-    if (receipt === "failed" && isForUs) await this.#tell(incoming, NOTICES.failed);
+    if (receipt === "failed" && isForUs) await this.#tell(incoming, adapterWords("notStoredYet"));
   }
 
   async onInteraction(interaction: Interaction): Promise<void> {
@@ -101,20 +101,10 @@ export class Bot {
       const missed: Missed[] = [];
       for (const [message, payload] of page) {
         const incoming = fromMessage(message, payload);
-        if (incoming && (await this.#wantsMissed(message)))
+        if (incoming && (await wantsMissed(this.#when, message, this.host)))
           missed.push({ message: incoming, handOver: () => this.host.receive(incoming) });
       }
       yield missed;
-    }
-  }
-
-  /** A `when` that throws costs only that message, as it does for a live one. */
-  async #wantsMissed(message: Message): Promise<boolean> {
-    try {
-      return await this.#when(message);
-    } catch (error) {
-      this.host.log.warn(`Discord: ${messageOf(error)}`);
-      return false;
     }
   }
 

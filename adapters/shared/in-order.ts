@@ -1,3 +1,5 @@
+import { type ChannelHost, messageOf } from "../../src/channel/index.ts";
+
 /** A host's `when`. */
 export type Filter<Event> = (event: Event) => boolean | Promise<boolean>;
 
@@ -14,4 +16,14 @@ export function inOrder<Event>(when: Filter<Event> | undefined, senderOf: (event
     latest.set(sender, turn);
     return turn.then(() => verdict);
   };
+}
+
+/** A host's filter that throws costs only that message. A catch-up that tried it again would hold up all the rest. */
+export async function wantsMissed<Event>(when: Filter<Event>, event: Event, { log }: ChannelHost): Promise<boolean> {
+  try {
+    return await when(event);
+  } catch (error) {
+    log.warn(`A missed message is left out, since your own code threw for it: ${messageOf(error)}`);
+    return false;
+  }
 }

@@ -77,7 +77,7 @@ export class Bot {
     return this.names.complete(root ? { ...envelope, quotes: [root, ...quotes] } : envelope);
   }
 
-  /** For an event that was acknowledged before it failed to be stored, which only its sender can make up for. */
+  /** For an event that was acknowledged before it failed to be stored, which a later catch-up may or may not find. */
   async apologise(event: SlackMessage): Promise<void> {
     const incoming = fromMessage(event, this.names);
     if (!incoming) return;
@@ -86,7 +86,7 @@ export class Bot {
     const meantForUs = incoming.addressed
       ? event.type === "app_mention"
       : !direct && (await this.#threads.ownerOf(event)) === "ours";
-    if (direct || meantForUs) await this.#tell(incoming, adapterWords("notStored"));
+    if (direct || meantForUs) await this.#tell(incoming, adapterWords("notStoredYet"));
   }
 
   /** A bare acknowledgement means that the command is stored. Any other carries a notice, which only the sender sees. */

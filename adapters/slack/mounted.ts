@@ -2,7 +2,7 @@ import type { EventEmitter } from "node:events";
 import type { App } from "@slack/bolt";
 import { type ChannelHost, HawserError } from "../../src/channel/index.ts";
 import { Handback } from "../shared/handback.ts";
-import { type Filter, inOrder } from "../shared/in-order.ts";
+import { type Filter, inOrder, wantsMissed } from "../shared/in-order.ts";
 import { Outage } from "../shared/outage.ts";
 import { Bot } from "./bot.ts";
 import { OUR_ACTIONS } from "./buttons.ts";
@@ -20,15 +20,20 @@ export function mounted(app: App, filter?: Filter<SlackEvent>): Connection {
   const { token } = app.client;
   const handback = new Handback();
   let latest: { host: ChannelHost; starting: Promise<Bot> } | undefined;
-  let handOverMissed: (event: SlackMessage) => Promise<void>;
+  let passesMiddleware: Filter<SlackMessage>;
 
   /** Rejects while the login fails. Bolt cannot remove a listener, so ours do nothing once this gives no bot. */
   async function botFor(event: SlackEvent | undefined): Promise<Bot | undefined> {
     return handback.isDone || (event && !(await when(event))) ? undefined : latest?.starting;
   }
 
+  async function handOverMissed(event: SlackMessage): Promise<void> {
+    const isOurs = async (): Promise<boolean> => (await passesMiddleware(event)) && when(event);
+    if (await wantsMissed(isOurs, event, latest!.host)) await (await botFor(undefined))?.onEvent(event);
+  }
+
   function addListeners(host: ChannelHost): void {
-    handOverMissed = storeBeforeAck(app, host, {
+    passesMiddleware = storeBeforeAck(app, host, {
       async store(event) {
         const message = ["message", "app_mention"].includes(event.type) ? (event as SlackMessage) : undefined;
         await (await botFor(message))?.onEvent(event);

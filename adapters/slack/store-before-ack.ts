@@ -1,6 +1,7 @@
 import type { App } from "@slack/bolt";
 import { LRUCache } from "lru-cache";
 import { type ChannelHost, messageOf } from "../../src/channel/index.ts";
+import type { Filter } from "../shared/in-order.ts";
 
 interface Event {
   type: string;
@@ -16,9 +17,9 @@ const OUR_EVENTS = /^(?:message|app_mention|channel_id_changed|agent_session_sto
 
 /**
  * Adds a listener that stores events, and holds back Bolt's acknowledgement, which would come before any listener runs.
- * Returns the way in for a missed message: through the host's global middleware, which may keep it, but to no listener.
+ * Returns a filter for missed messages: it runs the host's global middleware, which may keep one, but no listener.
  */
-export function storeBeforeAck(app: App, { log }: ChannelHost, handlers: Handlers): (missed: Event) => Promise<void> {
+export function storeBeforeAck(app: App, { log }: ChannelHost, handlers: Handlers): Filter<Event> {
   /** The events whose acknowledgement is held, each with the way to say that storing has begun. */
   const held = new WeakMap<Event, (begun: { storing: Promise<void> }) => void>();
   /** By event id: how its storing went. Slack sends an event again after three seconds, and the host must get it once. */
@@ -69,6 +70,6 @@ export function storeBeforeAck(app: App, { log }: ChannelHost, handlers: Handler
     isLast = true;
     missed.set(event, false);
     await processEvent({ body: { type: "event_callback", event }, ack: async () => {} });
-    if (missed.get(event)) await handlers.store(event);
+    return missed.get(event)!;
   };
 }

@@ -316,7 +316,8 @@ describe("Discord", () => {
     void hawser.gateway.close();
     await closing.opened;
     rig.dm(onDiscord.ANN, "late");
-    expect((await rig.next()).text).toContain("send it again");
+    // The next start may find it, and answer it after all.
+    expect((await rig.next()).text).toContain("If no answer follows, please send it again");
   });
 
   it("sends a file once, though Discord took it and answered 502", async () => {

@@ -135,6 +135,16 @@ describe("on Slack", () => {
     await eventually(() => expect(asked(hawser, "")).toEqual(["passed"]));
     expect(heard).toEqual([]);
   });
+
+  it.each(["when", "middleware"])("a host's %s that throws for one missed message holds up no other", async (kind) => {
+    const { rig, stateDir } = await afterAnHour(["one", "?", "two"]);
+    const app = onSlack.hostApp(rig);
+    const isWanted = ({ text }) => text.match(/\w+/)[0] !== "mine";
+    if (kind === "middleware") app.use(async ({ payload, next }) => (isWanted(payload) ? next() : undefined));
+    const when = kind === "when" ? isWanted : undefined;
+    const hawser = await run(slack(app, { ...OPEN, when }), { ...SETTINGS, stateDir });
+    await eventually(() => expect(asked(hawser, "")).toEqual(["one", "two"]));
+  });
 });
 
 it("on Discord, reads no more of a long backlog until its first page is answered", async () => {

@@ -156,7 +156,10 @@ describe("mounted on a host's Bolt app", () => {
     rig.dm(ANN, "slow");
     await eventually(() => expect(rig.pending()).toBe(0));
     slow.open();
-    expect(await rig.next()).toMatchObject({ to: ANN, text: expect.stringContaining("send it again") });
+    expect(await rig.next()).toMatchObject({
+      to: ANN,
+      text: expect.stringContaining("If no answer follows, please send it again"),
+    });
     expect(rig.sent).toHaveLength(1);
   });
 

@@ -1,5 +1,6 @@
 export default {
   notStored: "I could not store that, so it will not be answered. Please send it again.",
+  notStoredYet: "I could not store that just now. If no answer follows, please send it again.",
   slowToStore: "Storing that is taking a while. If no answer follows, please send it again.",
   notHere: "I do not answer you here.",
   duplicate: "I already have that command.",

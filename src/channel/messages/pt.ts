@@ -1,5 +1,6 @@
 export default {
   notStored: "Não consegui guardar isso, então não haverá resposta. Por favor, envie de novo.",
+  notStoredYet: "Não consegui guardar isso agora. Se não vier resposta, envie de novo, por favor.",
   slowToStore: "Está demorando para guardar isso. Se não vier resposta, envie de novo, por favor.",
   notHere: "Não respondo a você aqui.",
   duplicate: "Já recebi esse comando.",

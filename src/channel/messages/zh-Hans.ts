@@ -1,5 +1,6 @@
 export default {
   notStored: "我无法保存这条消息，因此不会回复。请再发一次。",
+  notStoredYet: "我暂时无法保存这条消息。如果没有收到回复，请再发一次。",
   slowToStore: "保存这条消息花的时间比较久。如果没有收到回复，请再发一次。",
   notHere: "我不会在这里回复你。",
   duplicate: "我已经收到这个命令了。",

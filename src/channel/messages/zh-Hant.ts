@@ -1,5 +1,6 @@
 export default {
   notStored: "我無法儲存這則訊息，因此不會回覆。請再傳一次。",
+  notStoredYet: "我暫時無法儲存這則訊息。如果沒有收到回覆，請再傳一次。",
   slowToStore: "儲存這則訊息花了比較久的時間。如果沒有收到回覆，請再傳一次。",
   notHere: "我不會在這裡回覆你。",
   duplicate: "我已經收到這個指令了。",
