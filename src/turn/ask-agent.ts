@@ -93,8 +93,8 @@ class Try implements TurnSource {
     });
     if (this.#replies) await this.#replies.stored;
     call.cancellation.throwIfCancelled();
-    // After a call, the streamed text may be several texts joined.
-    if (run.steps.calls.length === 0) noteTagsOf(agentTurn.streamedText, model);
+    // After a call, a host's streamed text is several texts joined, already without their reasoning.
+    if (this.#lastMessage || run.steps.calls.length === 0) noteTagsOf(agentTurn.streamedText, model);
     const lastMessage = this.#lastMessage ?? (await this.#keepHostMessages(result));
     if (result.resumeId && result.resumeId !== turn.resumeId && !agentTurn.isIsolated)
       bindProvider(run, model, result.resumeId);
