@@ -3,17 +3,18 @@ import { defineConfig } from "vitest/config";
 
 const source = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
-/** The slow tests: they start processes, a browser or a database, or play whole conversations through real SDKs. */
+/** The slow tests: they start processes, a browser or a database, or play many conversations, or whole ones through real SDKs. */
 const SYSTEM = [
   "test/{backup,buttons,cli,connections,crash,docs,flood,mcp,page,postgres,upgrade}/*.test.ts",
   "test/{approvals,context,docking}/platforms.test.ts",
   "test/{discord,slack}/{commands,messages,receivers}.test.ts",
   "test/automation/cli-backends.test.ts",
   "test/chat-sdk/docking.test.ts",
-  "test/context/catch-up.test.ts",
-  "test/docking/isolation.property.test.ts",
+  "test/context/{catch-up,emulators}.test.ts",
+  "test/{agent,docking,gateway}/*.property.test.ts",
+  "test/openclaw/{command,slips}.test.ts",
   "test/server/{health,postgres}.test.ts",
-  "test/store/power-loss.test.ts",
+  "test/store/{lost-lists,power-loss}.test.ts",
   "test/telegram/gateway.test.ts",
 ];
 
