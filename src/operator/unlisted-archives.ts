@@ -1,7 +1,7 @@
 // Old cron runs, removed rows and sessions that left a full list. Only their own text says whose they are.
 import { setImmediate } from "node:timers/promises";
 import { longestMatch } from "../base/text.ts";
-import { type Entry, parseArchiveName } from "../sessions/transcript.ts";
+import { parseArchiveName, statesOwner } from "../sessions/transcript.ts";
 import type { Store } from "../store/port.ts";
 import { inBatches } from "./batches.ts";
 
@@ -41,8 +41,6 @@ export async function unlistedArchivesOf(store: Store, keys: KeySet): Promise<st
 
 /** The key in the transcript's last mark of a move, else in its header. */
 async function ownerOf(store: Store, name: string): Promise<string | undefined> {
-  const entries: AsyncIterable<Entry & { customType?: string }> = store.entries(name, "newest-first");
-  for await (const { type, customType, sessionKey } of entries)
-    if (type === "session" || customType === "hawser.moved") return sessionKey;
+  for await (const entry of store.entries(name, "newest-first")) if (statesOwner(entry)) return entry.sessionKey;
   return undefined;
 }

@@ -3,6 +3,7 @@
 import { DAY } from "../base/clock.ts";
 import type { Address } from "../channel/envelope.ts";
 import { foldId, splitAccount } from "../config/account.ts";
+import { originAt } from "../inbox/submit.ts";
 import type { Needs } from "../services.ts";
 import type { Store, TranscriptChange } from "../store/port.ts";
 import { fileIdOf } from "./reply.ts";
@@ -22,7 +23,7 @@ export async function keepButtonText(
   to: Address,
   text: string,
 ): Promise<string> {
-  const key = directory.keyOf({ ...to, peerId: to.peerId ?? to.chatId!, chatId: to.chatId ?? to.peerId! });
+  const key = directory.keyOf(originAt(to));
   const ending = `${sessionMark(key)}${Math.floor(clock.now() / MONTH)}`;
   const fileId = fileIdOf(text);
   await store.files!.put(buttonTextsOf(to) + ending, fileId, Buffer.from(text));

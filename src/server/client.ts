@@ -51,7 +51,7 @@ export class GatewayClient {
   }
 }
 
-export interface Search {
+export interface GatewayChoice {
   /** Gateways of several agents may share a folder. This agent's is preferred. */
   agentId?: string;
   /** No other agent's will do. */
@@ -63,7 +63,7 @@ export interface Search {
 /** A gateway that is running on this state folder, if there is one. */
 export async function findGateway(
   stateDir: string,
-  { agentId, isAgentChosen, onSilent }: Search = {},
+  { agentId, isAgentChosen, onSilent }: GatewayChoice = {},
 ): Promise<GatewayClient | undefined> {
   const all = await addressesIn(stateDir);
   const own = all.filter((address) => !address.agentId || address.agentId === agentId?.toLowerCase());

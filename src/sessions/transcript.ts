@@ -68,9 +68,16 @@ export function headerEntry(sessionId: string, sessionKey: string, now: number):
   return { type: "session", version: 3, id: sessionId, timestamp: new Date(now).toISOString(), sessionKey };
 }
 
+const MOVED = "hawser.moved";
+
 /** Says whose a transcript is now. Its header may name an older key, to which a repair must not hand it back. */
 export function movedMarker(sessionKey: string): Pick<Entry, "type" | "customType" | "sessionKey"> {
-  return { type: "custom", customType: "hawser.moved", sessionKey };
+  return { type: "custom", customType: MOVED, sessionKey };
+}
+
+/** Whether this is a header or a mark of a move, whose `sessionKey` says whose the transcript is. */
+export function statesOwner({ type, customType }: Entry): boolean {
+  return type === "session" || customType === MOVED;
 }
 
 /** Never a path, so that a state folder can be moved and a row cannot point outside it. */

@@ -1,7 +1,7 @@
 import { textIn } from "../../base/parts.ts";
 import { excerpt } from "../../base/text.ts";
 import type { Row } from "../../sessions/row.ts";
-import { type Entry, partsOf } from "../../sessions/transcript.ts";
+import { type Entry, partsOf, statesOwner } from "../../sessions/transcript.ts";
 import { parseEntry, type Transcripts } from "./transcripts.ts";
 
 /** What a transcript says about itself. */
@@ -69,7 +69,7 @@ function readThrough(
       row.lastInteractionAt = at;
       preview ||= excerpt(textIn(partsOf(entry.message).filter(Boolean)));
     }
-    if (typeof entry.sessionKey === "string" && (entry.type === "session" || entry.customType === "hawser.moved")) {
+    if (typeof entry.sessionKey === "string" && statesOwner(entry)) {
       statements.push({ key: entry.sessionKey, at });
       legible = true;
     }
