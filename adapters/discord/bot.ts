@@ -126,7 +126,7 @@ export class Bot {
     if (receipt === "failed" || (await deferred)) await this.#tell(incoming, NOTICES[receipt]);
   }
 
-  /** The acknowledgement shows nothing. The press's token is kept only where a private answer is likely to need it. */
+  /** The acknowledgement shows nothing. The press's token is kept only where its answer must be private. */
   async #onPress(interaction: ButtonInteraction): Promise<void> {
     const acknowledged = interaction.deferUpdate().catch((error: unknown) => {
       this.host.log.warn(`Discord did not take the acknowledgement of a press: ${messageOf(error)}`);
@@ -135,7 +135,7 @@ export class Bot {
       const isOnPrivateAnswer = interaction.message.flags.has(MessageFlags.Ephemeral);
       const noPlaceholder = acknowledged.then(() => false);
       const replyHandle = isOnPrivateAnswer ? this.#placeholders.expect(interaction.token, noPlaceholder) : undefined;
-      const incoming = { ...fromPress(interaction), replyHandle };
+      const incoming = { ...fromPress(interaction), replyHandle, private: isOnPrivateAnswer };
       if ((await this.#store(incoming)) === "failed") await this.#tell(incoming, NOTICES.failed);
     }
     await acknowledged;
@@ -150,8 +150,8 @@ export class Bot {
     }
   }
 
-  async #tell({ id, origin, replyHandle, locale }: Incoming, notice: Phrase): Promise<void> {
+  async #tell({ id, origin, replyHandle, locale, private: isPrivate }: Incoming, notice: Phrase): Promise<void> {
     const text = await this.host.say(notice, { peerId: origin.peerId, locale });
-    await this.sender.send({ ...origin, replyHandle }, { text, nonce: id });
+    await this.sender.send({ ...origin, replyHandle, isPrivate }, { text, nonce: id });
   }
 }

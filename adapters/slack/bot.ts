@@ -179,10 +179,10 @@ export class Bot {
   }
 
   async #tell(incoming: Incoming, notice: Phrase): Promise<void> {
-    const { origin, replyHandle } = incoming;
+    const { origin, replyHandle, private: isPrivate } = incoming;
     const text = await this.#say(incoming, notice);
     await this.sender
-      .send({ ...origin, replyHandle }, { text, plain: false })
+      .send({ ...origin, replyHandle, isPrivate }, { text, plain: false })
       .catch((error: unknown) => this.#warn("A notice did not reach Slack", error));
   }
 

@@ -25,6 +25,7 @@ export function fromPress(press: SlackPress, people: People): Incoming | undefin
     origin: { chatType: chatTypeOf(chatId), peerId: user.id, chatId, ...(threadId && { threadId }) },
     text: "",
     button: action.value,
+    private: container.is_ephemeral,
     senderName: people.nameOf(user.id) ?? user.username,
     username: user.username,
     chatName: people.nameOf(chatId),

@@ -49,6 +49,8 @@ function fromPress({ update_id, callback_query: { from, message, data } }: Press
     ...placeOf(message, String(from.id)),
     text: "",
     button: data,
+    // A message for one member has the id 0. Its other marks are missing once it is deleted.
+    private: message.message_id === 0,
     senderName: nameOf(from),
     username: from.username,
     locale: from.language_code,

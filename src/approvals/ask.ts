@@ -119,8 +119,8 @@ function questionOf(
   services: AskingNeeds,
   call: HeldCall,
 ): Pick<Approval, "call" | "cause" | "causedBy"> {
-  const { id, origin, senderName, senderKind, chatName, parentChatId, locale } = job.envelope;
-  const envelope = { id, origin, text: "", senderName, senderKind, chatName, parentChatId, locale };
+  const { id, origin, senderName, senderKind, chatName, parentChatId, locale, private: isPrivate } = job.envelope;
+  const envelope = { id, origin, text: "", senderName, senderKind, chatName, parentChatId, locale, private: isPrivate };
   const cause = { envelope, botId: job.botId, key: job.key, task: job.task };
   return { call, cause, causedBy: causersOf(services, cause) };
 }

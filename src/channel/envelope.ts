@@ -12,8 +12,11 @@ export interface Origin {
   /** Equal to `chatId` where a thread is a channel of its own, as on Discord. */
   threadId?: string;
   topicId?: string;
-  /** Set by the gateway where each member of the room has a session of their own. */
-  scope?: "sender";
+  /**
+   * Set by the gateway. `sender`: each member of the room has a session of their own.
+   * `private`: the session of what passes between the bot and one member, unseen by the room.
+   */
+  scope?: "sender" | "private";
 }
 
 /** Where a message goes. A DM to someone who has not written has no `chatId`: the adapter opens it from `peerId`. */
@@ -88,6 +91,8 @@ export interface Envelope {
   outsideThreads?: boolean;
   /** The payload of a button that the sender pressed. The gateway fills in `text`, and the message counts as addressed. */
   button?: string;
+  /** In a room: the button was on a message that only the sender could see. The room sees and keeps nothing of the press. */
+  private?: boolean;
   /** Edits are ignored, so that one never runs a command. */
   edited?: boolean;
   attachments?: Attachment[];

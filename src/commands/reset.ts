@@ -1,5 +1,6 @@
 import { withdrawApprovals } from "../approvals/commands.ts";
 import { z } from "zod";
+import type { Envelope } from "../channel/envelope.ts";
 import type { Caller } from "../inbox/caller.ts";
 import { type Phrase, sentences } from "../language/phrase.ts";
 import type { CliAccessNeeds } from "../turn/cli-access.ts";
@@ -75,15 +76,17 @@ function splitModelFromText(
 
 /** Turns the job into an ordinary message, in the same commit as the reset, so that a replay cannot reset again. */
 async function begin(run: Run, services: AccessNeeds, reply: Phrase, prompt: string): Promise<Phrase> {
-  if (prompt || run.job.envelope.attachments?.length) goOnAsMessage(run, prompt);
+  const { origin, attachments, private: isPrivate } = run.job.envelope;
+  if (prompt || attachments?.length)
+    goOnAsMessage(run, { text: prompt, origin: isPrivate ? { ...origin, scope: "private" } : origin });
   const [previous] = await run.session.archives();
   return sentences(reply, previous && mayUse(services, run.caller, { name: "resume" }) && words("resumeHint"));
 }
 
-export function goOnAsMessage({ job, draft }: Run, text: string, more?: Partial<Run["job"]>): void {
+export function goOnAsMessage({ job, draft }: Run, changes: Partial<Envelope>, more?: Partial<Run["job"]>): void {
   const body = {
     ...job,
-    envelope: { ...job.envelope, text },
+    envelope: { ...job.envelope, ...changes },
     timing: "turn",
     command: undefined,
     attempts: 0,

@@ -50,7 +50,7 @@ export const retry: Command<"store", typeof args> = {
       const hasCalls = message.role === "assistant" && content.some(({ type }) => type === "toolCall");
       return hasCalls ? { ...message, content, usage: undefined } : message.role === "toolResult" ? message : [];
     });
-    goOnAsMessage(run, textOf(question), { retry: { entryId: entries[0]!.id, question, steps } });
+    goOnAsMessage(run, { text: textOf(question) }, { retry: { entryId: entries[0]!.id, question, steps } });
     const tools = toolsThatActed(rest);
     return tools && words("retryAfterTools", tools);
   },

@@ -18,8 +18,9 @@ export interface Route {
 export function originRoute(
   envelope: Envelope,
   botId: string | undefined,
-  { isPrivate, isConfidential }: Pick<Address, "isPrivate" | "isConfidential"> = {},
+  readers: Pick<Address, "isPrivate" | "isConfidential"> = {},
 ): Route {
+  const { isPrivate, isConfidential } = envelope.private ? { isPrivate: true, isConfidential: true } : readers;
   const { origin, replyHandle, senderKind, messageId } = envelope;
   const attached = messageId && origin.chatType !== "direct" ? { ...origin, replyTo: messageId } : origin;
   const to = replyHandle ? { ...origin, replyHandle } : attached;

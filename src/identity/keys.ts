@@ -27,7 +27,7 @@ export function resolveKey(config: Config, people: People, origin: Origin, agent
 
   if (chatType !== "direct") {
     const room = `${prefix}${escapeId(channel)}:${chatType}:${id(chatId)}`;
-    const member = origin.scope === "sender" ? `:sender:${id(origin.peerId)}` : "";
+    const member = origin.scope ? `:${origin.scope}:${id(origin.peerId)}` : "";
     if (topicId !== undefined) return `${room}:topic:${id(topicId)}${member}`;
     return threadId === undefined || threadId === chatId ? room + member : `${room}:thread:${id(threadId)}${member}`;
   }

@@ -85,8 +85,10 @@ export class Intake {
     if (parsed?.addressee && botName && parsed.addressee.toLowerCase() !== botName.toLowerCase()) return "ignored";
     const { directory } = this.services;
     if (directory.roomSetting(connection.policy, envelope, "scope") === "sender") envelope.origin.scope = "sender";
-    const key = directory.keyOf(envelope.origin);
     const invocation = parsed && this.registry.match(parsed);
+    // A command is about the room's session wherever its button was, and enters no history.
+    if (envelope.private && !invocation) envelope.origin.scope = "private";
+    const key = directory.keyOf(envelope.origin);
     const arrival: Arrival = { connection, envelope, key, invocation };
     if (!directory.admits(connection.policy, envelope)) return this.#receiveFromStranger(arrival);
     if (envelope.button !== undefined && !envelope.text)
@@ -179,8 +181,8 @@ export class Intake {
   async #store(arrival: Arrival, item: QueueItem<Job>): Promise<Receipt> {
     const { lane } = item;
     const { connection, envelope } = arrival;
-    const heard =
-      envelope.origin.chatType === "direct" ? undefined : this.services.overheard.take(connection, envelope);
+    const isApart = envelope.origin.chatType === "direct" || envelope.origin.scope === "private";
+    const heard = isApart ? undefined : this.services.overheard.take(connection, envelope);
     // A command only clears what was overheard, so that a new session does not begin with it.
     if (heard && !item.body.command) item.body.envelope = heard.envelope;
     const ahead = this.#arriving.get(lane) ?? [];
@@ -232,6 +234,7 @@ function envelopeOf({ channel, accountId }: Connection, incoming: Incoming): Env
   const envelope = Object.assign({}, incoming, {
     origin: { channel, accountId, chatType, peerId, chatId, threadId, topicId },
   });
+  if (envelope.private && chatType === "direct") envelope.private = undefined;
   if (envelope.quotes) envelope.quotes = envelope.quotes.length > 0 ? bounded(envelope.quotes) : undefined;
   return envelope;
 }

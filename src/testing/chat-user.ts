@@ -45,10 +45,10 @@ export class ChatUser {
 
   /** Presses the latest button in this chat that has this label. Otherwise it is like `says`. */
   async presses(label: string): Promise<string> {
-    const buttons = this.#messages().flatMap((message) => message.buttons ?? []);
+    const buttons = this.#messages().flatMap(({ to, buttons = [] }) => buttons.map((each) => ({ ...each, to })));
     const button = buttons.findLast((each) => each.label === label);
     if (!button || !("payload" in button)) throw new Error(`This chat has no button "${label}" that sends a message.`);
-    return this.says("", { button: button.payload });
+    return this.says("", { button: button.payload, private: button.to.isPrivate });
   }
 
   /** Writes, and waits until the gateway has nothing left to do. Returns what came back to this chat. */

@@ -77,8 +77,9 @@ function answeredTurn({ steps, agentTurn }: Run, answer: string, extras?: Part[]
 
 /** `ctx.record()`. What an earlier attempt's agent did is kept by the usual way, with the question. */
 async function keepWithoutAgent(run: Run, services: Needs<"models">): Promise<void> {
-  const { session, steps, answer } = run;
-  if (steps.question) return;
+  const { session, steps, answer, job } = run;
+  // A command that was pressed in private runs in the room's session.
+  if (steps.question || (job.command && job.envelope.private)) return;
   const messages = [questionOf(run, modelOf(run, services))];
   if (typeof answer === "string" && answer.trim()) messages.push(said("assistant", answer));
   await session.append(...messages.map(messageEntry));

@@ -77,7 +77,7 @@ async function expire(
   reason: ExpiryReason,
   isAnnounced: boolean,
 ): Promise<void> {
-  const { session, replies } = run;
+  const { session, replies, job } = run;
   const { unanswered = [] } = session.row;
   await session.rollOver(reason);
   if (unanswered.length > 0) {
@@ -85,7 +85,9 @@ async function expire(
     session.update({ unanswered });
   }
   if (!isAnnounced) return;
-  const hasWayBack = (await session.archives()).length > 0 && isEnabled(config, { name: "resume" });
+  // No command reaches a private session.
+  const mayResume = job.envelope.origin.scope !== "private" && isEnabled(config, { name: "resume" });
+  const hasWayBack = mayResume && (await session.archives()).length > 0;
   replies.sendNotice(
     await run.language.say(sentences(words("sessionBegan", { reason }), hasWayBack && words("wayBack"))),
   );

@@ -93,7 +93,8 @@ export class Progress {
     if (preview && outboxLane(preview) !== outboxLane(route)) await this.#save(undefined, preview);
     const text = streams ? cut(this.textSoFar(), PREVIEW_SOURCE_LENGTH) : "";
     if (text.trim()) return this.#showText(text, route, adapter);
-    if (clock.now() < this.#typingUntil) return;
+    // The whole room would see the indicator.
+    if (route.to.isPrivate || clock.now() < this.#typingUntil) return;
     this.#typingUntil = clock.now() + TYPING_LASTS - DIRECT_PACE;
     // Not awaited, so that the answer never waits for it.
     adapter.typing?.(route.to).catch(() => {});

@@ -1,0 +1,135 @@
+import { scriptedModel } from "hawser/testing";
+import { describe, expect, it } from "vitest";
+import { z } from "zod";
+import { ANN, ROOM } from "../discord/support.ts";
+import { lastPrompt, slowAgent, startChat } from "../support/dialogue.ts";
+import { BOTS, hasButtons, onDiscord, onSlack } from "./platforms.ts";
+
+const SECRET = "my debt of 900 euros";
+const offering = (...texts: string[]) => ({
+  private: true,
+  run: () => ({ text: "Choose", buttons: texts.map((send) => ({ label: send, send })) }),
+});
+
+const IS_HIDDEN = {
+  Telegram: ({ onlyFor }) => onlyFor === 1,
+  Discord: ({ raw }) => (raw.flags & 64) === 64,
+  Slack: ({ raw }) => raw.method === "chat.postEphemeral" || raw.response_type === "ephemeral",
+};
+
+it.each(BOTS)("on %s (%s), a press on a private answer is answered privately", async (platform, mode, start) => {
+  const agent = ({ messages }) => messages.map(({ content }) => content).join(" ");
+  const { rig, hawser, ids, inThread, press } = await start(mode, { agent });
+  hawser.gateway.command("bills", offering(SECRET));
+  if (platform === "Discord") await rig.slash(ANN, "bills", "", { chatId: ROOM });
+  else inThread(ids[0], platform === "Slack" ? "!bills" : "/bills");
+  await press(ids[0], await rig.next(hasButtons), SECRET);
+  expect(IS_HIDDEN[platform](await rig.next(({ text }) => text.includes(SECRET)))).toBe(true);
+});
+
+it("on Slack, two people's presses on the answers to their slash commands share no history", async () => {
+  const agent = ({ messages }) => `${messages.length} so far`;
+  const { rig, hawser, ids } = await onSlack("socket", { agent });
+  hawser.gateway.command("bills", offering(SECRET));
+  for (const user of ids) {
+    await rig.slash(user, "hawser", "bills", { chatId: "C100" });
+    await rig.press(user, await rig.next(), SECRET);
+    expect((await rig.next()).text).toBe("1 so far");
+  }
+});
+
+it("on Discord, the answer goes to the DM once the press's token has expired", async () => {
+  const { rig, hawser } = await onDiscord("built", { agent: ({ text }) => (rig.expireCommands(), `got ${text}`) });
+  hawser.gateway.command("bills", offering(SECRET));
+  await rig.slash(ANN, "bills", "", { chatId: ROOM });
+  await rig.press(ANN, await rig.next(), SECRET);
+  await rig.next(({ text }) => text.includes("direct message"));
+  expect(rig.sent.filter(({ text }) => text.includes(SECRET)).map(({ to }) => to)).toEqual([ANN]);
+});
+
+describe("a press on a private answer", () => {
+  async function inRoom(buttons: string[], { room = {}, setUp = (_gateway) => {}, ...options } = {}) {
+    const chat = await startChat(
+      { owner: ["telegram:alice"], channels: { telegram: { groupPolicy: "open", groups: { "*": room } } } },
+      { ...options, setUp: (gateway) => (gateway.command("bills", offering(...buttons)), setUp(gateway)) },
+    );
+    const [alice, bob] = [chat.alice, chat.bob].map((person) => person.on("telegram").in("-100"));
+    await alice.says("/bills");
+    const seenByAll = () => chat.channel("telegram").messages.flatMap(({ to, text }) => (to.isPrivate ? [] : text));
+    return { chat, alice, bob, seenByAll };
+  }
+
+  it.each(["room", "sender"])("stays out of the history that answers in public (scope: %s)", async (scope) => {
+    const { chat, alice, seenByAll } = await inRoom([SECRET, "and then?"], { room: { scope } });
+    expect(await alice.presses(SECRET)).toBe(`re: ${SECRET}`);
+    await alice.presses("and then?");
+    expect(lastPrompt(chat)).toContain(SECRET);
+    expect(chat.turns.at(-1)!.session.key).toBe("agent:main:telegram:group:-100:private:alice");
+    await alice.says("hello");
+    expect(lastPrompt(chat)).not.toContain(SECRET);
+    expect(seenByAll()).toEqual(["re: hello"]);
+  });
+
+  it("leaves what the room has said for the next mention", async () => {
+    const { chat, alice, bob } = await inRoom([SECRET]);
+    await bob.says("lunch at one", { addressed: false });
+    await alice.presses(SECRET);
+    await bob.says("when?");
+    expect(lastPrompt(chat)).toContain("lunch at one");
+  });
+
+  it("runs a command on the room's session, and answers privately", async () => {
+    const { chat, alice, seenByAll } = await inRoom(["/think high"]);
+    expect(await alice.presses("/think high")).toContain("high");
+    expect(seenByAll()).toEqual([]);
+    await alice.says("hello");
+    expect(chat.turns.at(-1)!.thinking).toBe("high");
+  });
+
+  it("keeps the prompt of /new from the room", async () => {
+    const { chat, alice, bob, seenByAll } = await inRoom([`/new ${SECRET}`]);
+    expect(await alice.presses(`/new ${SECRET}`)).toContain(`re: ${SECRET}`);
+    await bob.says("hello");
+    expect(lastPrompt(chat)).not.toContain(SECRET);
+    expect(seenByAll()).toEqual(["re: hello"]);
+  });
+
+  it("is not put in the room's history by ctx.record", async () => {
+    const setUp = (gateway) => gateway.use((ctx, next) => (ctx.command?.name === "help" ? ctx.record() : next()));
+    const { chat, alice, bob } = await inRoom([`/help ${SECRET}`], { setUp });
+    await alice.presses(`/help ${SECRET}`);
+    await bob.says("hello");
+    expect(lastPrompt(chat)).not.toContain(SECRET);
+  });
+
+  it("is asked for approval, and answered after it, privately", async () => {
+    const agent = scriptedModel(({ messages }) =>
+      messages.at(-1).role === "tool" ? "done" : { calls: [{ name: "pay", input: {} }] },
+    );
+    const paid: string[] = [];
+    const pay = { inputSchema: z.object({}), needsApproval: true, execute: () => paid.push("paid") };
+    const { alice, seenByAll } = await inRoom([SECRET], { agent, tools: { pay } });
+    await alice.presses(SECRET);
+    expect(await alice.presses("Approve")).toContain("done");
+    expect([paid, seenByAll()]).toEqual([["paid"], []]);
+  });
+
+  it("shows the room no sign of typing, and is still private after a crash", async () => {
+    const slow = slowAgent();
+    const { chat, alice, seenByAll } = await inRoom(["slow"], { agent: slow.agent });
+    await alice.sends("", { button: "hawser:slow", private: true });
+    await slow.started;
+    await chat.clock.advance(5000);
+    await chat.restart();
+    slow.release();
+    await alice.hears("re: slow");
+    expect([chat.channel("telegram").typingAt, seenByAll()]).toEqual([[], []]);
+  });
+
+  it("changes nothing in a DM", async () => {
+    const chat = await startChat();
+    await chat.alice.on("telegram").says("hello", { private: true });
+    await chat.alice.on("telegram").says("again");
+    expect(lastPrompt(chat)).toContain("hello");
+  });
+});
