@@ -10,13 +10,18 @@
 //   firstMs, otherTurnMs   the first run, and another person's slowest turn during it
 //   cpuRatio               on the line of the larger size: its CPU against the smaller one's
 //
-// The gateway runs in this process. The platforms and the model are stand-ins; the stores, the API and the CLI are real.
+// The gateway runs in this process. The stores, the API, the CLI and the MCP server are real. The platforms, the model,
+// the transcription server and the CLI backend's program are stand-ins. A run that did not do its work gives an `error`.
 import { execFileSync } from "node:child_process";
 import { parseArgs } from "node:util";
+import { BACKGROUND } from "./features/background.mjs";
 import { CHAT } from "./features/chat.mjs";
 import { CLI, EMPTYING_CLI, STOPPED_CLI } from "./features/cli.mjs";
 import { HTTP } from "./features/http.mjs";
 import { LIBRARY } from "./features/library.mjs";
+import { MCP } from "./features/mcp.mjs";
+import { MODELS } from "./features/models.mjs";
+import { PAGE } from "./features/page.mjs";
 import { measure, round } from "./features/measure.mjs";
 import { World } from "./features/world.mjs";
 
@@ -28,8 +33,12 @@ const { values: options } = parseArgs({
 /** In this order, since the last ones stop the gateway and empty the store. */
 const FEATURES = [
   ["chat", CHAT],
+  ["chat", MCP],
+  ["chat", MODELS],
   ["library", LIBRARY],
+  ["library", BACKGROUND],
   ["http", HTTP],
+  ["http", PAGE],
   ["cli", CLI],
   ["stopped cli", STOPPED_CLI],
   ["cli", EMPTYING_CLI],
@@ -44,7 +53,7 @@ async function measureAll(store, scale) {
   try {
     await world.fill();
     for (const { name, job, ...feature } of FEATURES) {
-      if (feature.needsPostgres && store !== "postgres") continue;
+      if (feature.store && feature.store !== store) continue;
       const figures = await measure(world, feature).catch((error) => ({ error: error.message }));
       console.log(JSON.stringify({ feature: name, store, scale, job, ...figures }));
     }

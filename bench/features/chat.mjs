@@ -2,16 +2,17 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { scriptedModel } from "../../dist/src/testing/index.js";
-import { markdown, words } from "./texts.mjs";
+import { markdown, times, words } from "./texts.mjs";
 
 const PNG_START = Buffer.from("89504e470d0a1a0a0000000d494844520000040000000300", "hex");
+const PDF_START = Buffer.from("%PDF-1.7\n");
 
-async function expectReply(user, text, expected, extras) {
+export async function expectReply(user, text, expected, extras) {
   // A text file counts as a reply.
   assert.match(await user.says(text, extras), expected);
 }
 
-const says = (text, expected) => (_, user) => expectReply(user, text, expected);
+export const says = (text, expected) => (_, user) => expectReply(user, text, expected);
 const command = (text, expected, language) => [
   text,
   { prepare: (world) => world.regular({ language }), run: says(text, expected) },
@@ -29,14 +30,13 @@ const longCommand = (text, expected, language) => [
 ];
 
 /** A turn whose input, or whose agent's work, grows. */
-const turn = (agentFor, expected = /Done/) => ({
+export const turn = (agentFor, expected = /Done/) => ({
   job: "input",
   prepare: (world) => world.user(world.newId(), { agent: agentFor(world.scale, world) }),
   run: says("Go on.", expected),
 });
 
 const lookUp = (length, page) => ({ name: "lookUp", input: { length, page } });
-const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
 /** Written at 400 characters a second, by the gateway's clock. */
 const streamed = (channel, language) => [
@@ -57,7 +57,7 @@ const streamed = (channel, language) => [
   },
 ];
 
-function attach(world, name, mimeType, data) {
+export function attach(world, name, mimeType, data) {
   const ref = world.newId();
   world.channels.telegram.files.set(ref, data);
   return { ref, name, mimeType, bytes: data.length };
@@ -65,6 +65,10 @@ function attach(world, name, mimeType, data) {
 
 const picture = (world, bytes) => attach(world, "a.png", "image/png", Buffer.concat([PNG_START, randomBytes(bytes)]));
 const reader = (world) => world.user(world.newId(), { agent: scriptedModel(() => "Done") });
+
+/** An agent that says "Done" only if the request holds this text. */
+export const expecting = (text) =>
+  scriptedModel(({ messages }) => (JSON.stringify(messages).includes(text) ? "Done" : `"${text}" is missing.`));
 
 const withFile = (fileFor) => ({
   job: "input",
@@ -81,7 +85,7 @@ async function link(world, one) {
   return one;
 }
 
-const linked = async (world) => link(world, await world.regular());
+export const linked = async (world) => link(world, await world.regular());
 
 export const CHAT = {
   ...Object.fromEntries([
@@ -94,6 +98,7 @@ export const CHAT = {
     command("/status", /small/),
     command("/context detail", /history/i),
     command("/sessions", /resume/),
+    command("/model", /small/),
     command("/resume 2", /Resumed/),
     command("/search zeppelin", /in none of your sessions/),
     command("/search warehouse", /In this session/, "english"),
@@ -183,6 +188,43 @@ export const CHAT = {
   },
   "a text file": withFile((world) => attach(world, "a.txt", "text/plain", Buffer.from(words(5000 * world.scale)))),
   "a picture": withFile((world) => picture(world, 400_000 * world.scale)),
+  "a PDF": withFile((world) =>
+    attach(world, "a.pdf", "application/pdf", Buffer.concat([PDF_START, randomBytes(400_000 * world.scale)])),
+  ),
+  "forwarded messages": {
+    job: "input",
+    prepare: (world) => ({
+      user: world.user(world.newId(), { agent: expecting("Zeppelin") }),
+      quotes: times(2 * world.scale, () => ({ kind: "forward", author: "Ann", text: `Zeppelin ${words(100)}` })),
+    }),
+    run: (_, { user, quotes }) => expectReply(user, "What is this?", /Done/, { quotes }),
+  },
+  "a room's talk, and then a mention": {
+    job: "input",
+    async run(world) {
+      const [room, asker] = [world.newId(), world.user(world.newId(), { agent: expecting("Zeppelin") })];
+      for (const talker of times(20 * world.scale, () => world.user().in(room)))
+        await talker.sends(`Zeppelin ${words(20)}`, { addressed: false });
+      await expectReply(asker.in(room), "What did I miss?", /Done/);
+    },
+  },
+  "a stranger gets a code": { run: (world) => world.stranger() },
+  "sub-agents": {
+    job: "input",
+    async run(world) {
+      async function agent(turn) {
+        if (turn.kind !== "chat") return "Found it.";
+        for (let task = 0; task < world.scale; task++) await turn.spawn(`Look for ${task}.`);
+        return "Done";
+      }
+      const user = world.user(world.newId(), { agent });
+      await expectReply(user, "Go on.", /Done/);
+      return user;
+    },
+    async check({ store, scale }, _, { key }) {
+      assert.equal((await store.row(`agent:main:${key}`)).systemEvents.length, scale);
+    },
+  },
   "a turn after pictures": {
     job: "input",
     async prepare(world) {

@@ -39,8 +39,9 @@ function counters({ url, work }) {
 
 async function costOf(world, run) {
   const before = counters(world);
-  await run();
-  return Object.fromEntries(Object.entries(counters(world)).map(([name, value]) => [name, value - before[name]]));
+  const result = await run();
+  const cost = Object.entries(counters(world)).map(([name, value]) => [name, value - before[name]]);
+  return { result, cost: Object.fromEntries(cost) };
 }
 
 /** Each turn is timed from when it was due, so a blocked event loop counts too. */
@@ -61,23 +62,27 @@ async function slowestTurnWhile(world, work) {
 }
 
 /**
- * `prepare` is not timed, and gives `run` its second argument. The first run loads the feature's code, and has another
- * person chatting beside it. The other figures are medians of the later runs, or the first's if it runs only `once`.
+ * `prepare` gives `run` its second argument. `check` gets both of those and the result, and throws unless the work was
+ * done. Only `run` is timed. The first run loads the feature's code, and has another person chatting beside it. The
+ * other figures are medians of the later runs, or the first's if it runs only `once`.
  */
-export async function measure(world, { prepare, run, once, isStopped }) {
-  await (isStopped ? world.stop() : world.start());
-  const prepared = async () => {
-    world.forgetMessages();
+export async function measure(world, { setup, prepare, run, check, once, isStopped }) {
+  await (isStopped ? world.stop() : world.start(setup));
+  let otherTurnMs;
+  async function runOnce({ hasBystander }) {
+    world.forgetLastRun();
     const input = await prepare?.(world);
-    return () => run(world, input);
-  };
-  const firstRun = costOf(world, await prepared());
-  const otherTurnMs = isStopped ? undefined : await slowestTurnWhile(world, firstRun);
-  const first = await firstRun;
+    const running = costOf(world, () => run(world, input));
+    if (hasBystander) otherTurnMs = await slowestTurnWhile(world, running);
+    const { result, cost } = await running;
+    await check?.(world, input, result);
+    return cost;
+  }
+  const first = await runOnce({ hasBystander: !isStopped });
   const costs = once ? [first] : [];
   const deadline = performance.now() + ENOUGH_MS;
   while (costs.length === 0 || (!once && costs.length < MOST_RUNS && performance.now() < deadline))
-    costs.push(await costOf(world, await prepared()));
+    costs.push(await runOnce({ hasBystander: false }));
   const middle = (name) => [name, round(median(costs.map((cost) => cost[name])))];
   return { ...Object.fromEntries(Object.keys(first).map(middle)), firstMs: round(first.ms), otherTurnMs };
 }

@@ -12,6 +12,8 @@ export function random(below) {
   return seed % below;
 }
 
+export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+
 export function words(count, language = "english") {
   const known = WORDS[language].split(" ");
   return Array.from({ length: count }, () => known[random(known.length)]).join(language === "chinese" ? "" : " ");

@@ -39,7 +39,11 @@ const FORMATS = {
       botUserId: "U1",
     }),
   ).format,
+  guarded: undefined,
 };
+
+/** Strangers must pair on this one. */
+const DM_POLICIES = { guarded: "pairing" };
 
 const DOCUMENT = words(200_000);
 const TOOLS = {
@@ -87,12 +91,14 @@ export class World {
   channels = Object.fromEntries(
     Object.entries(FORMATS).map(([name, format]) => [
       name,
-      Object.assign(new FakeChannel(name, { dmPolicy: "open", groupPolicy: "open" }), { format }),
+      Object.assign(new FakeChannel(name, { dmPolicy: DM_POLICIES[name] ?? "open", groupPolicy: "open" }), { format }),
     ]),
   );
   bystander = this.user("bystander");
   #agents = new Map();
   #ids = 0;
+  #setup;
+  #tearDown;
 
   constructor(storeKind, sessions, scale) {
     Object.assign(this, { storeKind, sessions, scale });
@@ -114,7 +120,8 @@ export class World {
       session: { identityLinks: Object.fromEntries(linked), maintenance: { maxEntries: this.sessions / 10 } },
       models: { providers: { rig: { baseUrl: "http://127.0.0.1:1/never-called", api: "openai-completions", models } } },
       agents: { defaults: { model: { primary: "rig/small" } } },
-      hooks: { token: HOOK_TOKEN },
+      hooks: { token: HOOK_TOKEN, routes: { github: { secret: HOOK_TOKEN, message: "Sum up.", to: "telegram:dev" } } },
+      gateway: { port: 0 },
     };
     writeFileSync(join(this.dir, "config.json"), JSON.stringify(this.config), { mode: 0o600 });
     const store = configuredStore(parseConfig(this.config), this.stateDir);
@@ -129,9 +136,17 @@ export class World {
     if (this.url) await run(process.env.HAWSER_TEST_POSTGRES_RUN, ["psql", this.url, "-c", "analyze"]);
   }
 
-  async start() {
-    if (this.gateway) return;
-    const { config, stateDir, clock } = this;
+  /**
+   * A `setup` is for features that would change the figures of the others, so the gateway restarts when it changes.
+   * It returns more `config` and `options`, a `plugin` that gets the gateway, and `tearDown`.
+   */
+  async start(setup) {
+    if (this.gateway && setup === this.#setup) return;
+    await this.stop();
+    const added = (await setup?.(this)) ?? {};
+    [this.#setup, this.#tearDown] = [setup, added.tearDown];
+    const { stateDir, clock } = this;
+    const config = { ...this.config, ...added.config };
     this.store = counted(configuredStore(parseConfig(config), stateDir), this.work);
     const cart = z.object({ cart: z.array(z.string()).default([]) });
     this.gateway = createGateway({
@@ -143,14 +158,17 @@ export class World {
       tools: TOOLS,
       state: { session: cart, person: cart },
       agent: (turn) => (turn.kind === "compact" ? words(200) : (this.#agents.get(turn.origin.peerId)?.(turn) ?? "ok")),
+      ...added.options,
     });
+    added.plugin?.(this.gateway);
     await Promise.all([this.gateway.ready, ...Object.values(this.channels).map((each) => this.gateway.connect(each))]);
     await this.bystander.says("/status");
   }
 
   async stop() {
     await this.gateway?.close();
-    this.gateway = undefined;
+    await this.#tearDown?.();
+    this.gateway = this.#tearDown = undefined;
   }
 
   async close() {
@@ -163,8 +181,12 @@ export class World {
   }
 
   /** The stand-ins look through all their messages at each new one. */
-  forgetMessages() {
-    for (const channel of Object.values(this.channels)) channel.messages = [];
+  forgetLastRun() {
+    for (const channel of Object.values(this.channels)) {
+      channel.messages = [];
+      channel.files.clear();
+    }
+    this.#agents.clear();
   }
 
   /** `agent` answers them in place of the usual "ok". */
@@ -188,13 +210,20 @@ export class World {
     return user;
   }
 
-  async cli(args, { stateDir = this.stateDir, config = join(this.dir, "config.json") } = {}) {
+  /** Someone who waits to be let in, with their `code`. */
+  async stranger() {
+    const user = this.user(this.newId(), { channel: "guarded" });
+    const [code] = /\b[A-Z\d]{8}\b/.exec(await user.says("hello"));
+    return Object.assign(user, { code });
+  }
+
+  /** Resolves with what the program printed, and has it as `child` meanwhile. */
+  cli(args, { stateDir = this.stateDir, config = join(this.dir, "config.json"), input } = {}) {
     const options = { env: { HOME: this.dir }, maxBuffer: Infinity };
-    const { stdout } = await run(
-      process.execPath,
-      [BIN, ...args, "--config", config, "--state-dir", stateDir],
-      options,
-    );
-    return stdout;
+    const running = run(process.execPath, [BIN, ...args, "--config", config, "--state-dir", stateDir], options);
+    const { child } = running;
+    child.stdin.end(input);
+    const printed = running.then(({ stdout }) => stdout);
+    return Object.assign(printed, { child });
   }
 }
