@@ -76,8 +76,16 @@ export class Pass {
   }
 
   async #handOverAll(next: IteratorResult<Missed[], boolean>, rest: Batches): Promise<boolean> {
-    for (; !next.done; next = await rest.next()) await this.#handOver(next.value);
-    return next.value;
+    try {
+      for (; !next.done; next = await rest.next()) {
+        await this.#handOver(next.value);
+        if (this.signal.aborted) return false;
+      }
+      return next.value;
+    } finally {
+      // The adapter's generator may hold a cursor or a connection.
+      await rest.return(false);
+    }
   }
 
   /**

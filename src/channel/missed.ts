@@ -11,7 +11,8 @@ export interface Missed {
 /**
  * Fetches what people wrote in one conversation after `since`, at a pace that the platform allows: one list in any
  * order, or one after another, the oldest first. The next list is asked for when the one before is handed over.
- * It is called for one conversation at a time. After a `SendError` that is `passing` it is called again.
+ * A generator that is not read to its end is closed. It is called for one conversation at a time.
+ * After a `SendError` that is `passing` it is called again.
  */
 export type FetchMissed = (
   conversation: Address,

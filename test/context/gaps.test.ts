@@ -7,7 +7,7 @@ import { FakeClock } from "../../src/testing/index.ts";
 import { silentLogger } from "../support/loggers.mjs";
 import { tempDir } from "../support/temp.ts";
 
-async function start() {
+async function start(fetchMissed?) {
   const [clock, store] = [new FakeClock(), memoryStore()];
   const written = [];
   const answers = [];
@@ -16,7 +16,8 @@ async function start() {
     host.exclusively((signal) => {
       // A socket that is still being opened shows as well.
       host.report("receiving");
-      if (platform.acceptsSockets)
+      if (fetchMissed) host.catchUp(fetchMissed);
+      else if (platform.acceptsSockets)
         host.catchUp(async ({ peerId }) => {
           if (peerId === platform.failsFor) throw new SendError("passing", "down");
           const theirs = written.filter(({ origin }) => origin.peerId === peerId);
@@ -73,4 +74,23 @@ it("notes how far it has heard only while it holds the socket", async () => {
   await clock.advance("1h");
   await gateway.close();
   expect(heardUntil()).toBe(before);
+});
+
+it.each(["a hand-over fails", "the gateway closes"])("closes an adapter's generator when %s", async (cause) => {
+  const pages = { read: 0, open: 0 };
+  let handOver: (() => Promise<unknown>) | undefined;
+  const { clock, gateway, platform } = await start(async function* ({ peerId }, since) {
+    if (!handOver || peerId !== "1") return;
+    const message = { id: "a", text: "a", sentAt: since, origin: { chatType: "direct", peerId, chatId: peerId } };
+    pages.open++;
+    try {
+      while (++pages.read < 3) yield [{ message, handOver }];
+    } finally {
+      pages.open--;
+    }
+  });
+  handOver = cause === "a hand-over fails" ? () => Promise.reject(new Error("disk full")) : () => gateway.close();
+  platform.cutSocket();
+  await clock.advance("30s");
+  await expect.poll(() => pages).toEqual({ read: 1, open: 0 });
 });
