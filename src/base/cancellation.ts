@@ -1,3 +1,5 @@
+import { setMaxListeners } from "node:events";
+
 /** Like an AbortController, but its signal is made only if asked for: on Node 20 one costs a tenth of a turn. */
 export class Cancellation {
   reason: Error | undefined;
@@ -12,6 +14,8 @@ export class Cancellation {
   get signal(): AbortSignal {
     if (!this.#controller) {
       const controller = (this.#controller = new AbortController());
+      // Every tool call of a turn may listen at once, which Node would otherwise report as a leak.
+      setMaxListeners(0, controller.signal);
       this.onCancel((reason) => controller.abort(reason));
     }
     return this.#controller.signal;

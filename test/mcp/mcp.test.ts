@@ -92,6 +92,17 @@ describe("a program's tools", () => {
     expect(hasTools).toEqual([true, false, false]);
   });
 
+  test("run many at once with no warning of a leak", async () => {
+    const warn = vi.spyOn(process, "emitWarning");
+    onTestFinished(() => warn.mockRestore());
+    const calls = Array.from({ length: 12 }, (_, item) => ({ name: "shop__stock", input: { item: `${item}` } }));
+    const agent = scriptedModel([{ calls }, "Done."]);
+    const config = { owner: ["telegram:alice"], mcp: { servers: { shop: shopProgram().settings } } };
+    await (await startChat(config, { agent })).alice.on("telegram").says("Count the stock.");
+    expect(JSON.stringify(agent.requests.at(-1)!.messages).match(/3 of \d+/g)).toHaveLength(12);
+    expect(warn).not.toHaveBeenCalled();
+  });
+
   test("stay out of a session that the owner shares", async () => {
     const { owner, offered } = await chatWith(shopProgram().settings, { session: { dmScope: "main" } });
     await owner.says("hi");
