@@ -62,7 +62,7 @@ function counted(store, work) {
       yield item;
     }
   }
-  const lists = ["archives", "holding", "sift", "archivedKeys", "transcripts", "queue", "lanes"];
+  const lists = ["archives", "holding", "sift", "archivedKeys", "listedArchives", "transcripts", "queue", "lanes"];
   for (const name of ["commit", "row", "rows", "entries", ...lists].filter((member) => store[member])) {
     const call = store[name].bind(store);
     store[name] = (...args) => {

@@ -12,8 +12,8 @@ import { PairingRequests } from "../identity/pairing-requests.ts";
 import { takeBackReplies } from "../identity/unsent-replies.ts";
 import { INBOX_PREFIX } from "../inbox/job.ts";
 import { botsOf } from "../operator/bots.ts";
-import { cancelFirstTurns, eraseSessions } from "../operator/session-changes.ts";
-import type { KeySet } from "../operator/unlisted-archives.ts";
+import { cancelFirstTurns, endSessions, eraseRemains, eraseSessions } from "../operator/session-changes.ts";
+import { bothOf, type KeySet, keySetOf } from "../operator/unlisted-archives.ts";
 import { buttonTextErasures } from "../replies/button-texts.ts";
 import type { Needs } from "../services.ts";
 import { holderOf, personStatesIn } from "../state/person-states.ts";
@@ -67,11 +67,14 @@ export async function forget(services: ForgetNeeds, written: string): Promise<Fo
   // These go before the sessions that name them, so that a second call would still find them.
   const unmarked = await unmarkedSubAgentsOf(store, accounts, keys);
   let transcriptsErased = unmarked.length > 0 ? await stopAndErase(services, unmarked) : 0;
-  transcriptsErased += await stopAndErase(services, keys);
+  for (const key of keys) await cancelFirstTurns(services, key);
+  const ended = await endSessions(services, keys);
   // Only now can their turns start no more sub-agents.
   const theirSubAgents = subAgentsOf(accounts);
   const subAgents = await subAgentsInUse(store, theirSubAgents);
-  transcriptsErased += await stopAndErase(services, subAgents, theirSubAgents);
+  // A sub-agent that is not in use can leave no more archives, so for most people this one search finds them all.
+  transcriptsErased += await eraseRemains(services, ended, bothOf(keySetOf(keys), theirSubAgents));
+  if (subAgents.length > 0) transcriptsErased += await stopAndErase(services, subAgents, theirSubAgents);
   const { enqueue, dequeue, transcripts, records } = await takeBackReplies(store, accounts);
   const buttons = await buttonTextErasures(store, { accounts });
   await lanes.commit({
@@ -105,7 +108,7 @@ async function keysOf(services: ForgetNeeds, accounts: string[]): Promise<string
       keys.add(directory.keyOf({ channel, accountId, chatType: "direct", peerId, chatId: peerId }));
 
   const theirs = new Set(accounts.map(foldAccount));
-  for await (const batch of store.rows(accounts)) {
+  for await (const batch of store.rows(accounts, "in-ids")) {
     for (const [key, row] of batch) {
       if (!theirs.has(foldAccount(row.origin?.from ?? ""))) continue;
       // They may also have been the last to write under a person whom they have left, and that key is not theirs.
@@ -121,7 +124,8 @@ async function subAgentsInUse(store: Store, theirs: KeySet): Promise<string[]> {
   const lanes = (await store.lanes()).filter((lane) => lane.startsWith(INBOX_PREFIX));
   const keys = [...lanes.map((lane) => lane.slice(INBOX_PREFIX.length)), ...(await store.archivedKeys())];
   const wanted = new Set(keys.filter((key) => theirs.has(key)));
-  for await (const batch of store.rows(theirs.traces)) for (const [key] of batch) if (theirs.has(key)) wanted.add(key);
+  for await (const batch of store.rows(theirs.traces, "in-ids"))
+    for (const [key] of batch) if (theirs.has(key)) wanted.add(key);
   return [...wanted];
 }
 

@@ -92,7 +92,7 @@ async function findNewKeys(
   mentioning?: string[],
 ): Promise<Map<string, string>> {
   const newKeys = new Map<string, string>();
-  for await (const batch of store.rows(mentioning)) {
+  for await (const batch of store.rows(mentioning, "in-ids")) {
     for (const [key, row] of batch) {
       const destination = newKeyOf(key, row);
       if (destination) newKeys.set(key, destination);

@@ -14,7 +14,7 @@ import { assertListsWhole } from "../store/lost-lists.ts";
 import { inBatches } from "./batches.ts";
 import { findSession, fullKey, noSuchSession } from "./lookup.ts";
 import { erasure } from "./retention.ts";
-import { keySetOf, unlistedArchivesOf } from "./unlisted-archives.ts";
+import { type KeySet, keySetOf, unlistedArchivesOf } from "./unlisted-archives.ts";
 
 type EditNeeds = Needs<"config" | "store" | "lanes" | "clock" | "directory">;
 
@@ -67,19 +67,37 @@ export async function eraseSessions(
   keys: readonly string[],
   all = keySetOf(keys),
 ): Promise<number> {
+  return eraseRemains(services, await endSessions(services, keys), all);
+}
+
+interface EndedSessions {
+  keys: readonly string[];
+  /** The accounts that last wrote in the DMs among them. */
+  writers: string[];
+  transcriptsErased: number;
+}
+
+/** The first half of `eraseSessions`: it stops their turns, and erases what their rows and lists name. */
+export async function endSessions(services: EditNeeds, keys: readonly string[]): Promise<EndedSessions> {
   const { store } = services;
   await assertListsWhole(store, keys);
   const rows = await Promise.all(keys.map((key) => store.row(key)));
   const writers = rows.flatMap((row) => (row?.chatType === "direct" && row.origin?.from) || []);
-  let erased = 0;
-  for (const key of keys) erased += await eraseListed(services, key);
+  let transcriptsErased = 0;
+  for (const key of keys) transcriptsErased += await eraseListed(services, key);
+  return { keys, writers, transcriptsErased };
+}
+
+/** The second half, which looks through the whole store for what nothing leads to. It counts both halves' transcripts. */
+export async function eraseRemains(services: EditNeeds, ended: EndedSessions, all: KeySet): Promise<number> {
+  const { store } = services;
   const unlisted = await unlistedArchivesOf(store, all);
   await inBatches(unlisted, (name) => store.commit({ transcripts: [erasure(name)] }));
   const records = approvalsIn(store).removeWhere((approval) => all.has(keyOfApproval(services, approval)));
-  const accounts = accountsOf(services.directory.people, ...writers);
-  const transcripts = await buttonTextErasures(store, { keys, accounts });
+  const accounts = accountsOf(services.directory.people, ...ended.writers);
+  const transcripts = await buttonTextErasures(store, { keys: ended.keys, accounts });
   if (records.length + transcripts.length > 0) await store.commit({ records, transcripts });
-  return erased + unlisted.length;
+  return ended.transcriptsErased + unlisted.length;
 }
 
 /** Cancels the turns that wait for a session which has not begun yet. */

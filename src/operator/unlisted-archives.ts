@@ -20,12 +20,13 @@ export function keySetOf(keys: readonly string[]): KeySet {
   return { has: (key) => keys.includes(key), traces: keys };
 }
 
+export function bothOf(one: KeySet, other: KeySet): KeySet {
+  return { has: (key) => one.has(key) || other.has(key), traces: [...one.traces, ...other.traces] };
+}
+
 /** An archive in any key's list belongs to that key. */
 export async function unlistedArchivesOf(store: Store, keys: KeySet): Promise<string[]> {
-  const listed = new Set<string>();
-  await inBatches(await store.archivedKeys(), async (other) => {
-    for (const { transcript } of await store.archives(other)) listed.add(transcript);
-  });
+  const listed = new Set(await (store.listedArchives?.() ?? readEachList(store)));
   const unlisted = (await store.transcripts()).filter((name) => !listed.has(name));
   const texts = keys.traces.map((trace) => longestMatch(trace, PLAIN));
   const owned: string[] = [];
@@ -37,6 +38,11 @@ export async function unlistedArchivesOf(store: Store, keys: KeySet): Promise<st
     await setImmediate();
   }
   return owned;
+}
+
+async function readEachList(store: Store): Promise<string[]> {
+  const namesIn = async (key: string): Promise<string[]> => (await store.archives(key)).map((each) => each.transcript);
+  return (await inBatches(await store.archivedKeys(), namesIn)).flat();
 }
 
 /** The key in the transcript's last mark of a move, else in its header. */

@@ -1,8 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 import { HawserError } from "../base/errors.ts";
+import { foldText } from "../base/text.ts";
 import type { Archive, Row } from "../sessions/row.ts";
 import type { Entry } from "../sessions/transcript.ts";
 import { LocalClaims } from "./claims.ts";
+import { cluesOf } from "./clues.ts";
 import type { Change, Claim, Outcome, QueueItem, Store, StoreHost } from "./port.ts";
 import { State } from "./state.ts";
 
@@ -28,12 +30,15 @@ export abstract class LocalStore implements Store {
     return this.state.rows.get(key);
   }
 
-  async *rows(): AsyncIterable<[key: string, row: Row][]> {
+  async *rows(mentioning?: readonly string[], where?: "in-ids"): AsyncIterable<[key: string, row: Row][]> {
+    // Names are left to the caller, who would have to fold them again.
+    const clues = where && cluesOf(mentioning);
     const keys = [...this.state.rows.keys()];
     const rows = [...this.state.rows.values()];
     for (let start = 0; start < keys.length; start += ROWS_PER_BATCH) {
       if (start > 0) await setImmediate();
-      yield keys.slice(start, start + ROWS_PER_BATCH).map((key, index) => [key, rows[start + index]!]);
+      const batch = keys.slice(start, start + ROWS_PER_BATCH).map((key, at): [string, Row] => [key, rows[start + at]!]);
+      yield clues ? batch.filter(([key, row]) => idsHoldAny(key, row, clues)) : batch;
     }
   }
 
@@ -71,4 +76,9 @@ export abstract class LocalStore implements Store {
   protected notOpen(): HawserError {
     return new HawserError("closed", `The store (${this.location}) is not open.`);
   }
+}
+
+function idsHoldAny(key: string, { origin }: Row, clues: string[]): boolean {
+  const ids = foldText(`${key} ${origin?.from ?? ""}`);
+  return clues.some((clue) => ids.includes(clue));
 }

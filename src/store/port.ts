@@ -131,9 +131,10 @@ export interface Store {
   row(key: string): Promise<Row | undefined>;
   /**
    * Every row, in batches between which the event loop turns. It may leave out those that are not `mentioning` any of
-   * these texts in their key, `label`, `origin` or `lastTo`, whatever the case and accents.
+   * these texts in their key, `label`, `origin` or `lastTo`, whatever the case and accents. With `"in-ids"`, only the
+   * key and `origin.from` count.
    */
-  rows(mentioning?: readonly string[]): AsyncIterable<[key: string, row: Row][]>;
+  rows(mentioning?: readonly string[], where?: "in-ids"): AsyncIterable<[key: string, row: Row][]>;
   /**
    * Speeds up lists. It gives the `total` of rows written to at `since` or later, and in any order at least the latest
    * `count` of them, ties included.
@@ -142,6 +143,8 @@ export interface Store {
   archives(key: string): Promise<readonly Archive[]>;
   /** The keys that have earlier sessions. */
   archivedKeys(): Promise<string[]>;
+  /** Speeds up erasing a key: the names of the transcripts in all keys' lists of earlier sessions. */
+  listedArchives?(): Promise<string[]>;
   /** Read lazily, so that stopping early costs little. Nothing for a missing transcript; damaged lines are skipped. */
   entries(transcript: string, order: "oldest-first" | "newest-first"): AsyncIterable<Entry>;
   /** Speeds up `/search`: it leaves out transcripts that cannot hold all the words, and keeps the order of the rest. */

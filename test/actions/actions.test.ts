@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createGateway } from "hawser";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
 import { HOUR } from "../../src/base/clock.ts";
 import { parseConfig } from "../../src/config/parse.ts";
@@ -232,6 +232,26 @@ describe("forget", () => {
     await chat.gateway.forget("telegram:alice");
     expect(allTextIn(stateDir)).not.toContain("SECRET");
     expect(await keysOf(chat)).toEqual([keys[0], "agent:main:telegram:direct:bob"]);
+  });
+
+  it("finds a cleaned-up session and sub-agent in one look through the archives", async () => {
+    const stateDir = tempDir();
+    const agent = async (turn) => (turn.kind === "chat" ? turn.spawn(turn.text) : "Done.");
+    const store = configuredStore(parseConfig({}), stateDir);
+    const chat = await startChat({}, { stateDir, store, agent });
+    await chat.bob.on("telegram").says("KEPT task");
+    await chat.alice.on("telegram").says("SECRET task");
+    for (const key of await keysOf(chat)) {
+      const name = `${(await store.row(key)).sessionId}.jsonl`;
+      const renamed = { name, renameTo: archiveName(name, "deleted", chat.clock.now()) };
+      await store.commit({ sessions: [{ key, remove: true }], transcripts: [renamed] });
+    }
+
+    const looks = vi.spyOn(store, "transcripts");
+    expect(await chat.gateway.forget("telegram:alice")).toMatchObject({ transcriptsErased: 2 });
+    expect(looks).toHaveBeenCalledTimes(1);
+    expect(allTextIn(stateDir)).not.toContain("SECRET");
+    expect(await store.transcripts()).toHaveLength(2);
   });
 
   it("erases the sub-agents that have no mark, as those of 0.1: by their reports, and while they wait", async () => {

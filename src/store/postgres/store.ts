@@ -5,6 +5,7 @@ import { patternOf, type Spelling } from "../../search/spellings.ts";
 import type { Archive, Row } from "../../sessions/row.ts";
 import type { Entry } from "../../sessions/transcript.ts";
 import { announceTables } from "../announce.ts";
+import { cluesOf } from "../clues.ts";
 import { parseEntry } from "../files/transcripts.ts";
 import { mendRow } from "../mend-row.ts";
 import {
@@ -21,7 +22,7 @@ import { CallQueue, type Request } from "./call-queue.ts";
 import { Claims } from "./claims.ts";
 import { filesInParts } from "./files.ts";
 import { RecordMirror } from "./record-mirror.ts";
-import { cluesOf, LatestRows } from "./rows.ts";
+import { LatestRows } from "./rows.ts";
 import { Sieves } from "./sieves.ts";
 import { Upkeep } from "./upkeep.ts";
 import { wireChange } from "./wire.ts";
@@ -30,6 +31,8 @@ const PATIENCE_MS = 30 * SECOND;
 // Pages start small, since many readers stop early.
 const FIRST_PAGE = 64;
 const LARGEST_PAGE = 1024;
+// Rows are slow to search and to send, and each of a turn's several calls may wait behind a page of them.
+const LARGEST_ROW_PAGE = 256;
 
 interface Opened {
   host: StoreHost;
@@ -123,9 +126,9 @@ export class PostgresStore implements Store {
     return row ? this.#mended(key, row) : undefined;
   }
 
-  async *rows(mentioning?: readonly string[]): AsyncIterable<[key: string, row: Row][]> {
-    for await (const page of this.#pages<[string, Row]>({ do: "rows", clues: cluesOf(mentioning) }))
-      yield await this.#allMended(page);
+  async *rows(mentioning?: readonly string[], where?: "in-ids"): AsyncIterable<[key: string, row: Row][]> {
+    const request = { do: "rows", clues: cluesOf(mentioning), where };
+    for await (const page of this.#pages<[string, Row]>(request, LARGEST_ROW_PAGE)) yield await this.#allMended(page);
   }
 
   async latestRows(count: number, since: number): Promise<{ rows: [key: string, row: Row][]; total: number }> {
@@ -149,6 +152,10 @@ export class PostgresStore implements Store {
 
   archivedKeys(): Promise<string[]> {
     return this.#list("archives");
+  }
+
+  async listedArchives(): Promise<string[]> {
+    return (await this.#allPages<string[]>({ do: "list", table: "archives", field: "list" })).flat();
   }
 
   entries(name: string, order: "oldest-first" | "newest-first"): AsyncIterable<Entry> {
@@ -207,9 +214,9 @@ export class PostgresStore implements Store {
       yield* lines.flatMap((line) => parseEntry(line) ?? []);
   }
 
-  async *#pages<Item>(request: Request): AsyncIterable<Item[]> {
+  async *#pages<Item>(request: Request, largestPage = LARGEST_PAGE): AsyncIterable<Item[]> {
     let { next } = request;
-    for (let limit = FIRST_PAGE; next !== null; limit = Math.min(limit * 4, LARGEST_PAGE)) {
+    for (let limit = FIRST_PAGE; next !== null; limit = Math.min(limit * 4, largestPage)) {
       const page = await this.#call<{ items: Item[]; next: unknown }>({ ...request, next, limit });
       if (page.items.length > 0) yield page.items;
       next = page.next;

@@ -77,6 +77,25 @@ export const ROW_CHECKS: Checks = {
     same(listed.sort(), keys.sort());
   },
 
+  async "leaves out no row whose key or sender mentions a text"(subject, store) {
+    const senders = { "k:Ünal7": "a:1", bySender: "slack:U0ABC", byScript: "mail:ΟΔΥΣ小明", other: "a:2" };
+    const sessions = Object.entries(senders).map(([key, from]) => ({ key, patch: { ...row, origin: { from } } }));
+    await subject.commit({ sessions: [...sessions, { key: "k:bare", patch: row }] });
+    const wanted = { ünal7: "k:Ünal7", "slack:u0abc": "bySender", ΟΔΥΣ: "byScript", 小明: "byScript", bare: "k:bare" };
+    for (const [text, key] of Object.entries(wanted)) {
+      const found = (await all(store.rows(["nobody", text], "in-ids"))).flat();
+      ok(new Map(found).has(key), `"${text}" did not find ${key}`);
+    }
+  },
+
+  async "names the archives of every list"(subject, store) {
+    const sessions = range(300).map((key) => ({ key, archives: [archive(`${key}a`), archive(`${key}b`)] }));
+    await subject.commit({ sessions });
+    await subject.commit({ sessions: [{ key: sessions.pop()!.key, archives: [] }] });
+    const names = sessions.flatMap(({ archives }) => archives.map(({ transcript }) => transcript));
+    same(((await store.listedArchives?.()) ?? names).toSorted(), names.toSorted());
+  },
+
   async "leaves out no row that mentions a text, and none of the latest"(subject, store) {
     const sessions = range(300).map((key, index) => ({
       key,

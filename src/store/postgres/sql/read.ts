@@ -66,7 +66,8 @@ create function routines.read_list(agent_id text, request jsonb) returns text la
 declare
   wanted integer := request->>'limit';
   shape text := case request->>'table'
-    when 'archives' then 'to_json(key)'
+    when 'archives' then case request->>'field'
+      when 'list' then 'jsonb_path_query_array(list, ''$[*].transcript'')' else 'to_json(key)' end
     when 'transcripts' then 'to_json(name)'
     when 'seen' then 'json_build_object(''id'', id, ''at'', at)'
   end;

@@ -4,6 +4,9 @@ import { PAGE_BYTES } from "./read.ts";
 const NAMES = `concat_ws(' ', key, fields->>'label', fields->'origin'->>'label', fields->'origin'->>'topic',
   fields->'origin'->>'username', fields->'origin'->>'from', fields->>'lastTo')`;
 
+/** Quicker to search than the names, since they are nearly always ASCII. */
+const IDS = `concat_ws(' ', key, fields->'origin'->>'from')`;
+
 /** A row with no usable time is given the present one when it is read. */
 const UPDATED_AT = `case jsonb_typeof(fields->'updatedAt') when 'number' then (fields->'updatedAt')::float8 else 'infinity' end`;
 
@@ -32,6 +35,7 @@ declare
   wanted integer := request->>'limit';
   past bytea := decode(coalesce(request->>'next', ''), 'hex');
   clues text[] := case when request ? 'clues' then routines.texts(request->'clues') end;
+  in_ids boolean := request ? 'where';
   since float8 := coalesce(request->>'since', '-infinity');
   send_since float8 := coalesce(request->>'sendSince', '-infinity');
   listed record;
@@ -40,7 +44,8 @@ declare
   next_page json;
 begin
   for listed in
-    select ref, case when at >= since and (clues is null or routines.holds_any(${NAMES}, clues)) then
+    select ref, case when (clues is null or routines.holds_any(case when in_ids then ${IDS} else ${NAMES} end, clues))
+                      and at >= since then
              case when at >= send_since then json_build_array(key, fields)::text else 'null' end end as json
     from hawser.sessions, lateral (select ${UPDATED_AT} as at) times
     where agent = agent_id and ref > past order by ref
