@@ -10,6 +10,7 @@ import { join } from "node:path";
 import { createGateway } from "hawser";
 import { FakeChannel, FakeClock } from "hawser/testing";
 import { configuredStore } from "../dist/src/store/open.js";
+import { random } from "./features/texts.mjs";
 
 const range = (length) => Array.from({ length }, (_, index) => index);
 
@@ -47,17 +48,20 @@ async function openStore(stateDir) {
   return store;
 }
 
-/** Stores conversations whose messages were written five minutes apart. */
+/** Stores conversations whose messages were written five minutes apart. They quote the docs, to compress as prose does. */
 async function fillHistories(stateDir, users, turns) {
   const store = await openStore(stateDir);
   const now = Date.now();
-  const content = [{ type: "text", text: "What will the weather be like tomorrow? ".repeat(6) }];
+  const docs = new URL("../docs/", import.meta.url);
+  const pages = readdirSync(docs).filter((name) => name.endsWith(".md"));
+  const prose = pages.flatMap((name) => readFileSync(new URL(name, docs), "utf8").match(/^[A-Z][a-z ].{80,}/gm) ?? []);
+  const quote = () => `${prose[random(prose.length)]} ${prose[random(prose.length)]}`;
   const append = range(2 * turns).map((n) => ({
     type: "message",
     id: `e${n}`,
     parentId: n > 0 ? `e${n - 1}` : null,
     timestamp: new Date(now - (2 * turns - n) * 300_000).toISOString(),
-    message: { role: n % 2 ? "assistant" : "user", content },
+    message: { role: n % 2 ? "assistant" : "user", content: [{ type: "text", text: quote() }] },
   }));
   for (const user of range(users)) {
     const patch = { sessionId: randomUUID(), updatedAt: now, sessionStartedAt: now, lastEntryId: append.at(-1).id };
@@ -117,7 +121,7 @@ async function costsOfOneUser(stateDir) {
 const CASES = {
   /** Users who take turns, each with a history of 700 turns, and an agent that writes all of it into a request. */
   longHistories: {
-    sizes: [90, 110, 900],
+    sizes: [90, 110, 300, 900],
     async run(stateDir, users) {
       await fillHistories(stateDir, users, 700);
       let fewestMessages = Infinity;

@@ -14,11 +14,12 @@ const rounds = Number(values.rounds);
 installPeers();
 
 /** Returns a way to ask for the median of a figure over one subject's runs. */
-function measure(script, subjects, count) {
+function measure(script, subjects, count, nodeFlags = []) {
   const runs = Object.fromEntries(Object.keys(subjects).map((name) => [name, []]));
   for (let round = 1; round <= count; round++) {
     for (const [name, args] of Object.entries(subjects)) {
-      const output = execFileSync(process.execPath, [`bench/${script}`, ...args.split(" ")], { encoding: "utf8" });
+      const command = [...nodeFlags, `bench/${script}`, ...args.split(" ")];
+      const output = execFileSync(process.execPath, command, { encoding: "utf8" });
       console.error(`round ${round}, ${name}: ${output.trim()}`);
       runs[name].push(JSON.parse(output));
     }
@@ -38,6 +39,7 @@ const endToEnd = measure(
 );
 // These runs are short, and so noisier.
 const inProcess = measure("in-process.mjs", { hawser: "hawser", grammy: "grammy", "chat-sdk": "chat-sdk" }, rounds * 3);
+const million = measure("in-process.mjs", { hawser: "hawser --turns 1000000" }, 1, ["--expose-gc"]);
 // This script runs its own rounds.
 const agent = measure("agent-bench.mjs", { all: `--rounds ${rounds}` }, 1);
 const agentCpu = (subject) => agent("all", (run) => run.cpuMsPerTurn[subject]);
@@ -73,6 +75,12 @@ const rows = [
   ],
   ["In process against Chat SDK, turns a second", inProcess("hawser", turns), inProcess("chat-sdk", turns), "≥ 5"],
   ["A streamed turn with a tool against `streamText`, CPU ms", agentCpu("hawser"), agentCpu("peer"), "≤ 0.33"],
+  [
+    "The largest heap in a million turns, against the heap after 200,000, MB",
+    million("hawser", ({ heapMb }) => Math.max(...heapMb.slice(2))),
+    million("hawser", ({ heapMb }) => heapMb[1]),
+    "≤ 1.2",
+  ],
 ];
 
 console.log("| Measure | Hawser | Against | Ratio | Target |\n|---|--:|--:|--:|---|");

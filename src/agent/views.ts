@@ -9,14 +9,13 @@ import {
   textPart,
   type ToolCallPart,
 } from "../base/parts.ts";
-import type { History, Line } from "../sessions/history.ts";
+import { type History, type Line, linesOf } from "../sessions/history.ts";
 import { insideLabel, quoteLookalikes, SUMMARY_LABEL, SYSTEM_EVENT_PREFIX, timeLabel } from "../sessions/labels.ts";
 import { partsOf, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
 import type { Message, Model } from "./agent.ts";
 import type { ModelMessage, ToolOutput } from "./model-messages.ts";
 
 type Content<Role> = Extract<ModelMessage, { role: Role }>["content"];
-type Conversation = Pick<History, "summary" | "lines">;
 
 export const UNKNOWN_OUTCOME =
   "The outcome is unknown: this call was cut off, so it may or may not have taken effect. Check before you repeat it.";
@@ -34,15 +33,17 @@ const GO_ON = `${SYSTEM_EVENT_PREFIX}Go on from the results above, and answer th
 const LONGEST_KEPT_LINE = 1000;
 const NO_QUESTION = `${SYSTEM_EVENT_PREFIX}The conversation begins.`;
 
-/** What was said, without calls or times. `knownTo` is how many messages end with `provider`'s own last answer. */
-export function textView(
-  { summary, lines }: Conversation,
-  provider?: string,
-): { messages: Message[]; knownTo: number } {
+/**
+ * What was said up to the last question, without calls or times. `knownTo` is how many messages end with `provider`'s own
+ * last answer.
+ */
+export function textView(history: History, provider: string): { messages: Message[]; knownTo: number } {
+  const { summary } = history;
+  const lines = linesOf(history);
   const messages: Message[] = summary ? [{ role: "user", content: summaryText(summary) }] : [];
   let knownTo = 0;
   let isAfterCall = false;
-  for (const { message } of lines) {
+  for (const { message } of lines.slice(0, lines.findLastIndex(({ role }) => role === "user") + 1)) {
     const { role, stopReason } = message;
     if (role !== "user" && role !== "assistant") {
       isAfterCall = true;
@@ -55,7 +56,7 @@ export function textView(
     const last = messages.at(-1);
     if (isAfterCall && role === "assistant" && last?.role === role) last.content += `\n\n${content}`;
     else messages.push({ role, content });
-    if (provider && message.provider === provider) knownTo = messages.length;
+    if (message.provider === provider) knownTo = messages.length;
     isAfterCall = false;
   }
   return { messages, knownTo };
@@ -69,10 +70,10 @@ export interface ViewOptions {
 }
 
 /** Whatever the transcript holds, roles alternate, call ids are unique, and every call is followed by its result. */
-export function modelView({ summary, lines }: Conversation, options: ViewOptions): ModelMessage[] {
+export function modelView(history: History, options: ViewOptions): ModelMessage[] {
   const view = new ModelView(options);
-  if (summary) view.addUser([wholeText(summaryText(summary))]);
-  for (const line of lines) view.add(line);
+  if (history.summary) view.addUser([wholeText(summaryText(history.summary))]);
+  for (const line of linesOf(history)) view.add(line);
   return view.messages;
 }
 

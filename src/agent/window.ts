@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { estimateTokenCount } from "tokenx";
 import { type Part, textPart } from "../base/parts.ts";
 import { count, cut } from "../base/text.ts";
-import { beginsTurn, type History, type Line, lineOf, mediaTokens } from "../sessions/history.ts";
+import { beginsTurn, type History, type Line, lineOf, linesOf, mediaTokens } from "../sessions/history.ts";
 import { partsOf } from "../sessions/transcript.ts";
 import type { Model } from "./agent.ts";
 
@@ -42,10 +42,11 @@ export function tokensIn(lines: readonly Line[]): number {
 }
 
 /** It lets the event loop turn as it goes, since an imported history can take a third of a second. */
-export async function historyTokens({ lines, summary = "" }: Pick<History, "lines" | "summary">): Promise<number> {
-  let tokens = estimateTokens(summary);
+export async function historyTokens(history: History): Promise<number> {
+  const { summary = "", packed, recent } = history;
+  let tokens = estimateTokens(summary) + (packed?.tokens ?? 0);
   let estimated = 0;
-  for (const line of lines) {
+  for (const line of packed?.tokens ? recent : linesOf(history)) {
     if (line.tokens === undefined && (estimated += line.length) > CHARACTERS_PER_TICK) {
       estimated = 0;
       await setImmediate();

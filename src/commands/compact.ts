@@ -1,5 +1,5 @@
 import { historyTokens, latestTurns } from "../agent/window.ts";
-import { turnsOf } from "../sessions/history.ts";
+import { lineCount, linesOf, turnsOf } from "../sessions/history.ts";
 import { compact as compactHistory, type CompactionNeeds, KEPT_WHOLE } from "../turn/compaction.ts";
 import { budgetOf, modelOf } from "../turn/fit-window.ts";
 import type { Command } from "./command.ts";
@@ -18,8 +18,8 @@ export const compact: Command<keyof CompactionNeeds> = {
     await services.models.checkWindow(model);
     const history = await run.session.history();
     const budget = budgetOf(run, model);
-    const kept = latestTurns(turnsOf(history.lines).at(-1) ?? [], budget * KEPT_WHOLE);
-    if (kept.length === history.lines.length) return words("nothingToCompact");
+    const kept = latestTurns(turnsOf(linesOf(history)).at(-1) ?? [], budget * KEPT_WHOLE);
+    if (kept.length === lineCount(history)) return words("nothingToCompact");
     await compactHistory(run, services, model, budget, kept);
     const after = await historyTokens(await run.session.history());
     return words("compacted", { before: await historyTokens(history), after });

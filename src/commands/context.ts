@@ -3,7 +3,7 @@ import type { PromptPart } from "../agent/prompt.ts";
 import { prepareTools, type Tools } from "../agent/tools.ts";
 import { estimateTokens, historyTokens, inputBudget, lineTokens, tokensIn } from "../agent/window.ts";
 import { lines, list, type Phrase, verbatim } from "../language/phrase.ts";
-import type { History } from "../sessions/history.ts";
+import { type History, linesOf } from "../sessions/history.ts";
 import { partsOf } from "../sessions/transcript.ts";
 import { eventsText, promptPartsOf } from "../turn/request.ts";
 import { filesIn } from "../turn/turn-files.ts";
@@ -47,7 +47,8 @@ export const context: Command<"models" | "workspace", typeof args> = {
     const missing = parts.filter(({ status }) => status === "missing").map(({ name }) => name);
     const { totalTokens, totalTokensFresh, systemEvents = [] } = session.row;
     // The last answer and the waiting events were not part of the last request.
-    const lastAnswer = history.lines.at(-1)?.message.role === "assistant" ? lineTokens(history.lines.at(-1)!) : 0;
+    const lastLine = linesOf(history).at(-1);
+    const lastAnswer = lastLine?.role === "assistant" ? lineTokens(lastLine) : 0;
     return lines(
       words("contextPrompt", { tokens: promptTokens }),
       ...parts.filter(({ status }) => status !== "missing").map((part) => describePart(part, detailed)),
@@ -88,9 +89,9 @@ function describeTools(tools: readonly Size[], tokens: number, detailed: boolean
 }
 
 function amountsIn(history: History): Phrase {
-  const messages = history.lines.filter(({ message }) => message.role !== "toolResult");
+  const messages = linesOf(history).filter(({ message }) => message.role !== "toolResult");
   const calls = messages.flatMap(({ message }) => partsOf(message)).filter(({ type }) => type === "toolCall").length;
-  const files = filesIn(history.lines).length;
+  const files = filesIn(linesOf(history)).length;
   return list([
     words("contextMessages", { count: messages.length }),
     ...(calls > 0 ? [words("contextCalls", { count: calls })] : []),
@@ -102,7 +103,7 @@ function amountsIn(history: History): Phrase {
 function historyDetails(history: History): Phrase[] {
   const summary = history.summary ? [withTokens(words("contextSummary"), estimateTokens(history.summary))] : [];
   const byRole = ["user", "assistant", "toolResult"].flatMap((role) => {
-    const own = history.lines.filter(({ message }) => message.role === role);
+    const own = linesOf(history).filter(({ message }) => message.role === role);
     const messages = words("contextMessages", { count: own.length });
     return own.length > 0 ? withTokens(words("contextByRole", { role, messages }), tokensIn(own)) : [];
   });

@@ -1,6 +1,7 @@
 import { isPdf, isPicture, type Part } from "../base/parts.ts";
 import { excerpt } from "../base/text.ts";
 import { insideLabel, SYSTEM_EVENT_PREFIX } from "./labels.ts";
+import type { PackedLines } from "./packed-lines.ts";
 import { type Entry, FAILED_TURNS_LEFT_OUT, partsOf, said, textOf, type TranscriptMessage } from "./transcript.ts";
 
 /** One message of a history. */
@@ -22,7 +23,10 @@ export interface Line {
 /** What a model needs of a transcript: the last summary, and what was said after the part it stands for. */
 export interface History {
   summary?: string;
-  lines: readonly Line[];
+  /** The earlier lines, if the cache had to compress them. */
+  packed?: PackedLines;
+  /** All other lines. `linesOf` gives both. */
+  recent: readonly Line[];
   /** The length of the summary and all lines. */
   length: number;
   /** Some line may name a stored file. */
@@ -32,7 +36,7 @@ export interface History {
   lastSpokenAt?: string;
 }
 
-export const NO_HISTORY: History = { lines: [], length: 0, hasFiles: false };
+export const NO_HISTORY: History = { recent: [], length: 0, hasFiles: false };
 
 /** About the largest window of any model. A longer history is summarised, even if it would fit once trimmed. */
 export const MAX_HISTORY_LENGTH = 3_000_000;
@@ -75,16 +79,24 @@ export function lengthOf(message: TranscriptMessage): number {
   return length;
 }
 
-export function historyOf(lines: readonly Line[], summary?: string): History {
-  return followedBy({ summary, lines: [], length: summary?.length ?? 0, hasFiles: false }, lines);
+export function linesOf({ packed, recent }: Pick<History, "packed" | "recent">): readonly Line[] {
+  return packed ? packed.open().concat(recent) : recent;
 }
 
-export function followedBy({ summary, lines, length, hasFiles }: History, more: readonly Line[]): History {
+export function lineCount({ packed, recent }: History): number {
+  return (packed?.count ?? 0) + recent.length;
+}
+
+export function historyOf(lines: readonly Line[], summary?: string): History {
+  return followedBy({ summary, recent: [], length: summary?.length ?? 0, hasFiles: false }, lines);
+}
+
+export function followedBy({ summary, packed, recent, length, hasFiles }: History, more: readonly Line[]): History {
   for (const line of more) {
     length += line.length;
     hasFiles ||= namesFile(line);
   }
-  return { summary, lines: lines.concat(more), length, hasFiles };
+  return { summary, packed, recent: recent.concat(more), length, hasFiles };
 }
 
 function namesFile({ message }: Line): boolean {
@@ -92,28 +104,31 @@ function namesFile({ message }: Line): boolean {
 }
 
 export function extendHistory(history: History, entries: readonly Entry[]): History {
-  let { summary, length, hasFiles, lastEntry, lastSpokenAt } = history;
-  let lines = [...history.lines];
+  let { summary, packed, length, hasFiles, lastEntry, lastSpokenAt } = history;
+  let recent = [...history.recent];
   for (const entry of entries) {
     const { id, type, message } = entry;
     lastEntry = { id, type };
-    if (type === "compaction") {
-      const firstKept = lines.findIndex((line) => line.id === entry.firstKeptEntryId);
-      lines = entry.firstKeptEntryId === id ? [] : lines.slice(Math.max(firstKept, 0));
-      summary = entry.summary;
-      ({ length, hasFiles } = historyOf(lines, summary));
-    } else if (entry.customType === FAILED_TURNS_LEFT_OUT.customType) {
-      lines = withoutFailedTurns(lines);
-      ({ length, hasFiles } = historyOf(lines, summary));
+    if (type === "compaction" || entry.customType === FAILED_TURNS_LEFT_OUT.customType) {
+      recent = linesLeftBy(entry, linesOf({ packed, recent }));
+      if (type === "compaction") summary = entry.summary;
+      ({ packed, length, hasFiles } = historyOf(recent, summary));
     } else if (message && ROLES.has(message.role)) {
       const line = lineOf(withoutExtras(message), id, entry.timestamp);
-      lines.push(line);
+      recent.push(line);
       length += line.length;
       hasFiles ||= namesFile(line);
       lastSpokenAt = entry.timestamp;
     }
   }
-  return { summary, lines, length, hasFiles, lastEntry, lastSpokenAt };
+  return { summary, packed, recent, length, hasFiles, lastEntry, lastSpokenAt };
+}
+
+/** The entry is a compaction, or the mark from which on failed turns are left out. */
+function linesLeftBy({ type, id, firstKeptEntryId }: Entry, lines: readonly Line[]): Line[] {
+  if (type !== "compaction") return withoutFailedTurns(lines);
+  const firstKept = lines.findIndex((line) => line.id === firstKeptEntryId);
+  return firstKeptEntryId === id ? [] : lines.slice(Math.max(firstKept, 0));
 }
 
 /** The files and buttons of an answer were for the chat. A model is not sent them, so they take none of its window. */
@@ -158,10 +173,11 @@ function noteOfCalls(leftOut: readonly Line[]): Line[] {
 }
 
 /** A few words by which to recognise a conversation. Undefined if nothing was said. */
-export function previewOf({ lines, summary }: History): string | undefined {
+export function previewOf(history: History): string | undefined {
+  const lines = linesOf(history);
   const isQuestion = ({ message }: Line): boolean =>
     message.role === "user" && !textOf(message).startsWith(SYSTEM_EVENT_PREFIX);
   const opening = lines.find(isQuestion) ?? lines[0];
-  const text = (opening && textOf(opening.message)) || summary;
+  const text = (opening && textOf(opening.message)) || history.summary;
   return text && excerpt(text);
 }

@@ -1,5 +1,3 @@
-import { LRUCache } from "lru-cache";
-import { MINUTE } from "../base/clock.ts";
 import { onBranch } from "../sessions/branch.ts";
 import {
   extendHistory,
@@ -12,70 +10,35 @@ import {
 import { inlineIdsIn, inlinePicturesIn, withPicturesNamed } from "../sessions/inline-pictures.ts";
 import type { Row } from "../sessions/row.ts";
 import { type Entry, transcriptName } from "../sessions/transcript.ts";
+import { HistoryCache, OVERHEAD_PER_LINE } from "./history-cache.ts";
 import type { Store } from "./port.ts";
-import { TokenEstimates } from "./token-estimates.ts";
 
 // Hawser summarises a history long before this, so only an imported transcript is read no further back.
 const MAX_TAIL_LENGTH = 2 * MAX_HISTORY_LENGTH;
-const CACHE_LENGTH = 48_000_000;
-const OVERHEAD_PER_LINE = 100;
-// The rest is for the cached histories to grow in.
-const ROOM_FOR_NEWCOMERS = 0.98;
-// Reading a history this short again costs less than a turn does.
-const SHORT_HISTORY = 20_000;
-const IN_USE_FOR_MS = MINUTE;
-
-interface Cached {
-  lastEntryId: string | undefined;
-  history: History;
-  /** By `performance.now`, since it says how soon a history is needed again, whatever the host's clock does. */
-  storedAt: number;
-}
-
-function sizeOf({ length, lines }: History): number {
-  return length + (lines.length + 5) * OVERHEAD_PER_LINE;
-}
 
 /** Reads histories from transcripts' tails, through a bounded cache. */
 export class Histories {
-  readonly #estimates = new TokenEstimates();
-  readonly #cache = new LRUCache<string, Cached>({
-    maxSize: CACHE_LENGTH,
-    sizeCalculation: ({ history }) => sizeOf(history),
-    dispose: ({ history }, sessionId, reason) => reason === "evict" && this.#estimates.keep(sessionId, history),
-  });
-
-  constructor(private readonly store: Store) {}
+  constructor(
+    private readonly store: Store,
+    private readonly cache: HistoryCache = new HistoryCache(),
+  ) {}
 
   async of(row: Row): Promise<History> {
-    const cached = this.#cache.get(row.sessionId);
+    const cached = this.cache.get(row.sessionId);
     if (cached && cached.lastEntryId === row.lastEntryId) return cached.history;
     // If it is cached, another gateway has added to it since.
     const history = await this.read(transcriptName(row), cached?.history);
-    this.#estimates.restore(row.sessionId, history);
+    this.cache.restoreEstimates(row.sessionId, history);
     this.remember(row, history);
     return history;
   }
 
-  remember(row: Row, history: History): void {
-    const storedAt = performance.now();
-    if (this.#cache.has(row.sessionId) || this.#hasRoomFor(sizeOf(history), storedAt))
-      this.#cache.set(row.sessionId, { lastEntryId: row.lastEntryId, history, storedAt });
-    else this.#estimates.keep(row.sessionId, history);
-  }
-
-  /**
-   * A long history does not push out one that is in use. With more conversations taking turns than the cache holds, each
-   * would push out the one that is needed next, and none would ever be found.
-   */
-  #hasRoomFor(size: number, now: number): boolean {
-    if (size <= SHORT_HISTORY || this.#cache.calculatedSize + size <= CACHE_LENGTH * ROOM_FOR_NEWCOMERS) return true;
-    const [oldest] = this.#cache.rvalues() as Iterable<Cached>;
-    return !oldest || now - oldest.storedAt > IN_USE_FOR_MS;
+  remember(row: Row, history: History, isUnread = false): void {
+    this.cache.set(row.sessionId, row.lastEntryId, history, isUnread);
   }
 
   forget(sessionId: string): void {
-    this.#cache.delete(sessionId);
+    this.cache.delete(sessionId);
   }
 
   /** Copies the pictures that OpenClaw wrote into these lines to the transcript's files, where a turn looks for them. */

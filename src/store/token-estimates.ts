@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { History } from "../sessions/history.ts";
+import type { Line } from "../sessions/history.ts";
 
 const MAX_BYTES = 16_000_000;
 const OVERHEAD_BYTES = 400;
@@ -15,14 +15,14 @@ export class TokenEstimates {
     sizeCalculation: ({ tokens }) => tokens.byteLength + OVERHEAD_BYTES,
   });
 
-  keep(sessionId: string, { lines }: History): void {
+  keep(sessionId: string, lines: readonly Line[]): void {
     if (lines[0]?.tokens === undefined) return;
     const tokens = new Uint32Array(lines.map((line) => line.tokens ?? 0));
     this.#kept.set(sessionId, { lastLineId: lines.at(-1)!.id, tokens });
   }
 
   /** Does nothing if a summary or an undo has moved the lines since. */
-  restore(sessionId: string, { lines }: History): void {
+  restore(sessionId: string, lines: readonly Line[]): void {
     const kept = this.#kept.get(sessionId);
     if (!kept || lines[kept.tokens.length - 1]?.id !== kept.lastLineId) return;
     kept.tokens.forEach((tokens, index) => (lines[index]!.tokens ??= tokens || undefined));

@@ -8,7 +8,7 @@ import { attachmentsOf } from "../context/quotes.ts";
 import { Slots } from "../inbox/slots.ts";
 import { ChatError } from "../language/chat-error.ts";
 import type { Needs } from "../services.ts";
-import { hasFailed, turnsOf } from "../sessions/history.ts";
+import { hasFailed, linesOf, turnsOf } from "../sessions/history.ts";
 import { thinkingOf } from "../sessions/row.ts";
 import { FAILED_TURNS_LEFT_OUT } from "../sessions/transcript.ts";
 import { AgentTurn, type Outcome } from "./agent-turn.ts";
@@ -99,7 +99,7 @@ async function askUnwedged(run: Run, services: AnswerNeeds, turn: AgentTurn): Pr
 /** Whether the last `count` turns failed, and may be the cause. A model that has made a call has taken the history. */
 async function followsFailures({ job, steps, session }: Run, count: number): Promise<boolean> {
   if (job.task || steps.calls.length > 0) return false;
-  const last = turnsOf((await session.history()).lines).slice(-count);
+  const last = turnsOf(linesOf(await session.history())).slice(-count);
   return last.length === count && last.every(hasFailed);
 }
 

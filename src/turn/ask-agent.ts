@@ -10,7 +10,7 @@ import type { AskingNeeds } from "../approvals/ask.ts";
 import type { Phrase, Said } from "../language/phrase.ts";
 import type { Needs } from "../services.ts";
 import { cliSessionId } from "../sessions/expiry.ts";
-import type { History, Line } from "../sessions/history.ts";
+import type { History } from "../sessions/history.ts";
 import { textOf, type TranscriptMessage } from "../sessions/transcript.ts";
 import { type AgentCall, spawner, withAgent } from "./agent-call.ts";
 import type { AgentTurn, Outcome } from "./agent-turn.ts";
@@ -101,9 +101,11 @@ class Try implements TurnSource {
     // A host that gives text after a call has ended its turn as it meant to.
     const isMeant = result.stopReason === "toolUse" && !this.#lastMessage && result.text.trim();
     const remark = isMeant ? undefined : REMARKS[lastMessage.stopReason as StopReason];
-    const sawFiles = this.#modelMessages !== undefined || this.#lastMessage !== undefined;
+    const sawModelMessages = this.#modelMessages !== undefined || this.#lastMessage !== undefined;
+    run.session.isHistoryUnread = !sawModelMessages && !this.#text;
     const remarks: Said[] = [];
-    for (const line of agentTurn.files.unread(sawFiles ? model : undefined)) remarks.push(await run.language.say(line));
+    for (const line of agentTurn.files.unread(sawModelMessages ? model : undefined))
+      remarks.push(await run.language.say(line));
     if (remark) remarks.unshift(await run.language.say(remark));
     return { text: result.text, extras: result.extras, lastMessage, remarks };
   }
@@ -181,10 +183,7 @@ class Try implements TurnSource {
   }
 
   #textView(): ReturnType<typeof textView> {
-    const { lines, summary } = this.history;
-    const upToQuestion = (): Line[] =>
-      lines.slice(0, lines.findLastIndex(({ message }) => message.role === "user") + 1);
-    return (this.#text ??= textView({ summary, lines: upToQuestion() }, this.agentTurn.model.provider));
+    return (this.#text ??= textView(this.history, this.agentTurn.model.provider));
   }
 
   #view(history: History): ModelMessage[] {

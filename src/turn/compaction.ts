@@ -4,7 +4,7 @@ import type { Part } from "../base/parts.ts";
 import { cut } from "../base/text.ts";
 import { ChatError } from "../language/chat-error.ts";
 import type { Needs } from "../services.ts";
-import type { Line } from "../sessions/history.ts";
+import { type Line, lineCount, linesOf } from "../sessions/history.ts";
 import { attachmentLabel } from "../sessions/labels.ts";
 import { partsOf } from "../sessions/transcript.ts";
 import { askForSummary, type SummaryNeeds } from "./ask-for-summary.ts";
@@ -35,7 +35,7 @@ export async function compact(
   const { session } = run;
   const history = await session.history();
   const tokensBefore = await historyTokens(history);
-  const old = trimmed(history.lines.slice(0, history.lines.length - kept.length), budget);
+  const old = trimmed(linesOf(history).slice(0, lineCount(history) - kept.length), budget);
   let { summary = "" } = history;
   // A summary made for a larger window is read in pieces like the rest.
   const isCarried = estimateTokens(summary) <= budget / 3;

@@ -22,7 +22,9 @@ import {
   type History,
   historyOf,
   type Line,
+  lineCount,
   lineOf,
+  linesOf,
   MAX_HISTORY_LENGTH,
   NO_HISTORY,
   withoutFailedTurns,
@@ -77,21 +79,19 @@ export async function fitWindow(run: Run, services: CompactionNeeds, turn: Agent
 
   let request = followedBy(history, [...events, question, ...steps.lines]);
   // Text seldom has more tokens than characters, so most turns need no estimate.
-  const plainlyFits = request.length + request.lines.length * TOKENS_PER_MESSAGE + fixedText.length <= budget;
+  const plainlyFits = request.length + lineCount(request) * TOKENS_PER_MESSAGE + fixedText.length <= budget;
   if (counted || !plainlyFits) {
     const fixed = estimateTokens(fixedText) + lineTokens(question);
     if (fixed > inputBudget(model)) throw new TooLongError(model);
     const news = latestEvents(events, (budget - fixed) / 2);
     const own = trimmed(steps.lines, (budget - fixed - tokensIn(news)) * (history.length > 0 ? SHARE_FOR_STEPS : 1));
     const rest = fixed + tokensIn(news) + tokensIn(own);
-    const underestimate = Math.max(1, counted / Math.min(budget, rest + (await historyTokens(history))));
-    const past = await fitHistory(run, services, turn, budget - rest, underestimate);
-    request = historyOf([...past.lines, ...news, question, ...own], past.summary);
+    request = followedBy(await fitHistory(run, services, turn, rest, counted), [...news, question, ...own]);
   }
   turn.request = { history: request, fixedText };
   if (!request.hasFiles) return request;
-  if (model.takesImages) await services.histories.storeInlinePictures(session.row, request.lines);
-  await turn.files.load(request.lines, model);
+  if (model.takesImages) await services.histories.storeInlinePictures(session.row, linesOf(request));
+  await turn.files.load(linesOf(request), model);
   return request;
 }
 
@@ -110,25 +110,32 @@ function latestEvents(events: Line[], tokens: number): Line[] {
 async function historyFor({ session }: Run, turn: AgentTurn): Promise<History> {
   if (turn.isIsolated) return NO_HISTORY;
   const history = await session.history();
-  return turn.leavesOutFailedTurns ? historyOf(withoutFailedTurns(history.lines), history.summary) : history;
+  return turn.leavesOutFailedTurns ? historyOf(withoutFailedTurns(linesOf(history)), history.summary) : history;
 }
 
+/** `rest` is what the request holds besides the history, and `counted` the provider's own count if that was too high. */
 async function fitHistory(
   run: Run,
   services: CompactionNeeds,
   turn: AgentTurn,
-  room: number,
-  underestimate: number,
+  rest: number,
+  counted: number,
 ): Promise<History> {
   const { model } = turn;
   const budget = budgetOf(run, model);
   let history = await historyFor(run, turn);
-  const roomForLines = room - budget * (1 - 1 / underestimate) - estimateTokens(history.summary ?? "");
-  const lines = trimmed(history.lines, roomForLines);
-  if (tokensIn(lines) <= roomForLines && history.length <= MAX_HISTORY_LENGTH) return historyOf(lines, history.summary);
+  const tokens = await historyTokens(history);
+  const underestimate = Math.max(1, counted / Math.min(budget, rest + tokens));
+  const safeRoom = budget / underestimate - rest;
+  if (history.length <= MAX_HISTORY_LENGTH) {
+    if (tokens <= safeRoom) return history;
+    const roomForLines = safeRoom - estimateTokens(history.summary ?? "");
+    const lines = trimmed(linesOf(history), roomForLines);
+    if (tokensIn(lines) <= roomForLines) return historyOf(lines, history.summary);
+  }
 
-  const kept = latestTurns(history.lines, (budget * KEPT_WHOLE) / underestimate);
-  if (kept.length < history.lines.length && mayCompact(run, services, turn)) {
+  const kept = latestTurns(linesOf(history), (budget * KEPT_WHOLE) / underestimate);
+  if (kept.length < lineCount(history) && mayCompact(run, services, turn)) {
     await compact(run, services, model, budget, kept).catch((error: unknown) => {
       if (run.cancellation.reason || (error instanceof ModelError && error.fault === "too-long")) throw error;
       services.log.warn(
@@ -137,10 +144,11 @@ async function fitHistory(
     });
     history = await historyFor(run, turn);
   }
+  const room = budget - rest;
   const summaryTokens = estimateTokens(history.summary ?? "");
   const summary = summaryTokens <= room ? history.summary : undefined;
   const left = room - (summary ? summaryTokens : 0);
-  return historyOf(latestTurns(trimmed(history.lines, left), left), summary);
+  return historyOf(latestTurns(trimmed(linesOf(history), left), left), summary);
 }
 
 /** A fallback's or a heartbeat's small window must not cost the session its history. */
@@ -161,7 +169,8 @@ export function learnFromOverflow(run: Run, { models }: Needs<"models">, turn: A
   // Without a request of the turn's own, it was a request for a summary that was refused.
   let refusedTokens = budget / 2;
   if (request) {
-    const { lines, summary = "" } = request.history;
+    const { summary = "" } = request.history;
+    const lines = linesOf(request.history);
     if (lines.length === 1 && !summary) throw new TooLongError(model, error.window !== undefined);
     refusedTokens = estimateTokens(request.fixedText + summary) + tokensIn(lines);
   }

@@ -13,6 +13,8 @@ const LONG_HISTORY = 100_000;
 
 /** A working copy of one session. What is done to it is stored only with the commit that `changes` goes into. */
 export class Session {
+  /** The agent has answered without looking at the history. */
+  isHistoryUnread = false;
   #storedId: string | undefined;
   readonly #row: Row;
   #history: History | undefined;
@@ -149,7 +151,8 @@ export class Session {
   committed(): Rollover[] {
     if (this.#detached) return [];
     const rollovers = this.#rollovers;
-    if (this.#history && this.#transcripts.length > 0) this.services.histories.remember(this.#row, this.#history);
+    if (this.#history && this.#transcripts.length > 0)
+      this.services.histories.remember(this.#row, this.#history, this.isHistoryUnread);
     for (const { previousSessionId } of rollovers)
       if (previousSessionId !== this.id) this.services.histories.forget(previousSessionId);
     this.#storedId = this.id;

@@ -28,13 +28,13 @@ it("keeps the token estimates of a history that the cache has no room for, until
   for (let user = 0; user < 47; user++) await histories.of({ sessionId: `s${user}`, lastEntryId: "b" });
   const row = { sessionId: "late", lastEntryId: "b" };
   const first = await histories.of(row);
-  first.lines[0].tokens = 7;
+  first.recent[0].tokens = 7;
   histories.remember(row, first);
 
   const second = await histories.of(row);
   expect(second).not.toBe(first);
-  expect(second.lines.map(({ tokens }) => tokens)).toEqual([7, undefined]);
+  expect(second.recent.map(({ tokens }) => tokens)).toEqual([7, undefined]);
 
   newestFirst = [line("c", 10), line("z", 1_000_000)];
-  expect((await histories.of(row)).lines.map(({ tokens }) => tokens)).toEqual([undefined, undefined]);
+  expect((await histories.of(row)).recent.map(({ tokens }) => tokens)).toEqual([undefined, undefined]);
 });

@@ -15,6 +15,7 @@ import { isPutToOwnerFromElsewhere } from "../../operator/pending.ts";
 import { DEFAULT_ACCOUNT } from "../../config/bots.ts";
 import { payloadFor, textOfPayload } from "../../replies/payloads.ts";
 import { fileIdOf, type ReplyFile } from "../../replies/reply.ts";
+import { linesOf } from "../../sessions/history.ts";
 import type { Row } from "../../sessions/row.ts";
 import { textOf, transcriptName } from "../../sessions/transcript.ts";
 import { Session } from "../../turn/session.ts";
@@ -138,7 +139,8 @@ export class WebChat implements WebChatKeeper {
     if (services.closing.aborted) return;
     const row = await services.store.row(services.directory.mainKey);
     if (row?.sessionId !== sessionId) return;
-    const isRecorded = (await services.histories.of(row)).lines.slice(-LINES_COMPARED).some(({ message }) => {
+    const latest = linesOf(await services.histories.of(row)).slice(-LINES_COMPARED);
+    const isRecorded = latest.some(({ message }) => {
       const { role, timestamp = 0 } = message;
       // Messages that were joined into one turn have the time of the first.
       return (
