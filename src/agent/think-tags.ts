@@ -1,3 +1,4 @@
+import type { RecordChange, Store } from "../store/port.ts";
 import type { Model } from "./agent.ts";
 
 const OPENING = /^\s*<(think|thinking|thought|reasoning)>/i;
@@ -6,8 +7,8 @@ const LONE_CLOSING = /(?:^|\n)<\/think>|<\/think>\n\n/;
 const MAY_BECOME_OPENING = /^\s*<[a-z]{0,9}$/i;
 const KNOWN_TO_SKIP_OPENING = /deepseek-r1|qwq|qwen.*thinking/i;
 
-/** Whether each model's last answer had only the closing tag. */
-const skipsOpening = new WeakMap<Model, boolean>();
+/** By model: whether its last answer had only the closing tag. There is a record only where its name misleads. */
+const SKIPS_OPENING = "skipsThinkTag";
 
 /** A model's text without the reasoning that it begins with. A tag that the answer merely mentions stays. */
 export function withoutReasoning(text: string, isFinished = true): string {
@@ -21,15 +22,21 @@ export function withoutReasoning(text: string, isFinished = true): string {
 }
 
 /** What may be shown of a text that `model` is still writing. With no opening tag, reasoning looks like an answer. */
-export function unfinishedAnswer(text: string, model: Model): string {
-  const mayBeReasoning =
-    (skipsOpening.get(model) ?? KNOWN_TO_SKIP_OPENING.test(model.id)) && !text.includes("</think>");
-  return mayBeReasoning ? "" : withoutReasoning(text, false);
+export function unfinishedAnswer(text: string, model: Model, store: Store): string {
+  return skipsOpening(model, store) && !text.includes("</think>") ? "" : withoutReasoning(text, false);
 }
 
-/** Learns from a whole text, as it was streamed, how the model's next one will begin. */
-export function noteTagsOf(text: string, model: Model): void {
-  if (text) skipsOpening.set(model, afterLoneClosing(text) !== undefined);
+/** Learns from a whole text, as it was streamed, how the model's next one will begin. Undefined if that is no news. */
+export function noteTagsOf(text: string, model: Model, store: Store): RecordChange | undefined {
+  if (!text) return undefined;
+  const hasSkipped = afterLoneClosing(text) !== undefined;
+  if (hasSkipped === skipsOpening(model, store)) return undefined;
+  const value = hasSkipped === KNOWN_TO_SKIP_OPENING.test(model.id) ? null : hasSkipped;
+  return { table: SKIPS_OPENING, id: model.ref, value };
+}
+
+function skipsOpening({ ref, id }: Model, store: Store): boolean {
+  return (store.records(SKIPS_OPENING).get(ref) as boolean | undefined) ?? KNOWN_TO_SKIP_OPENING.test(id);
 }
 
 function afterLoneClosing(text: string): string | undefined {

@@ -24,6 +24,9 @@ export interface Entry {
 
   /** Where what `/undo` took back begins. */
   firstUndoneEntryId?: string;
+
+  /** A message that was given up before it got past the middleware. Only the operator reads it. */
+  givenUp?: TranscriptMessage;
 }
 
 export interface TranscriptMessage {
@@ -59,6 +62,10 @@ export function messageEntry(message: TranscriptMessage): NewEntry {
 
 /** From here on, the failed turns before this entry are left out of requests. */
 export const FAILED_TURNS_LEFT_OUT = { type: "custom", customType: "hawser.failedTurnsLeftOut" } satisfies NewEntry;
+
+export function givenUpEntry(givenUp: TranscriptMessage): NewEntry {
+  return { type: "custom", customType: "hawser.givenUp", givenUp };
+}
 
 export type ArchiveReason = "reset" | "deleted";
 

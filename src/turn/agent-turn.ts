@@ -4,6 +4,7 @@ import type { Said } from "../language/phrase.ts";
 import type { CheckedReply } from "../replies/reply.ts";
 import type { History } from "../sessions/history.ts";
 import { partsOf, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
+import type { Store } from "../store/port.ts";
 import type { Progress } from "./progress.ts";
 import type { StepLog } from "./step-log.ts";
 import type { TurnFiles } from "./turn-files.ts";
@@ -44,10 +45,11 @@ export class AgentTurn {
     readonly isIsolated: boolean,
     readonly files: TurnFiles,
     private readonly steps: StepLog,
+    private readonly store: Store,
   ) {}
 
   unstoredText(): string {
-    return unfinishedAnswer(this.streamedText, this.model);
+    return unfinishedAnswer(this.streamedText, this.model, this.store);
   }
 
   /** Whether the answer, or a call before it, came with reasoning. */

@@ -17,7 +17,7 @@ import { isOpenToAnyone, mayRunOn } from "./cli-access.ts";
 import { learnFromOverflow, modelOf, TooLongError } from "./fit-window.ts";
 import { words } from "./messages/index.ts";
 import { Progress } from "./progress.ts";
-import { isLastAttempt } from "./recovery.ts";
+import { isLastAttempt, wasCutShort } from "./recovery.ts";
 import { eventsText, promptPartsOf, questionOf, reportsToOthers } from "./request.ts";
 import type { Handler, Run } from "./run.ts";
 import { takeBackRetried } from "./take-back.ts";
@@ -43,7 +43,7 @@ export function answer(): Handler<keyof AnswerNeeds> {
 
 async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
   const { job, steps, caller } = run;
-  const { models, directory } = services;
+  const { models, directory, store } = services;
   const chosen = modelOf(run, services);
   if (!mayRunOn(services, caller, chosen))
     throw new ChatError(
@@ -55,7 +55,8 @@ async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
   const isIsolated = reportsToOthers(run, services);
   const system = systemPrompt(promptPartsOf(run, services));
   run.cancellation.throwIfCancelled();
-  const turn = new AgentTurn(chosen, system, isIsolated ? undefined : eventsText(run), isIsolated, files, steps);
+  const events = isIsolated ? undefined : eventsText(run);
+  const turn = new AgentTurn(chosen, system, events, isIsolated, files, steps, store);
   run.agentTurn = turn;
   for (const change of steps.stateChanges) run.state?.redo(change);
   if (!job.task) turn.progress = new Progress(run, services, () => turn.textEndingWith(turn.unstoredText()));
@@ -66,12 +67,13 @@ async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
       // The stored question has been through the middleware once already.
       run.text = job.envelope.text;
       // With recovered steps, it has been taken back by now.
-      if (!steps.question) await takeBackRetried(run.session, job, services.store);
+      if (!steps.question) await takeBackRetried(run.session, job, store);
     }
-    steps.begin(job.retry?.question ?? questionOf(run, chosen, attached), directory, caller);
-    if (job.retry && steps.lines.length === 0) steps.takeOver(job.retry.steps);
+    const question = job.retry?.question ?? questionOf(run, chosen, attached);
     // A turn that is given up keeps its question only if that is stored.
-    if (isLastAttempt(run)) await steps.save();
+    if (wasCutShort(run) && !steps.question) await steps.saveSpare(question, directory, caller);
+    steps.begin(question, directory, caller);
+    if (job.retry && steps.lines.length === 0) steps.takeOver(job.retry.steps);
     turn.outcome = await askUnwedged(run, services, turn);
     run.answer = turn.outcome.text;
     if (thinkingOf(run.session.row) === "off" && turn.hasThought()) models.noteUnwantedThinking(turn.model);

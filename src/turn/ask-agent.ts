@@ -94,7 +94,9 @@ class Try implements TurnSource {
     if (this.#replies) await this.#replies.stored;
     call.cancellation.throwIfCancelled();
     // After a call, a host's streamed text is several texts joined, already without their reasoning.
-    if (this.#lastMessage || run.steps.calls.length === 0) noteTagsOf(agentTurn.streamedText, model);
+    const isAsWritten = this.#lastMessage || run.steps.calls.length === 0;
+    const learned = isAsWritten && noteTagsOf(agentTurn.streamedText, model, this.services.store);
+    if (learned) run.draft.changes.records.push(learned);
     const lastMessage = this.#lastMessage ?? (await this.#keepHostMessages(result));
     if (result.resumeId && result.resumeId !== turn.resumeId && !agentTurn.isIsolated)
       bindProvider(run, model, result.resumeId);

@@ -1,7 +1,9 @@
 // A job that has run before goes on from its stored steps, or is given up.
 import { MAX_ATTEMPTS } from "../base/limits.ts";
+import { isFromChat } from "../inbox/job.ts";
 import { ChatError } from "../language/chat-error.ts";
 import type { Needs } from "../services.ts";
+import { givenUpEntry } from "../sessions/transcript.ts";
 import type { Middleware } from "./context.ts";
 import { modelOf } from "./fit-window.ts";
 import { words } from "./messages/index.ts";
@@ -16,6 +18,10 @@ export function recoverSteps(middleware: readonly Middleware[]): Handler<keyof R
     run.job.attempts === 1 ? next() : recover(run, services, middleware.length > 0).then(next);
 }
 
+export function wasCutShort({ job, setbacks }: Run): boolean {
+  return job.attempts - setbacks > 1;
+}
+
 /** If this attempt is cut short too, the job is given up. */
 export function isLastAttempt({ job, setbacks }: Run): boolean {
   return job.attempts - setbacks === MAX_ATTEMPTS;
@@ -24,7 +30,9 @@ export function isLastAttempt({ job, setbacks }: Run): boolean {
 async function recover(run: Run, services: RecoveryNeeds, hasMiddleware: boolean): Promise<void> {
   const { job, steps, spending, caller, setbacks, session } = run;
   const { store, directory } = services;
+  const isGivenUp = job.attempts - setbacks > MAX_ATTEMPTS;
   await steps.load(store);
+  if (isGivenUp) steps.useSpare();
   for (const { message } of steps.lines)
     if (message.usage) spending.add({ inputTokens: message.usage.input, outputTokens: message.usage.output });
   if (!steps.mayBeReadBy(directory, caller)) {
@@ -32,11 +40,14 @@ async function recover(run: Run, services: RecoveryNeeds, hasMiddleware: boolean
     throw new ChatError(words("accountsChanged"), "The sender's accounts changed after the turn had begun to act.");
   }
   if (steps.question) await takeBackRetried(session, job, store);
-  if (job.attempts - setbacks <= MAX_ATTEMPTS) return;
+  if (!isGivenUp) return;
 
-  // A stored question shows that middleware passed the message on. With no middleware, nothing could have refused it.
   const isNewMessage = !job.command && !job.guest && !job.retry && !job.decision;
-  if (!steps.question && !hasMiddleware && isNewMessage)
-    steps.begin(questionOf(run, modelOf(run, services)), directory, caller);
+  if (!steps.question && isNewMessage) {
+    const question = questionOf(run, modelOf(run, services));
+    // Middleware might have refused or redacted it, so with any, no model may read it.
+    if (!hasMiddleware) steps.begin(question, directory, caller);
+    else if (isFromChat(job)) await session.append(givenUpEntry(question));
+  }
   throw new ChatError(words("givenUp", { count: MAX_ATTEMPTS }), `It was cut short ${MAX_ATTEMPTS} times.`);
 }

@@ -42,8 +42,14 @@ interface Readers {
   accounts: string[];
 }
 
+interface Beginning {
+  question: TranscriptMessage;
+  readers: Readers;
+}
+
 type Step =
-  | { question: TranscriptMessage; readers: Readers }
+  | Beginning
+  | { spare: Beginning }
   | ({ said: TranscriptMessage } & CallSource)
   | { call: number; result: ToolResult }
   | { name: string; value?: Json }
@@ -66,6 +72,7 @@ export class StepLog {
   stateChanges: readonly StateChange[] = NO_CHANGES;
   stoppedText = "";
   #readers: Readers | undefined;
+  #spare: Beginning | undefined;
   #named: Map<string, Promise<unknown>> | undefined;
   #unsaved: QueueItem<Step>[] = [];
   readonly #ids = new Set<string>();
@@ -91,7 +98,18 @@ export class StepLog {
 
   /** It is stored with the first step, so a turn that takes none costs no commit. */
   begin(question: TranscriptMessage, directory: Directory, caller: Caller): void {
-    this.#add({ question, readers: { key: caller.key, accounts: accountsOf(directory, caller) } }, "question");
+    this.#add(beginningOf(question, directory, caller), "question");
+  }
+
+  /** Stores the question for `useSpare`. Unlike a stored beginning, it does not bind a later attempt. */
+  saveSpare(question: TranscriptMessage, directory: Directory, caller: Caller): Promise<void> {
+    this.#add({ spare: beginningOf(question, directory, caller) }, "spare");
+    return this.save();
+  }
+
+  /** For a job that is given up: the question as it last reached the agent. */
+  useSpare(): void {
+    if (!this.question && this.#spare) this.#apply(this.#spare);
   }
 
   /** False after an unlink or a revocation: the steps may hold words from a history that the sender has left. */
@@ -209,6 +227,8 @@ export class StepLog {
     if ("question" in step) {
       this.question = step.question;
       this.#readers = step.readers;
+    } else if ("spare" in step) {
+      this.#spare = step.spare;
     } else if ("said" in step) {
       this.#applySaid(step.said, step);
     } else if ("result" in step) {
@@ -244,6 +264,10 @@ function isJsonText(text: string): boolean {
 }
 
 const OWNERS_RIGHTS = "owner";
+
+function beginningOf(question: TranscriptMessage, directory: Directory, caller: Caller): Beginning {
+  return { question, readers: { key: caller.key, accounts: accountsOf(directory, caller) } };
+}
 
 function accountsOf({ people }: Directory, { account, inRoom, isPrivateToOwner }: Caller): string[] {
   const accounts = inRoom ? [] : (people.of(account)?.accounts ?? []);

@@ -96,9 +96,13 @@ test("reasoning in the text reaches no preview, chat or later request", async ()
   expect(lastRequest()).not.toContain("hmm");
 });
 
+const RESTART = "(restart)";
+
 test.each([
   ["a model that is known to do so", "qwq-32b", [], false],
   ["a model whose last answer did so", "m", ["hmm\n</think>\n\nHello."], false],
+  ["a model whose last answer before a restart did so", "m", ["hmm\n</think>\n\nHello.", RESTART], false],
+  ["a model that has stopped doing so", "m", ["hmm\n</think>\n\nHello.", "Hello.", RESTART], true],
   ["a model whose last answer did not", "qwq-32b", ["Hello."], true],
 ])("text before a lone closing tag is previewed only if it may be an answer: %s", async (_, id, earlier, isShown) => {
   const [begun, closed] = [deferred(), deferred()];
@@ -113,7 +117,7 @@ test.each([
   const config = { models, agents: { defaults: { model: `local/${id}` } } };
   const chat = await startChat(config, { agent: ({ text }) => write(text) });
   const alice = chat.alice.on("telegram");
-  for (const text of earlier) await alice.says(text);
+  for (const text of earlier) await (text === RESTART ? chat.restart() : alice.says(text));
   await alice.sends("2+2?");
   await begun.promise;
   await chat.clock.advance("3s");

@@ -2,7 +2,10 @@ import type { Gateway } from "hawser";
 import { scriptedModel } from "hawser/testing";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
+import { Secrets } from "../../src/base/log.ts";
+import { entryMessage } from "../../src/operator/messages.ts";
 import { quoteLookalikes } from "../../src/sessions/labels.ts";
+import { entryMarkdown } from "../../src/sessions/markdown.ts";
 import { lastPrompt, startChat, transcriptOf } from "../support/dialogue.ts";
 import { png } from "../support/files.ts";
 import { outline } from "../support/requests.ts";
@@ -15,9 +18,9 @@ const windowOf = (contextWindow: number) => ({
 describe("a message that is given up after five crashes", () => {
   const forEver = () => new Promise<never>(() => {});
 
-  async function historyAfterCrashes(middleware?: Parameters<Gateway["use"]>[0]) {
+  async function afterCrashes(middleware?: Parameters<Gateway["use"]>[0]) {
     let attempts = 0;
-    const crash = (text: string) => (text === "poison" ? (attempts++, forEver()) : undefined);
+    const crash = (text: string) => (/^po...n$/.test(text) ? (attempts++, forEver()) : undefined);
     const chat = await startChat(
       {},
       {
@@ -34,7 +37,11 @@ describe("a message that is given up after five crashes", () => {
     }
     await alice.hears("given it up");
     await alice.says("try again");
-    return outline(chat.turns.at(-1)!.modelMessages);
+    return chat;
+  }
+
+  async function historyAfterCrashes(middleware?: Parameters<Gateway["use"]>[0]) {
+    return outline((await afterCrashes(middleware)).turns.at(-1)!.modelMessages);
   }
 
   const kept = ["user: poison", "assistant: [This turn failed here, and the person got no answer.]", "user: try again"];
@@ -46,6 +53,31 @@ describe("a message that is given up after five crashes", () => {
 
   test("is not kept if it never got past the middleware", async () =>
     expect(await historyAfterCrashes(() => undefined)).toEqual(["user: try again"]));
+
+  test("is kept as middleware rewrote it, even if the last attempt got no further than that", async () => {
+    const chat = await afterCrashes((ctx, next) => {
+      ctx.text = ctx.text.replace("poison", "po***n");
+      return ctx.attempt < 5 ? next() : undefined;
+    });
+    expect(outline(chat.turns.at(-1)!.modelMessages)).toEqual(["user: po***n", ...kept.slice(1)]);
+    expect(JSON.stringify(await transcriptOf(chat))).not.toContain("poison");
+  });
+
+  test("is for the operator's eyes alone if it never got past the middleware", async () => {
+    const chat = await afterCrashes(() => undefined);
+    const alice = chat.alice.on("telegram");
+    const entries = await transcriptOf(chat);
+    expect(entries.map((entry) => entryMarkdown(entry)).join("")).toMatch(/## Given up · .+\n\npoison\n/);
+    const reading = { secrets: new Secrets(), inRoom: false };
+    expect(entryMessage(entries[1], reading)).toMatchObject({ parts: [{ text: "poison" }], ending: "failed" });
+
+    await chat.restart();
+    for (const text of ["/export", "/search pois", "/sessions", "/undo", "/retry", "/compact", "hello"])
+      await alice.says(text);
+    expect(JSON.stringify([alice.replies, chat.turns.slice(1).map((turn) => turn.modelMessages)])).not.toContain(
+      "poison",
+    );
+  });
 
   test("is kept with no middleware, even if it never reached the agent", async () => {
     const chat = await startChat();
