@@ -1,5 +1,6 @@
 // Work that the clock starts. A run moves it by a second.
 import { times, words } from "./texts.mjs";
+import { freshGateway } from "./world.mjs";
 
 const SECOND = 1000;
 
@@ -14,6 +15,7 @@ async function untilHeard({ clock, gateway }, readers, text) {
 export const BACKGROUND = {
   "scheduled messages fire": {
     job: "input",
+    setup: freshGateway,
     async prepare(world) {
       const [readers, at] = [readersOf(world), new Date(world.clock.now() + SECOND)];
       await Promise.all(readers.map(({ account }) => world.gateway.send(account, "It is time.", { at })));

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { scriptedModel } from "../../dist/src/testing/index.js";
 import { markdown, times, words } from "./texts.mjs";
+import { freshGateway } from "./world.mjs";
 
 const PNG_START = Buffer.from("89504e470d0a1a0a0000000d494844520000040000000300", "hex");
 const PDF_START = Buffer.from("%PDF-1.7\n");
@@ -43,6 +44,7 @@ const streamed = (channel, language) => [
   `streamed Markdown, ${language}, ${channel}`,
   {
     job: "input",
+    setup: freshGateway,
     prepare(world) {
       const text = `${markdown(4000 * world.scale, language)}Done`;
       async function* agent() {

@@ -82,10 +82,13 @@ function counted(store, work) {
   return store;
 }
 
+/** The `setup` of a feature that moves the clock, which would start the background work that earlier features left due. */
+export const freshGateway = () => ({});
+
 export class World {
   dir = mkdtempSync(join(tmpdir(), "hawser-bench-"));
   stateDir = join(this.dir, "state");
-  /** It moves only while an answer is streamed, so no background work falls into a feature's figures. */
+  /** It moves only in features that have a `setup`, so no background work falls into the figures of the others. */
   clock = new FakeClock(Date.now());
   work = { storeCalls: 0, itemsRead: 0 };
   channels = Object.fromEntries(
