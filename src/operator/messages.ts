@@ -45,11 +45,10 @@ const LONGEST_TOOL_TEXT = 20_000;
 
 /** Undefined for bookkeeping entries. */
 export function entryMessage(entry: Entry, reading: Reading): Message | undefined {
-  const { id, type, timestamp, summary, message, givenUp, firstUndoneEntryId: undoesFrom } = entry;
+  const { id, type, timestamp, summary, message, firstUndoneEntryId: undoesFrom } = entry;
   const at = Date.parse(timestamp) || 0;
   if (type === "compaction") return textMessage(id, "summary", at, reading.secrets.redact(summary ?? ""));
   if (undoesFrom) return { ...textMessage(id, "event", at, "The last exchange was taken back."), undoesFrom };
-  if (givenUp) return shownMessage(id, at, { ...givenUp, stopReason: "error" }, reading);
   return message && shownMessage(id, at, message, reading);
 }
 

@@ -24,9 +24,6 @@ export interface Entry {
 
   /** Where what `/undo` took back begins. */
   firstUndoneEntryId?: string;
-
-  /** A message that was given up before it got past the middleware. Only the operator reads it. */
-  givenUp?: TranscriptMessage;
 }
 
 export interface TranscriptMessage {
@@ -62,10 +59,6 @@ export function messageEntry(message: TranscriptMessage): NewEntry {
 
 /** From here on, the failed turns before this entry are left out of requests. */
 export const FAILED_TURNS_LEFT_OUT = { type: "custom", customType: "hawser.failedTurnsLeftOut" } satisfies NewEntry;
-
-export function givenUpEntry(givenUp: TranscriptMessage): NewEntry {
-  return { type: "custom", customType: "hawser.givenUp", givenUp };
-}
 
 export type ArchiveReason = "reset" | "deleted";
 

@@ -70,8 +70,8 @@ async function takeTurn(run: Run, services: AnswerNeeds): Promise<void> {
       if (!steps.question) await takeBackRetried(run.session, job, store);
     }
     const question = job.retry?.question ?? questionOf(run, chosen, attached);
-    // A turn that is given up keeps its question only if that is stored.
-    if (wasCutShort(run) && !steps.question) await steps.saveSpare(question, directory, caller);
+    // A turn that is given up keeps its question only if that is stored. A /retry's is in the history already.
+    if (wasCutShort(run) && !steps.question && !job.retry) await steps.saveSpare(question, directory, caller);
     steps.begin(question, directory, caller);
     if (job.retry && steps.lines.length === 0) steps.takeOver(job.retry.steps);
     turn.outcome = await askUnwedged(run, services, turn);

@@ -1,9 +1,7 @@
 // A job that has run before goes on from its stored steps, or is given up.
 import { MAX_ATTEMPTS } from "../base/limits.ts";
-import { isFromChat } from "../inbox/job.ts";
 import { ChatError } from "../language/chat-error.ts";
 import type { Needs } from "../services.ts";
-import { givenUpEntry } from "../sessions/transcript.ts";
 import type { Middleware } from "./context.ts";
 import { modelOf } from "./fit-window.ts";
 import { words } from "./messages/index.ts";
@@ -43,11 +41,8 @@ async function recover(run: Run, services: RecoveryNeeds, hasMiddleware: boolean
   if (!isGivenUp) return;
 
   const isNewMessage = !job.command && !job.guest && !job.retry && !job.decision;
-  if (!steps.question && isNewMessage) {
-    const question = questionOf(run, modelOf(run, services));
-    // Middleware might have refused or redacted it, so with any, no model may read it.
-    if (!hasMiddleware) steps.begin(question, directory, caller);
-    else if (isFromChat(job)) await session.append(givenUpEntry(question));
-  }
+  // Middleware might have refused or redacted it, so with any, it must not be kept as it was written.
+  if (!steps.question && !hasMiddleware && isNewMessage)
+    steps.begin(questionOf(run, modelOf(run, services)), directory, caller);
   throw new ChatError(words("givenUp", { count: MAX_ATTEMPTS }), `It was cut short ${MAX_ATTEMPTS} times.`);
 }

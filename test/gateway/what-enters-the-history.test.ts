@@ -2,10 +2,7 @@ import type { Gateway } from "hawser";
 import { scriptedModel } from "hawser/testing";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { Secrets } from "../../src/base/log.ts";
-import { entryMessage } from "../../src/operator/messages.ts";
 import { quoteLookalikes } from "../../src/sessions/labels.ts";
-import { entryMarkdown } from "../../src/sessions/markdown.ts";
 import { lastPrompt, startChat, transcriptOf } from "../support/dialogue.ts";
 import { png } from "../support/files.ts";
 import { outline } from "../support/requests.ts";
@@ -63,20 +60,31 @@ describe("a message that is given up after five crashes", () => {
     expect(JSON.stringify(await transcriptOf(chat))).not.toContain("poison");
   });
 
-  test("is for the operator's eyes alone if it never got past the middleware", async () => {
-    const chat = await afterCrashes(() => undefined);
-    const alice = chat.alice.on("telegram");
-    const entries = await transcriptOf(chat);
-    expect(entries.map((entry) => entryMarkdown(entry)).join("")).toMatch(/## Given up · .+\n\npoison\n/);
-    const reading = { secrets: new Secrets(), inRoom: false };
-    expect(entryMessage(entries[1], reading)).toMatchObject({ parts: [{ text: "poison" }], ending: "failed" });
+  test("is not stored as it was written if middleware might have hidden some of it", async () => {
+    const chat = await afterCrashes((ctx, next) => {
+      ctx.text = ctx.text.replace("poison", "po***n");
+      return ctx.attempt === 1 ? next() : undefined;
+    });
+    expect(JSON.stringify(await transcriptOf(chat))).not.toContain("poison");
+  });
 
-    await chat.restart();
-    for (const text of ["/export", "/search pois", "/sessions", "/undo", "/retry", "/compact", "hello"])
-      await alice.says(text);
-    expect(JSON.stringify([alice.replies, chat.turns.slice(1).map((turn) => turn.modelMessages)])).not.toContain(
-      "poison",
-    );
+  test("does not cost the history its finished calls, if it is a /retry", async () => {
+    const agent = scriptedModel(({ messages }) => {
+      if (agent.requests.length === 1) return { calls: [{ name: "pay" }] };
+      return agent.requests.length === 2 || messages.at(-1).role === "user" ? "Paid." : forEver();
+    });
+    const tools = { pay: { inputSchema: z.object({}), execute: () => "receipt 7" } };
+    const chat = await startChat({}, { agent, tools });
+    const alice = chat.alice.on("telegram");
+    await alice.says("pay");
+    await alice.sends("/retry");
+    for (let crashes = 1; crashes <= 5; crashes++) {
+      await vi.waitFor(() => expect(agent.requests).toHaveLength(2 + crashes));
+      await chat.restart();
+    }
+    await alice.hears("given it up");
+    await alice.says("did you pay?");
+    expect(JSON.stringify(agent.requests.at(-1)!.messages)).toContain("receipt 7");
   });
 
   test("is kept with no middleware, even if it never reached the agent", async () => {
