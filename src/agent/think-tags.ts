@@ -1,4 +1,5 @@
 import type { RecordChange, Store } from "../store/port.ts";
+import { Table } from "../store/table.ts";
 import type { Model } from "./agent.ts";
 
 const OPENING = /^\s*<(think|thinking|thought|reasoning)>/i;
@@ -8,7 +9,9 @@ const MAY_BECOME_OPENING = /^\s*<[a-z]{0,9}$/i;
 const KNOWN_TO_SKIP_OPENING = /deepseek-r1|qwq|qwen.*thinking/i;
 
 /** By model: whether its last answer had only the closing tag. There is a record only where its name misleads. */
-const SKIPS_OPENING = "skipsThinkTag";
+function skippersIn(store: Store): Table<boolean> {
+  return new Table(store, "skipsThinkTag");
+}
 
 /** A model's text without the reasoning that it begins with. A tag that the answer merely mentions stays. */
 export function withoutReasoning(text: string, isFinished = true): string {
@@ -32,11 +35,11 @@ export function noteTagsOf(text: string, model: Model, store: Store): RecordChan
   const hasSkipped = afterLoneClosing(text) !== undefined;
   if (hasSkipped === skipsOpening(model, store)) return undefined;
   const value = hasSkipped === KNOWN_TO_SKIP_OPENING.test(model.id) ? null : hasSkipped;
-  return { table: SKIPS_OPENING, id: model.ref, value };
+  return skippersIn(store).set(model.ref, value);
 }
 
 function skipsOpening({ ref, id }: Model, store: Store): boolean {
-  return (store.records(SKIPS_OPENING).get(ref) as boolean | undefined) ?? KNOWN_TO_SKIP_OPENING.test(id);
+  return skippersIn(store).get(ref) ?? KNOWN_TO_SKIP_OPENING.test(id);
 }
 
 function afterLoneClosing(text: string): string | undefined {
