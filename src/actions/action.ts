@@ -29,8 +29,9 @@ export function scheduledIn(store: Store): Table<Scheduled> {
 
 export function itemsFor(services: ActionNeeds, action: Action): QueueItem[] {
   const { directory, channels } = services;
-  const { to } = action;
-  const origin = originAt(to);
+  const origin = originAt(action.to);
+  // What enters a member's private session, or is answered from its history, is not for the room.
+  const to = origin.scope === "private" ? { ...action.to, isPrivate: true, isConfidential: true } : action.to;
   if ("prompt" in action) {
     const { prompt: text, wasAdmitted } = action;
     const task = { kind: "ask", deliver: true, to: describeAddress(to), address: to, wasAdmitted } as const;

@@ -7,12 +7,18 @@ import { DEFAULT_ACCOUNT } from "../config/bots.ts";
 import { account as accountField } from "../config/fields.ts";
 import { parseWith } from "../config/parse.ts";
 import { accountsOf } from "../identity/join-accounts.ts";
-import { lastSender, parsePeerKey } from "../identity/key-parts.ts";
+import { lastSender, parsePeerKey, PRIVATE_KEY_TRACE, privateMemberOf } from "../identity/key-parts.ts";
 import { PairingRequests } from "../identity/pairing-requests.ts";
 import { takeBackReplies } from "../identity/unsent-replies.ts";
 import { INBOX_PREFIX } from "../inbox/job.ts";
 import { botsOf } from "../operator/bots.ts";
-import { cancelFirstTurns, endSessions, eraseRemains, eraseSessions } from "../operator/session-changes.ts";
+import {
+  cancelFirstTurns,
+  endSessions,
+  eraseRemains,
+  eraseSessions,
+  eraseUnsentReplies,
+} from "../operator/session-changes.ts";
 import { bothOf, type KeySet, keySetOf } from "../operator/unlisted-archives.ts";
 import { buttonTextErasures } from "../replies/button-texts.ts";
 import type { Needs } from "../services.ts";
@@ -69,19 +75,20 @@ export async function forget(services: ForgetNeeds, written: string): Promise<Fo
   let transcriptsErased = unmarked.length > 0 ? await stopAndErase(services, unmarked) : 0;
   for (const key of keys) await cancelFirstTurns(services, key);
   const ended = await endSessions(services, keys);
-  // Only now can their turns start no more sub-agents.
-  const theirSubAgents = subAgentsOf(accounts);
-  const subAgents = await subAgentsInUse(store, theirSubAgents);
-  // A sub-agent that is not in use can leave no more archives, so for most people this one search finds them all.
-  transcriptsErased += await eraseRemains(services, ended, bothOf(keySetOf(keys), theirSubAgents));
-  if (subAgents.length > 0) transcriptsErased += await stopAndErase(services, subAgents, theirSubAgents);
+  for (const key of keys.filter(privateMemberOf)) await eraseUnsentReplies(services, key);
+  // Only now can their turns start no more sub-agents. A private session with no row is found here too.
+  const theirOthers = bothOf(subAgentsOf(accounts), privateSessionsOf(accounts));
+  const others = await keysInUse(store, theirOthers);
+  // A key that is not in use can leave no more archives, so for most people this one search finds them all.
+  transcriptsErased += await eraseRemains(services, ended, bothOf(keySetOf(keys), theirOthers));
+  if (others.length > 0) transcriptsErased += await stopAndErase(services, others, theirOthers);
   const { enqueue, dequeue, transcripts, records } = await takeBackReplies(store, accounts);
   const buttons = await buttonTextErasures(store, { accounts });
   await lanes.commit({
     enqueue,
     dequeue,
     transcripts: [...transcripts, ...buttons],
-    records: [...records, ...recordsOf(services, account, accounts, [...keys, ...subAgents, ...unmarked])],
+    records: [...records, ...recordsOf(services, account, accounts, [...keys, ...others, ...unmarked])],
   });
   // A message that came meanwhile began a session, which nobody could reach now that the links are gone.
   for (const key of keys) await cancelFirstTurns(services, key);
@@ -98,7 +105,13 @@ async function stopAndErase(services: ForgetNeeds, keys: string[], all?: KeySet)
   return eraseSessions(services, keys, all);
 }
 
-/** The keys that these accounts' DMs have now, and any that they had under another `dmScope`. */
+/** The sessions of what passed between these accounts and the bot in a room, unseen by the other members. */
+function privateSessionsOf(accounts: string[]): KeySet {
+  const theirs = new Set(accounts.map(foldAccount));
+  return { has: (key) => theirs.has(privateMemberOf(key) ?? ""), traces: [PRIVATE_KEY_TRACE] };
+}
+
+/** The keys that these accounts' DMs have now, any that they had under another `dmScope`, and their private sessions'. */
 async function keysOf(services: ForgetNeeds, accounts: string[]): Promise<string[]> {
   const { store, directory } = services;
   const accountIds = new Set([DEFAULT_ACCOUNT, ...botsOf(services).map(({ policy }) => policy.accountId)]);
@@ -108,8 +121,10 @@ async function keysOf(services: ForgetNeeds, accounts: string[]): Promise<string
       keys.add(directory.keyOf({ channel, accountId, chatType: "direct", peerId, chatId: peerId }));
 
   const theirs = new Set(accounts.map(foldAccount));
-  for await (const batch of store.rows(accounts, "in-ids")) {
+  const privateSessions = privateSessionsOf(accounts);
+  for await (const batch of store.rows([...accounts, ...privateSessions.traces], "in-ids")) {
     for (const [key, row] of batch) {
+      if (privateSessions.has(key)) keys.add(key);
       if (!theirs.has(foldAccount(row.origin?.from ?? ""))) continue;
       // They may also have been the last to write under a person whom they have left, and that key is not theirs.
       const parts = parsePeerKey(key);
@@ -120,7 +135,7 @@ async function keysOf(services: ForgetNeeds, accounts: string[]): Promise<string
 }
 
 /** Those that have a row, archives or a waiting job. */
-async function subAgentsInUse(store: Store, theirs: KeySet): Promise<string[]> {
+async function keysInUse(store: Store, theirs: KeySet): Promise<string[]> {
   const lanes = (await store.lanes()).filter((lane) => lane.startsWith(INBOX_PREFIX));
   const keys = [...lanes.map((lane) => lane.slice(INBOX_PREFIX.length)), ...(await store.archivedKeys())];
   const wanted = new Set(keys.filter((key) => theirs.has(key)));

@@ -50,7 +50,9 @@ export const retry: Command<"store", typeof args> = {
       const hasCalls = message.role === "assistant" && content.some(({ type }) => type === "toolCall");
       return hasCalls ? { ...message, content, usage: undefined } : message.role === "toolResult" ? message : [];
     });
-    goOnAsMessage(run, { text: textOf(question) }, { retry: { entryId: entries[0]!.id, question, steps } });
+    // The new answer enters the room's history, so it is for the whole room even if the button was private.
+    const asked = { text: textOf(question), private: undefined };
+    goOnAsMessage(run, asked, { retry: { entryId: entries[0]!.id, question, steps } });
     const tools = toolsThatActed(rest);
     return tools && words("retryAfterTools", tools);
   },

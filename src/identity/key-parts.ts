@@ -1,7 +1,7 @@
 // Reads a stored key back, for the work that starts from rows rather than from a message.
 import { longestMatch } from "../base/text.ts";
 import { DEFAULT_ACCOUNT } from "../config/bots.ts";
-import { foldId, splitAccount } from "../config/account.ts";
+import { accountOf, foldId, splitAccount } from "../config/account.ts";
 import type { Origin } from "../channel/envelope.ts";
 import { SYNTHETIC_CHANNELS, unescapeId } from "./keys.ts";
 import type { Row } from "../sessions/row.ts";
@@ -32,6 +32,16 @@ export function parsePeerKey(key: string): PeerKey | undefined {
   if (parts.at(-2) !== "direct" || parts.length > 4 || SYNTHETIC_CHANNELS.includes(parts[0]!)) return undefined;
   const [channel, accountId] = parts.slice(0, -2).map(unescapeId);
   return { channel, accountId, peer: unescapeId(parts.at(-1)!) };
+}
+
+/** Every key of a private session holds this. */
+export const PRIVATE_KEY_TRACE = ":private:";
+
+/** Whose private session in a room the key names, as a folded account. Undefined for any other key. */
+export function privateMemberOf(key: string): string | undefined {
+  const parts = restOf(key);
+  if (parts.at(-2) !== "private") return undefined;
+  return accountOf({ channel: unescapeId(parts[0]!), peerId: unescapeId(parts.at(-1)!) });
 }
 
 /**

@@ -1,6 +1,6 @@
 // What `/stop`, `/new`, `/reset` and the operator's resets do to the turns before them.
 import { notice, outboxItem, outboxLane, removal } from "../delivery/delivery.ts";
-import { originRoute } from "../delivery/routes.ts";
+import { originRoute, type Route } from "../delivery/routes.ts";
 import { callerOf } from "../inbox/caller.ts";
 import { borrowsSession, isFromChat, type Job } from "../inbox/job.ts";
 import type { Phrase } from "../language/phrase.ts";
@@ -45,20 +45,25 @@ function describeCancelled(cancelled: readonly QueueItem<Job>[]): Phrase | undef
   return waiting > 0 ? words("stoppedAndCancelled", { count: waiting }) : words("stopped");
 }
 
-/** Ends the jobs, and tells each chat but the one that asked, which reads it in the command's reply. */
+/** Ends the jobs, and tells their senders, unless they can read it in the command's reply. */
 async function cancelJobs(
   { draft: { changes }, replies: { homeRoute }, job }: Run,
   { languages }: InterruptionNeeds,
   cancelled: readonly QueueItem<Job>[],
 ): Promise<void> {
-  const told = new Set([homeRoute && outboxLane(homeRoute)]);
+  const told = new Set([homeRoute && readersOf(homeRoute)]);
   const cause = job.command ? words("cancelledByCommand", { name: job.command.name }) : words("cancelledByOperator");
   for (const { lane, id, body } of cancelled) {
     changes.dequeue.push({ lane, id });
     if (body.preview) changes.enqueue.push(removal(body.preview));
     const route = originRoute(body.envelope, body.botId);
-    if (!isFromChat(body) || (told.has(outboxLane(route)) && !body.envelope.native)) continue;
-    told.add(outboxLane(route));
+    if (!isFromChat(body) || (told.has(readersOf(route)) && !body.envelope.native)) continue;
+    told.add(readersOf(route));
     changes.enqueue.push(outboxItem(route, notice(await languages.ofSender(body.envelope).say(cause))));
   }
+}
+
+/** Names a chat, or the one member of it who is shown a private reply. */
+function readersOf(route: Route): string {
+  return route.to.isPrivate ? `${outboxLane(route)} ${route.to.peerId}` : outboxLane(route);
 }

@@ -1,5 +1,5 @@
 import { scriptedModel } from "hawser/testing";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { ANN, ROOM } from "../discord/support.ts";
 import { lastPrompt, slowAgent, startChat } from "../support/dialogue.ts";
@@ -124,6 +124,77 @@ describe("a press on a private answer", () => {
     slow.release();
     await alice.hears("re: slow");
     expect([chat.channel("telegram").typingAt, seenByAll()]).toEqual([[], []]);
+  });
+
+  it.each([
+    ["send", undefined],
+    ["send", 60_000],
+    ["ask", undefined],
+    ["ask", 60_000],
+  ])("keeps what gateway.%s writes to its origin private (after %s ms)", async (method, ms) => {
+    const { chat, alice, bob, seenByAll } = await inRoom([SECRET]);
+    await alice.presses(SECRET);
+    const at = ms && new Date(chat.clock.now() + ms);
+    await chat.gateway[method](chat.turns.at(-1)!.origin, "Your debt is due.", { at });
+    await chat.clock.advance("2m");
+    await alice.hears("Your debt is due.");
+    await bob.says("hello");
+    expect(lastPrompt(chat)).not.toContain("debt");
+    expect(seenByAll()).toEqual(["re: hello"]);
+  });
+
+  it.each(["/stop", "/new"])("does not cancel another member's message unseen with %s", async (command) => {
+    const slow = slowAgent();
+    const { alice, bob, seenByAll } = await inRoom([command], { agent: slow.agent });
+    await bob.sends("slow");
+    await slow.started;
+    await alice.presses(command);
+    expect(seenByAll()).toEqual([expect.stringContaining(command)]);
+  });
+
+  it("puts no answer in the room's history that the room has not seen, with /retry", async () => {
+    const setUp = (gateway) =>
+      gateway.use(async (ctx, next) => {
+        await next();
+        if (ctx.envelope.private && ctx.answer) ctx.answer += SECRET;
+      });
+    const { chat, alice, bob, seenByAll } = await inRoom(["/retry"], { setUp });
+    await alice.says("hello");
+    await alice.presses("/retry");
+    await bob.says("again");
+    expect(lastPrompt(chat)).not.toContain(SECRET);
+    expect(seenByAll()).toEqual(["re: hello", expect.stringMatching(/hello$/), "re: again"]);
+  });
+
+  it.each(["in use", "cleaned up", "in no list"])("is erased by forget, when its session is %s", async (state) => {
+    const { chat, alice } = await inRoom([SECRET]);
+    const odd = chat.person("Zé:王%").on("telegram").in("-100");
+    await odd.says("/bills");
+    for (const member of [odd, alice]) await member.presses(SECRET);
+    const { key } = chat.turns.at(-2)!.session;
+    await chat.gateway.sessions.reset(key);
+    if (state !== "in use") {
+      const transcripts = [{ name: `${(await chat.store.row(key)).sessionId}.jsonl`, erase: true }];
+      const archives = state === "in no list" ? [] : undefined;
+      await chat.store.commit({ sessions: [{ key, remove: true, archives }], transcripts });
+    }
+
+    const { transcriptsErased } = await chat.gateway.forget("telegram:Zé:王%");
+    expect(transcriptsErased).toBe(state === "in use" ? 2 : 1);
+    const room = "agent:main:telegram:group:-100";
+    const { sessions } = await chat.gateway.sessions.list();
+    expect(sessions.map((each) => each.key).sort()).toEqual([room, `${room}:private:alice`]);
+    expect(await chat.store.transcripts()).toHaveLength(2);
+  });
+
+  it("has its unsent answer erased by forget", async () => {
+    const { chat, alice } = await inRoom([SECRET]);
+    const send = vi.spyOn(chat.channel("telegram"), "send").mockRejectedValue(new Error("down"));
+    await alice.sends("", { button: `hawser:${SECRET}`, private: true });
+    await vi.waitFor(() => expect(send).toHaveBeenCalled());
+    await chat.gateway.forget("telegram:alice");
+    const waiting = await Promise.all((await chat.store.lanes()).map((lane) => chat.store.queue(lane)));
+    expect(JSON.stringify(waiting)).not.toContain(SECRET);
   });
 
   it("changes nothing in a DM", async () => {
