@@ -14,9 +14,15 @@ import { startToolModel } from "./tool-model.mjs";
 const USERS = 60;
 // The chat and the log both have these words.
 const GIVEN_UP = "cut short 5 times";
+// The last attempt at a message may add this note to its answer, if the message before it was given up.
+const LEFT_OUT = /\n\n\(The earlier messages that failed .*\)$/;
 const MOST_OUTSTANDING = 3;
+// Between messages, for each life in turn. Only a quiet gateway shows previews, and has idle sessions to clean up.
+const PAUSES_MS = [4, 4, 4, 200, 200, 200, 200, 200];
 // A checkpoint comes two seconds after the first commit.
 const LONGEST_LIFE_MS = 3200;
+
+const answeredIn = (text) => /re: (m\d+)$/.exec(text.replace(LEFT_OUT, ""))?.[1];
 
 export async function crashRun({ kills, seed, onKill = () => {} }) {
   const folder = mkdtempSync(join(tmpdir(), "hawser-crash-"));
@@ -48,8 +54,8 @@ export async function crashRun({ kills, seed, onKill = () => {} }) {
   };
   const answered = answerCounter(telegram, asked);
   const outstanding = (user) => asked.get(user).length - answered(user);
-  const writeFor = async (ms, picks) => {
-    for (const end = Date.now() + ms; Date.now() < end; await sleep(4)) {
+  const writeFor = async (ms, picks, pauseMs) => {
+    for (const end = Date.now() + ms; Date.now() < end; await sleep(pauseMs)) {
       const user = users[picks.next().value];
       if (outstanding(user) >= MOST_OUTSTANDING) continue;
       asked.get(user).push(`m${++messages}`);
@@ -70,7 +76,7 @@ export async function crashRun({ kills, seed, onKill = () => {} }) {
       const ended = start(index);
       const picks = fc.sample(fc.noBias(fc.nat(USERS - 1)), { seed: seed + index, numRuns: LONGEST_LIFE_MS }).values();
       const cleanup = cleanUpFor(ms);
-      await writeFor(ms, picks);
+      await writeFor(ms, picks, PAUSES_MS[index % PAUSES_MS.length]);
       gateway.kill("SIGKILL");
       const [code] = await Promise.all([ended, cleanup]);
       if (code !== null) faults.push(`the gateway exited by itself with ${code}`);
@@ -84,7 +90,7 @@ export async function crashRun({ kills, seed, onKill = () => {} }) {
       telegram.dm(user, `m${messages}`);
     }
     const lastAnswers = users.map((user) =>
-      telegram.next(({ text }) => text.endsWith(`re: ${asked.get(user).at(-1)}`), 45_000),
+      telegram.next(({ text }) => answeredIn(text) === asked.get(user).at(-1), 45_000),
     );
     await Promise.allSettled(lastAnswers);
     gateway.kill("SIGTERM");
@@ -108,7 +114,7 @@ function answerCounter({ calls }, asked) {
   return (user) => {
     for (; read < calls.length; read++) {
       const { chat_id: chat, text = "" } = calls[read].params;
-      const question = /re: (m\d+)$/.exec(text)?.[1];
+      const question = answeredIn(text);
       if (question) counts.set(String(chat), asked.get(String(chat)).lastIndexOf(question) + 1);
       else if (text.includes(GIVEN_UP)) counts.set(String(chat), (counts.get(String(chat)) ?? 0) + 1);
     }
@@ -129,12 +135,14 @@ function checkChats({ sent, calls }, asked, faults) {
   for (const [user, questions] of asked) {
     const shown = sent.filter(({ to }) => to === user);
     let next = 0;
+    let lastGivenUp;
     for (const [index, { text }] of shown.entries()) {
       const endsLife = (at) => lifeOf(shown[at]) !== lifeOf(shown[at + 1]);
       const isRepeat = index > 0 && text === shown[index - 1].text && endsLife(index - 1);
-      if (text.endsWith(`re: ${questions[next]}`)) next++;
+      const isAnswer = next < questions.length && answeredIn(text) === questions[next];
+      if (isAnswer && (!LEFT_OUT.test(text) || lastGivenUp === next - 1)) next++;
       else if (text.includes(GIVEN_UP) && !(isRepeat && hasSpareNotice(shown.slice(index), questions.slice(next)))) {
-        next++;
+        lastGivenUp = next++;
         counts.givenUp++;
       } else if (text.trim() === "thinking" && endsLife(index)) counts.strandedPreviews++;
       else if (isRepeat) counts.repeats++;
@@ -149,7 +157,7 @@ function checkChats({ sent, calls }, asked, faults) {
 function hasSpareNotice(shown, questions) {
   const answerAt = shown.findIndex(({ text }) => text.includes("re: "));
   const notices = shown.slice(0, answerAt).filter(({ text }) => text.includes(GIVEN_UP));
-  return notices.length > questions.findIndex((question) => shown[answerAt]?.text.endsWith(`re: ${question}`));
+  return notices.length > questions.findIndex((question) => answeredIn(shown[answerAt]?.text ?? "") === question);
 }
 
 /** Every line must parse, and the transcripts of each user must together hold the whole history. */

@@ -6,7 +6,7 @@ import { listen } from "../support/ports.mjs";
 import { note } from "./ledger.mjs";
 
 // Long enough for a preview to be shown.
-const SLOW_ANSWER_MS = 900;
+const SLOW_ANSWER_MS = 1200;
 // A host's agent may be sent this note after the calls of an earlier attempt.
 const GO_ON = "[System] Go on";
 // Each plan is a list of rounds, and the tools of one round are called together.
@@ -51,7 +51,7 @@ export function requestFault(messages) {
   return previous === "user" || previous === "tool" ? undefined : `the request ends with ${previous}`;
 }
 
-/** Calls the tools of a message's plan, then streams `thinking` and `re: <the message>`. Every twentieth answer is slow. */
+/** Calls the tools of a message's plan, then streams `thinking` and `re: <the message>`. Every fifth answer is slow. */
 export async function startToolModel(ledger, faults) {
   let requests = 0;
 
@@ -90,7 +90,7 @@ export async function startToolModel(ledger, faults) {
       send({ tool_calls }, "tool_calls");
     } else {
       send({ content: "thinking " });
-      if (message.slice(1) % 20 === 0) await sleep(SLOW_ANSWER_MS);
+      if (message.slice(1) % 5 === 0) await sleep(SLOW_ANSWER_MS);
       send({ content: `re: ${message}` }, "stop");
     }
     response.end();
