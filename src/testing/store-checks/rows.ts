@@ -89,22 +89,28 @@ export const ROW_CHECKS: Checks = {
   },
 
   async "names the archives of every list"(subject, store) {
+    if (!store.listedArchives) return subject.lacks("listedArchives");
     const sessions = range(300).map((key) => ({ key, archives: [archive(`${key}a`), archive(`${key}b`)] }));
     await subject.commit({ sessions });
     await subject.commit({ sessions: [{ key: sessions.pop()!.key, archives: [] }] });
     const names = sessions.flatMap(({ archives }) => archives.map(({ transcript }) => transcript));
-    same(((await store.listedArchives?.()) ?? names).toSorted(), names.toSorted());
+    same((await store.listedArchives()).toSorted(), names.toSorted());
   },
 
-  async "leaves out no row that mentions a text, and none of the latest"(subject, store) {
+  async "leaves out no row that mentions a text"(subject, store) {
     const sessions = range(300).map((key, index) => ({
       key,
-      patch: { ...row, updatedAt: Math.floor(index / 2), origin: { label: index === 7 ? "José" : "Ann" } },
+      patch: { ...row, origin: { label: index === 7 ? "José" : "Ann" } },
     }));
     await subject.commit({ sessions });
     const mentioning = (await all(store.rows(["JOSE", "nobody"]))).flat();
     ok(mentioning.some(([key]) => key === sessions[7]!.key));
-    if (!store.latestRows) return;
+  },
+
+  async "leaves out none of the latest rows"(subject, store) {
+    if (!store.latestRows) return subject.lacks("latestRows");
+    const sessions = range(300).map((key, index) => ({ key, patch: { ...row, updatedAt: Math.floor(index / 2) } }));
+    await subject.commit({ sessions });
     const { rows, total } = await store.latestRows(3, 100);
     same(total, 100);
     same(rows.filter(([, { updatedAt }]) => updatedAt < 100 || updatedAt >= 148).length, 4);

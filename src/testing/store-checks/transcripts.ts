@@ -90,13 +90,14 @@ export const TRANSCRIPT_CHECKS: Checks = {
   },
 
   async "leaves out no transcript that holds a text"(subject, store) {
+    if (!store.holding) return subject.lacks("holding");
     const transcripts = range(300).map((name) => ({ name, append: [one, said("2", `k:${name}:`)] }));
     await subject.commit({ transcripts });
     const names = transcripts.map(({ name }) => name);
     const wanted = [names[1]!, names[299]!];
     const texts = wanted.map((name) => `k:${name}:`);
     await subject.lastingly(async () => {
-      const found = (await store.holding?.([...names, "missing"], texts)) ?? names;
+      const found = await store.holding!([...names, "missing"], texts);
       same(
         found.filter((name) => wanted.includes(name)),
         wanted,
