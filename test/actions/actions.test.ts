@@ -1,6 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { createGateway } from "hawser";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
@@ -10,7 +8,7 @@ import { inboxLane } from "../../src/inbox/job.ts";
 import { archiveName } from "../../src/sessions/transcript.ts";
 import { configuredStore } from "../../src/store/open.ts";
 import { ALICE_LINKED, keysOf, lastPrompt, link, slowAgent, startChat } from "../support/dialogue.ts";
-import { tempDir } from "../support/temp.ts";
+import { filesIn, tempDir } from "../support/temp.ts";
 
 const NEVER_RESET = { reset: { mode: "none" } };
 const file = (text) => ({ name: "note.txt", mimeType: "text/plain", data: new TextEncoder().encode(text) });
@@ -20,10 +18,10 @@ async function pass(chat, time) {
   await chat.gateway.idle();
 }
 
-function allTextIn(folder) {
-  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  return files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8")).join("\n");
-}
+const allTextIn = (folder) =>
+  filesIn(folder)
+    .map(({ text }) => text)
+    .join("\n");
 
 describe("send", () => {
   it("follows a dock, and is in the history unless it is told not to be", async () => {

@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
 import { homeWithBot } from "../support/cli.ts";
+import { codeIn } from "../support/dialogue.ts";
 
 async function knock({ telegram, heard }, user: number, name?: string) {
   telegram.dm(user, "let me in #mearly", { name });
-  return /approve (\w+)/.exec(await heard(user, "pairing code"))[1];
+  return codeIn(await heard(user, "pairing code"));
 }
 
 test.each(["running", "stopped"])("a stranger is approved, told, answered and revoked (%s)", async (state) => {

@@ -1,10 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { discord } from "../../adapters/discord/index.ts";
-import { expectLongReply, gate, LONG_REPLY, OPEN, recall, run } from "../docking/running.ts";
+import { expectLongReply, gate, LONG_REPLY, OPEN, recall, run, textsOf } from "../docking/running.ts";
 import { eventually } from "../support/waiting.ts";
 import { ANN, BOB, MODES, online, ROOM, serve, startRig, THREAD } from "./support.ts";
-
-const textsOf = (rig) => rig.sent.map(({ text }) => text);
 
 describe.each(MODES)("Discord messages, %s", (mode) => {
   it("keeps DMs, a room and its thread apart, and answers each in place", async () => {

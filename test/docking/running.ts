@@ -142,3 +142,5 @@ export function standby(clock = systemClock) {
     },
   };
 }
+
+export const textsOf = (rig) => rig.sent.map(({ text }) => text);

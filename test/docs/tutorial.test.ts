@@ -9,6 +9,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { isConnected, newBrowser, onScreens, shows } from "../page/support.ts";
 import { startTelegram } from "../rig/telegram.mjs";
 import { BIN } from "../support/bin.mjs";
+import { codeIn } from "../support/dialogue.ts";
 import { tempDir } from "../support/temp.ts";
 import { eventually } from "../support/waiting.ts";
 
@@ -115,8 +116,8 @@ test("step 6: the owner pairs on Telegram, and replies move there", async () => 
   await reader.start();
 
   telegram.dm(1, "hello");
-  const [, code] = /pairing approve (\w+)/.exec(await heard("pairing approve"))!;
-  await reader.hawser(["pairing", "approve", code!, "--owner", "--yes"]);
+  const code = codeIn(await heard("pairing approve"));
+  await reader.hawser(["pairing", "approve", code, "--owner", "--yes"]);
   await reader.chat(6);
   expect(await heard("Order")).toBe(linesOf(6, "telegram")[0]);
 });

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { codeIn } from "../support/dialogue.ts";
 import { operated } from "./support.ts";
-
-const codeIn = (reply: string) => /approve (\w+)/.exec(reply)[1];
 
 describe("pairing", () => {
   test("as the owner joins the owner's conversation, and revoking undoes the link and the dock", async () => {

@@ -2,11 +2,9 @@ import { describe, expect, test } from "vitest";
 import { send as sendFromCode } from "../../src/actions/send.ts";
 import { SendError } from "../../src/channel/send-error.ts";
 import { notice, outboxItem } from "../../src/delivery/delivery.ts";
-import { link, linkCode } from "../support/dialogue.ts";
+import { codeIn, link, linkCode } from "../support/dialogue.ts";
 import { deferred } from "../support/waiting.ts";
 import { operated } from "./support.ts";
-
-const codeIn = (reply: string) => /approve (\w+)/.exec(reply)[1];
 
 /** The owner is 1. The operator approved 2 as the owner, 2 linked 3, and 3 linked 4. 1 linked 5. */
 async function ownersAccounts() {

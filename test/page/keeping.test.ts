@@ -1,18 +1,11 @@
 // What the web chat keeps beside the history: nothing may be lost from it, and nothing may outlast a person.
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, it } from "vitest";
 import { z } from "zod";
 import { FakeClock } from "../../src/testing/index.ts";
 import { dm } from "../server/support.ts";
+import { filesWith } from "../support/temp.ts";
 import { eventually } from "../support/waiting.ts";
 import { bot, button, hides, logOf, onScreens, say, shows, textsOf } from "./support.ts";
-
-const filesWith = (folder: string, text: string) =>
-  readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => join(entry.parentPath, entry.name))
-    .filter((file) => readFileSync(file, "utf8").includes(text));
 
 onScreens(
   (screen) => {

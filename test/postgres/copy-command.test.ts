@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { copyDatabase } from "../../src/backup/from-postgres.ts";
@@ -10,14 +10,9 @@ import { postgresStore } from "../../src/store/postgres/index.ts";
 import { FakeDisk } from "../store/fake-disk.ts";
 import { dump, idsIn, opened as openedFolder, SESSIONS, STATE, testHost, turn } from "../store/support.ts";
 import { newHome } from "../support/cli.ts";
-import { tempDir } from "../support/temp.ts";
+import { filesIn, tempDir } from "../support/temp.ts";
 import { oldDatabase, oldFolder } from "../upgrade/support.ts";
 import { newDatabase, opened, serverUrl, sql } from "./support.ts";
-
-const filesIn = (folder: string) =>
-  readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map(({ parentPath, name }) => [name, readFileSync(join(parentPath, name), "utf8")]);
 
 describe.skipIf(!serverUrl)("store copy", () => {
   test("leaves a folder of 0.1.0 as it is, so that 0.1.0 can still open it", async () => {

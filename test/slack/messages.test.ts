@@ -1,10 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { systemClock } from "../../src/base/clock.ts";
-import { expectLongReply, gate, LONG_REPLY, recall } from "../docking/running.ts";
+import { expectLongReply, gate, LONG_REPLY, recall, textsOf } from "../docking/running.ts";
 import { eventually } from "../support/waiting.ts";
 import { ANN, BOB, MODES, ROOM, serve, startRig } from "./support.ts";
-
-const textsOf = (rig) => rig.sent.map(({ text }) => text);
 
 describe.each(MODES)("Slack messages, %s", (mode) => {
   it("keeps two people's DMs apart, and a DM's thread in the DM's session", async () => {

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { copyStore } from "../../src/store/copy.ts";
@@ -6,16 +6,11 @@ import { fileStore } from "../../src/store/files/index.ts";
 import { memoryStore } from "../../src/store/memory.ts";
 import { chat } from "../../src/testing/index.ts";
 import { newHome } from "../support/cli.ts";
+import { filesWith } from "../support/temp.ts";
 import { opened, testHost } from "./support.ts";
 
 const ALICE = "agent:main:telegram:direct:alice";
 const DAMAGE = { damaged: (path) => writeFileSync(path, "what is left"), missing: (path) => rmSync(path) };
-
-const filesWith = (folder: string, text: string) =>
-  readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map(({ parentPath, name }) => join(parentPath, name))
-    .filter((path) => readFileSync(path, "utf8").includes(text));
 
 async function running(stateDir: string, config = {}) {
   const bot = await chat(config, { store: fileStore({ stateDir }) });

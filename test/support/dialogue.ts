@@ -82,3 +82,6 @@ export async function transcriptOf({ store, turns }: Chat) {
   for await (const entry of store.entries(`${turns.at(-1)!.session.id}.jsonl`, "oldest-first")) entries.push(entry);
   return entries;
 }
+
+/** The pairing code in the bot's answer to a stranger. */
+export const codeIn = (reply: string) => /approve (\w+)/.exec(reply)![1]!;
