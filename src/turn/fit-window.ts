@@ -126,7 +126,8 @@ async function fitHistory(
   let history = await historyFor(run, turn);
   const tokens = await historyTokens(history);
   const underestimate = Math.max(1, counted / Math.min(budget, rest + tokens));
-  const safeRoom = budget / underestimate - rest;
+  // Whole tokens: with a fraction, lines that were trimmed to fit exactly could miss by a rounding error.
+  const safeRoom = Math.floor(budget / underestimate) - rest;
   if (history.length <= MAX_HISTORY_LENGTH) {
     if (tokens <= safeRoom) return history;
     const roomForLines = safeRoom - estimateTokens(history.summary ?? "");

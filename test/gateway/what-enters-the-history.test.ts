@@ -355,3 +355,26 @@ test("pictures and text files are still there in later turns, after a restart an
   expect([Buffer.from(picture.data), file.text]).toEqual([png(), "[Contents of menu.txt]\ncrème brûlée"]);
   expect(JSON.stringify(await transcriptOf(chat))).not.toMatch(/brûlée|PNG|iVBOR/);
 });
+
+test("a history is not summarised while trimming a result makes it fit, whatever the provider counted", async () => {
+  const call = { toolCallId: "1", toolName: "read" };
+  const messages = [
+    { role: "assistant", content: [{ type: "tool-call", ...call, input: {} }] },
+    {
+      role: "tool",
+      content: [{ type: "tool-result", ...call, output: { type: "text", value: "word ".repeat(9000) } }],
+    },
+  ];
+  let inputTokens = 6500;
+  const agent = ({ text }) => ({
+    text: "ok",
+    messages: text === "read" ? messages : undefined,
+    usage: { inputTokens: (inputTokens += 97), outputTokens: 1 },
+  });
+  const chat = await startChat(windowOf(8000), { agent });
+  const alice = chat.alice.on("telegram");
+  await alice.says("read");
+  for (let turn = 0; turn < 40; turn++) await alice.says("and?");
+  expect((await transcriptOf(chat)).filter(({ type }) => type === "compaction")).toEqual([]);
+  expect(JSON.stringify(chat.turns.at(-1)!.modelMessages)).toContain("left out to save room");
+});
