@@ -27,7 +27,7 @@ export async function interruptEarlierTurns(run: Run, services: InterruptionNeed
 }
 
 async function keepWhatWasDone(run: Run, services: InterruptionNeeds, { id, body }: QueueItem<Job>): Promise<void> {
-  const steps = new StepLog(run.assignment.lane, id);
+  const steps = new StepLog(run.assignment, id);
   await steps.load(services.store);
   run.draft.changes.dequeue.push(...steps.storedItems());
   if (borrowsSession(body.task) || !steps.mayBeReadBy(services.directory, callerOf(services, body, run.caller.key)))

@@ -64,7 +64,7 @@ export class Run {
     this.caller = callerOf(services, item.body, lane.name.slice(INBOX_PREFIX.length));
     this.draft = new Draft(services.store, lane, item, rollovers);
     this.replies = new Replies(services, this.draft, backlogs);
-    this.steps = new StepLog(lane, item.id);
+    this.steps = new StepLog(assignment, item.id);
     this.cancellation = new Cancellation(cancellation);
     this.timeLimit = new TimeLimit(services, item.body.timing, this.cancellation);
     this.text = item.body.envelope.text;

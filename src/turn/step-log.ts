@@ -3,10 +3,10 @@ import { HawserError } from "../base/errors.ts";
 import { type Json, type Part, textPart, type ToolCallPart } from "../base/parts.ts";
 import type { Directory } from "../identity/directory.ts";
 import type { Caller } from "../inbox/caller.ts";
+import type { Assignment } from "../inbox/scheduler.ts";
 import { type Line, lineOf } from "../sessions/history.ts";
 import { partsOf, said, textOf, type TranscriptMessage } from "../sessions/transcript.ts";
 import type { StateChange } from "../state/run-state.ts";
-import type { Lane } from "../store/lanes.ts";
 import { type QueueItem, STEPS_PREFIX, type Store } from "../store/port.ts";
 
 export interface ToolResult {
@@ -82,7 +82,7 @@ export class StepLog {
   #isClosed = false;
 
   constructor(
-    private readonly jobLane: Lane,
+    private readonly assignment: Assignment,
     private readonly jobId: string,
   ) {}
 
@@ -184,10 +184,14 @@ export class StepLog {
 
   /** Resolves once all that was added is on disk. It rejects if the job has ended or passed to another gateway. */
   async save(): Promise<void> {
+    const { lane, cancellation } = this.assignment;
     if (this.#unsaved.length > 0 && !this.#isClosed)
-      this.#saving = this.jobLane.commit({ enqueue: [...this.#unsaved.splice(0), ...this.#unsentReplies.splice(0)] });
-    if (this.#isClosed || ((await this.#saving) ?? "committed") !== "committed")
-      throw new HawserError("closed", "This turn has ended, so it can take no more steps.");
+      this.#saving = lane.commit({ enqueue: [...this.#unsaved.splice(0), ...this.#unsentReplies.splice(0)] });
+    if (!this.#isClosed && ((await this.#saving) ?? "committed") === "committed") return;
+    const error = new HawserError("closed", "This turn has ended, so it can take no more steps.");
+    // Or a host's loop would take this for the tool's own error, and ask its model again.
+    if (!this.#isClosed) cancellation.cancel(error);
+    throw error;
   }
 
   async saveStopped(stoppedText: string): Promise<void> {

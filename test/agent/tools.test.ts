@@ -338,3 +338,26 @@ test("a schema that JSON Schema cannot express is named by its tool", async () =
   expect(await alice.says("hi")).toContain("Sorry");
   expect(chat.logs.join()).toContain('The inputSchema of the tool "book" cannot be given to a model: Date');
 });
+
+test("a turn whose step is refused because its claim is lost is aborted before its tool throws, and has not failed", async () => {
+  const seen: boolean[] = [];
+  const agent = async ({ tools, signal }) => {
+    await tools.ship.execute({}, { toolCallId: "c1", messages: [] }).catch(() => seen.push(signal.aborted));
+    return "Shipped.";
+  };
+  let runs = 0;
+  const chat = await startChat({}, { agent, tools: { ship: { inputSchema: z.object({}), execute: () => ++runs } } });
+  const commit = chat.store.commit.bind(chat.store);
+  let hasRefused = false;
+  chat.store.commit = async (change, claim) => {
+    if (hasRefused || !change.enqueue?.some(({ lane }) => lane.startsWith("steps:"))) return commit(change, claim);
+    hasRefused = true;
+    return "claim-lost";
+  };
+  expect(await chat.alice.on("telegram").says("ship it")).toBe("Shipped.");
+  expect({ seen, runs, logs: chat.logs.filter((line) => line.includes("failed")) }).toEqual({
+    seen: [true],
+    runs: 1,
+    logs: [],
+  });
+});
