@@ -12,13 +12,7 @@ import { PairingRequests } from "../identity/pairing-requests.ts";
 import { takeBackReplies } from "../identity/unsent-replies.ts";
 import { INBOX_PREFIX } from "../inbox/job.ts";
 import { botsOf } from "../operator/bots.ts";
-import {
-  cancelFirstTurns,
-  endSessions,
-  eraseRemains,
-  eraseSessions,
-  eraseUnsentReplies,
-} from "../operator/session-changes.ts";
+import { cancelFirstTurns, endSessions, eraseRemains, eraseSessions } from "../operator/session-changes.ts";
 import { bothOf, type KeySet, keySetOf } from "../operator/unlisted-archives.ts";
 import { buttonTextErasures } from "../replies/button-texts.ts";
 import type { Needs } from "../services.ts";
@@ -75,14 +69,13 @@ export async function forget(services: ForgetNeeds, written: string): Promise<Fo
   let transcriptsErased = unmarked.length > 0 ? await stopAndErase(services, unmarked) : 0;
   for (const key of keys) await cancelFirstTurns(services, key);
   const ended = await endSessions(services, keys);
-  for (const key of keys.filter(privateMemberOf)) await eraseUnsentReplies(services, key);
   // Only now can their turns start no more sub-agents. A private session with no row is found here too.
   const theirOthers = bothOf(subAgentsOf(accounts), privateSessionsOf(accounts));
   const others = await keysInUse(store, theirOthers);
   // A key that is not in use can leave no more archives, so for most people this one search finds them all.
   transcriptsErased += await eraseRemains(services, ended, bothOf(keySetOf(keys), theirOthers));
   if (others.length > 0) transcriptsErased += await stopAndErase(services, others, theirOthers);
-  const { enqueue, dequeue, transcripts, records } = await takeBackReplies(store, accounts);
+  const { enqueue, dequeue, transcripts, records } = await takeBackReplies(store, accounts, { inRoomsToo: true });
   const buttons = await buttonTextErasures(store, { accounts });
   await lanes.commit({
     enqueue,

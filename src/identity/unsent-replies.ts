@@ -1,7 +1,6 @@
 import { removalOf, scheduledFor } from "../actions/action.ts";
-import { foldAccount } from "../config/account.ts";
+import { accountOf, foldAccount } from "../config/account.ts";
 import { notice, outboxItem } from "../delivery/delivery.ts";
-import { describeAddress } from "../delivery/routes.ts";
 import { takeBack, type TakenBack } from "../delivery/take-back.ts";
 import type { Needs } from "../services.ts";
 import type { Store } from "../store/port.ts";
@@ -23,13 +22,19 @@ export async function withholdReplies(
   return changes;
 }
 
-export async function takeBackReplies(store: Store, accounts: readonly string[]): Promise<TakenBack> {
+/** Those for these accounts' DMs. With `inRoomsToo`, also those that only they would see in a room. */
+export async function takeBackReplies(
+  store: Store,
+  accounts: readonly string[],
+  { inRoomsToo = false } = {},
+): Promise<TakenBack> {
   const leaving = new Set(accounts.map(foldAccount));
   const scheduled = removalOf(store, scheduledFor(store, accounts));
   if (leaving.size === 0) return { enqueue: [], dequeue: [], chats: [], ...scheduled };
   const unsent = await takeBack(
     store,
-    (to) => to.chatType === "direct" && leaving.has(foldAccount(describeAddress(to))),
+    ({ channel, chatType, peerId = "", isPrivate = false }) =>
+      (chatType === "direct" || (inRoomsToo && isPrivate)) && leaving.has(foldAccount(accountOf({ channel, peerId }))),
   );
   return {
     ...unsent,

@@ -50,7 +50,7 @@ export async function deleteSession(services: EditNeeds & Needs<"languages">, wr
 }
 
 /** They hold the session's text, and may wait for a day, or for a bot that never comes back. */
-export async function eraseUnsentReplies(services: EditNeeds & Needs<"languages">, key: string): Promise<void> {
+async function eraseUnsentReplies(services: EditNeeds & Needs<"languages">, key: string): Promise<void> {
   const { store, directory, languages, lanes } = services;
   const { chats, ...change } = await takeBack(store, (to) => directory.keyOf(originAt(to)) === key);
   for (const chat of chats)

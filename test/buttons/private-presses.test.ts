@@ -2,6 +2,7 @@ import { scriptedModel } from "hawser/testing";
 import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { ANN, ROOM } from "../discord/support.ts";
+import { ANN as ANN_ON_SLACK } from "../slack/support.ts";
 import { lastPrompt, slowAgent, startChat } from "../support/dialogue.ts";
 import { BOTS, hasButtons, onDiscord, onSlack } from "./platforms.ts";
 
@@ -25,6 +26,20 @@ it.each(BOTS)("on %s (%s), a press on a private answer is answered privately", a
   else inThread(ids[0], platform === "Slack" ? "!bills" : "/bills");
   await press(ids[0], await rig.next(hasButtons), SECRET);
   expect(IS_HIDDEN[platform](await rig.next(({ text }) => text.includes(SECRET)))).toBe(true);
+});
+
+it.each(BOTS)("on %s (%s), a private press of /retry is answered for the whole room", async (platform, mode, start) => {
+  let answers = 0;
+  const config = { owner: ["telegram:1", `discord:${ANN}`, `slack:${ANN_ON_SLACK}`] };
+  const { rig, hawser, ids, press } = await start(mode, { agent: () => `answer ${++answers}`, config });
+  hawser.gateway.command("bills", offering("/retry"));
+  const room = { Telegram: -100, Discord: ROOM, Slack: "C100" }[platform];
+  rig.group(room, ids[0], "hello", { mention: true });
+  const { thread: threadId } = await rig.next(({ text }) => text === "answer 1");
+  if (platform === "Discord") await rig.slash(ANN, "bills", "", { chatId: ROOM });
+  else rig.group(room, ids[0], platform === "Slack" ? "!bills" : "/bills", { mention: true, threadId });
+  await press(ids[0], await rig.next(hasButtons), "/retry");
+  expect(IS_HIDDEN[platform](await rig.next(({ text }) => text === "answer 2"))).toBe(false);
 });
 
 it("on Slack, two people's presses on the answers to their slash commands share no history", async () => {
@@ -195,6 +210,23 @@ describe("a press on a private answer", () => {
     await chat.gateway.forget("telegram:alice");
     const waiting = await Promise.all((await chat.store.lanes()).map((lane) => chat.store.queue(lane)));
     expect(JSON.stringify(waiting)).not.toContain(SECRET);
+  });
+
+  it("leaves nothing waiting for a member who is forgotten, and all that waits for another", async () => {
+    const { chat, alice, bob } = await inRoom([SECRET]);
+    vi.spyOn(chat.channel("telegram"), "send").mockRejectedValue(new Error("down"));
+    await alice.sends("", { button: `hawser:${SECRET}`, private: true });
+    for (const member of [alice, bob]) await member.sends("/bills");
+    const waiting = async () => {
+      const lanes = await Promise.all((await chat.store.lanes()).map((lane) => chat.store.queue(lane)));
+      return lanes
+        .flat()
+        .map(({ body }) => String(body.to?.peerId))
+        .sort();
+    };
+    await vi.waitFor(async () => expect(await waiting()).toEqual(["alice", "alice", "bob"]));
+    await chat.gateway.forget("telegram:alice");
+    expect(await waiting()).toEqual(["bob"]);
   });
 
   it("changes nothing in a DM", async () => {
