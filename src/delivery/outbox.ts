@@ -25,6 +25,7 @@ import { PreparedReplies } from "./prepared-replies.ts";
 import { progressRemovals, type Retries, retriesIn, sentChunksIn } from "./progress.ts";
 import { describeAddress, dockFault } from "./routes.ts";
 import { isPassing } from "./show.ts";
+import { latestTakeBack } from "./take-back.ts";
 
 type OutboxNeeds = Needs<
   | "store"
@@ -69,18 +70,17 @@ export class Outbox implements LaneWorker {
   }
 
   async #sendAll(lane: Lane): Promise<void> {
-    const { clock, log, closing, directory, replyHooks } = this.services;
+    const { clock, log, closing, replyHooks } = this.services;
     let unnotedMs = 0;
     for (let tries = 1; !lane.isLost; tries++) {
-      const { people } = directory;
+      const isOutdated = this.#watchForChanges();
       const items = asDeliveries(await lane.items());
       const adapter = this.#adapterOf(lane.name);
       if (!adapter) return this.#divertDocked(lane, items);
       let sent = 0;
       try {
         for (const item of items) {
-          // An unlink may have taken replies out of the lane, so it is read again.
-          if (directory.people !== people) return lane.nudge();
+          if (isOutdated()) return lane.nudge();
           if (replyHooks.areDue(item.body)) return await this.#passHooks(lane, item);
           if (!(await this.#deliver(lane, adapter, item))) return;
           sent++;
@@ -101,6 +101,18 @@ export class Outbox implements LaneWorker {
         if (closing.aborted) return;
       }
     }
+  }
+
+  /** Says whether an unlink or a `forget` has come since, which may take replies back or end their dock. */
+  #watchForChanges(): () => boolean {
+    const { directory, store } = this.services;
+    const { people } = directory;
+    const takeBack = latestTakeBack(store);
+    return () => directory.people !== people || latestTakeBack(store) !== takeBack;
+  }
+
+  async #isWaiting({ lane, id }: QueueItem): Promise<boolean> {
+    return (await this.services.store.queue(lane)).some((item) => item.id === id);
   }
 
   /** The wait is stored, so that restarts do not keep a reply which can never be sent at the head of its chat. */
@@ -128,7 +140,10 @@ export class Outbox implements LaneWorker {
       if (!delivery.to.isConfidential) done.records = failures.record("send", describeAddress(delivery.to), error);
     }
     for (const record of progressRemovals(store, item.id)) (done.records ??= []).push(record);
-    if (fault && delivery.fallback) {
+    if (fault && !(await this.#isWaiting(item))) {
+      // It was taken back during its send, so it is neither moved to another chat nor noted as a failure.
+      done.records = progressRemovals(store, item.id);
+    } else if (fault && delivery.fallback) {
       done.enqueue = [diverted(delivery, fault)];
       if (delivery.replaces) done.enqueue.push(removal({ ...delivery, messageId: delivery.replaces }));
       lane.nudge();
@@ -145,12 +160,12 @@ export class Outbox implements LaneWorker {
   }
 
   async #send(lane: Lane, adapter: Adapter, item: QueueItem<Delivery>, done: Change): Promise<boolean> {
-    const { directory, failures } = this.services;
-    const { people } = directory;
+    const { failures } = this.services;
+    const isOutdated = this.#watchForChanges();
     const { pieces, refusals } = await this.#prepared.of(adapter, item);
-    // An unlink may have taken the reply back while it waited to be laid out.
-    if (directory.people !== people) lane.nudge();
-    if (directory.people !== people || lane.isLost) return false;
+    // The reply may have been taken back while it waited to be laid out.
+    if (isOutdated()) lane.nudge();
+    if (isOutdated() || lane.isLost) return false;
     for (let index = this.#sentChunks.get(item.id) ?? item.body.sent ?? 0; index < pieces.length; index++) {
       await pieces[index]!(`${item.id}-${index}`);
       for (const cause of refusals.splice(0))
@@ -163,7 +178,7 @@ export class Outbox implements LaneWorker {
 
   /** Stores the reply as the host's hooks leave it. If one fails, nothing that it should have seen is sent. */
   async #passHooks(lane: Lane, item: QueueItem<Delivery>): Promise<void> {
-    const { replyHooks, failures, languages, store } = this.services;
+    const { replyHooks, failures, languages } = this.services;
     const change: Change = {};
     let body: Delivery;
     try {
@@ -176,9 +191,8 @@ export class Outbox implements LaneWorker {
       change.records = failures.record("send", describeAddress(to), error);
     }
     if (body.filesOf !== item.body.filesOf) change.transcripts = fileErasures(item.body);
-    // An unlink may have taken the reply back while a hook ran.
-    if ((await store.queue(item.lane)).some(({ id }) => id === item.id))
-      await lane.commit({ ...change, enqueue: [{ ...item, body }] });
+    // The reply may have been taken back while a hook ran.
+    if (await this.#isWaiting(item)) await lane.commit({ ...change, enqueue: [{ ...item, body }] });
     lane.nudge();
   }
 

@@ -1,6 +1,8 @@
+import { randomUUID } from "node:crypto";
 import type { Address } from "../channel/envelope.ts";
 import { fileErasures } from "../replies/reply-files.ts";
 import type { Change, Store } from "../store/port.ts";
+import { Table } from "../store/table.ts";
 import { asDeliveries, OUTBOX_PREFIX, removal } from "./delivery.ts";
 import { progressRemovals } from "./progress.ts";
 import { describeAddress, type Route } from "./routes.ts";
@@ -8,6 +10,14 @@ import { describeAddress, type Route } from "./routes.ts";
 export interface TakenBack extends Required<Pick<Change, "enqueue" | "dequeue" | "transcripts" | "records">> {
   /** Those that had replies waiting. */
   chats: Route[];
+}
+
+const LATEST = "latest";
+const takeBacksIn = (store: Store): Table<string> => new Table(store, "takeBacks");
+
+/** It differs after each removal of replies, which tells every gateway that what it read of an outbox may be gone. */
+export function latestTakeBack(store: Store): string | undefined {
+  return takeBacksIn(store).get(LATEST);
 }
 
 /** The change that removes unsent replies. `isWanted` gets the chat that each was written for, whatever its dock. */
@@ -25,5 +35,6 @@ export async function takeBack(store: Store, isWanted: (to: Address) => boolean)
       chats.set(describeAddress(to), { to, botId });
     }
   }
+  if (change.dequeue.length > 0) change.records.push(takeBacksIn(store).set(LATEST, randomUUID()));
   return { ...change, chats: [...chats.values()] };
 }

@@ -33,8 +33,9 @@ export async function takeBackReplies(
   if (leaving.size === 0) return { enqueue: [], dequeue: [], chats: [], ...scheduled };
   const unsent = await takeBack(
     store,
-    ({ channel, chatType, peerId = "", isPrivate = false }) =>
-      (chatType === "direct" || (inRoomsToo && isPrivate)) && leaving.has(foldAccount(accountOf({ channel, peerId }))),
+    ({ channel, chatType, peerId = "", isPrivate = false, isConfidential = false }) =>
+      (chatType === "direct" || (inRoomsToo && (isPrivate || isConfidential))) &&
+      leaving.has(foldAccount(accountOf({ channel, peerId }))),
   );
   return {
     ...unsent,

@@ -1,9 +1,11 @@
+import { SendError } from "hawser";
 import { scriptedModel } from "hawser/testing";
 import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { ANN, ROOM } from "../discord/support.ts";
 import { ANN as ANN_ON_SLACK } from "../slack/support.ts";
 import { lastPrompt, slowAgent, startChat } from "../support/dialogue.ts";
+import { deferred } from "../support/waiting.ts";
 import { BOTS, hasButtons, onDiscord, onSlack } from "./platforms.ts";
 
 const SECRET = "my debt of 900 euros";
@@ -227,6 +229,54 @@ describe("a press on a private answer", () => {
     await vi.waitFor(async () => expect(await waiting()).toEqual(["alice", "alice", "bob"]));
     await chat.gateway.forget("telegram:alice");
     expect(await waiting()).toEqual(["bob"]);
+  });
+
+  describe("when its member is forgotten during a send", () => {
+    const waitingIn = async ({ store }) =>
+      (await Promise.all((await store.lanes()).map((lane) => store.queue(lane)))).flat();
+
+    it("is not sent after the reply ahead of it, though a public answer to them is", async () => {
+      const { chat, alice, bob } = await inRoom([SECRET]);
+      const [first, second] = [deferred(), deferred()];
+      const channel = chat.channel("telegram");
+      const sendNow = channel.send.bind(channel);
+      const send = vi.spyOn(channel, "send");
+      for (const { promise } of [first, second])
+        send.mockImplementationOnce((...args) => promise.then(() => sendNow(...args)));
+      await bob.sends("/bills");
+      await vi.waitFor(() => expect(send).toHaveBeenCalledTimes(1));
+      await bob.sends("/bills");
+      await alice.sends("", { button: `hawser:${SECRET}`, private: true });
+      await alice.sends("in public");
+      const replies = async () => (await waitingIn(chat)).filter(({ body }) => body.to);
+      await vi.waitFor(async () => expect(await replies()).toHaveLength(4));
+      first.resolve();
+      await vi.waitFor(() => expect(send).toHaveBeenCalledTimes(2));
+
+      await chat.gateway.forget("telegram:alice");
+      second.resolve();
+      await vi.waitFor(async () => expect(await waitingIn(chat)).toEqual([]));
+      const texts = channel.messages.map(({ text }) => text).join();
+      expect(texts).not.toContain(`re: ${SECRET}`);
+      expect(texts).toContain("in public");
+    });
+
+    it("is not moved to their DM if the room refuses it", async () => {
+      const { chat, alice } = await inRoom([SECRET]);
+      const refusal = deferred();
+      const send = vi.spyOn(chat.channel("telegram"), "send").mockImplementationOnce(async () => {
+        await refusal.promise;
+        throw new SendError("final", "refused");
+      });
+      await alice.sends("", { button: `hawser:${SECRET}`, private: true });
+      await vi.waitFor(() => expect(send).toHaveBeenCalled());
+
+      await chat.gateway.forget("telegram:alice");
+      refusal.resolve();
+      await chat.bob.on("telegram").in("-100").says("hello");
+      await vi.waitFor(async () => expect(await waitingIn(chat)).toEqual([]));
+      expect(JSON.stringify(chat.channel("telegram").messages)).not.toContain(`re: ${SECRET}`);
+    });
   });
 
   it("changes nothing in a DM", async () => {
