@@ -141,7 +141,7 @@ export class Outbox implements LaneWorker {
     }
     for (const record of progressRemovals(store, item.id)) (done.records ??= []).push(record);
     if (fault && !(await this.#isWaiting(item))) {
-      // It was taken back during its send, so it is neither moved to another chat nor noted as a failure.
+      // It was taken back during its send, so nothing of it is stored again.
       done.records = progressRemovals(store, item.id);
     } else if (fault && delivery.fallback) {
       done.enqueue = [diverted(delivery, fault)];
