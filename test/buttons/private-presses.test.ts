@@ -14,6 +14,9 @@ const offering = (...texts: string[]) => ({
   run: () => ({ text: "Choose", buttons: texts.map((send) => ({ label: send, send })) }),
 });
 
+const waitingIn = async ({ store }) =>
+  (await Promise.all((await store.lanes()).map((lane) => store.queue(lane)))).flat();
+
 const IS_HIDDEN = {
   Telegram: ({ onlyFor }) => onlyFor === 1,
   Discord: ({ raw }) => (raw.flags & 64) === 64,
@@ -210,8 +213,7 @@ describe("a press on a private answer", () => {
     await alice.sends("", { button: `hawser:${SECRET}`, private: true });
     await vi.waitFor(() => expect(send).toHaveBeenCalled());
     await chat.gateway.forget("telegram:alice");
-    const waiting = await Promise.all((await chat.store.lanes()).map((lane) => chat.store.queue(lane)));
-    expect(JSON.stringify(waiting)).not.toContain(SECRET);
+    expect(JSON.stringify(await waitingIn(chat))).not.toContain(SECRET);
   });
 
   it("leaves nothing waiting for a member who is forgotten, and all that waits for another", async () => {
@@ -219,22 +221,13 @@ describe("a press on a private answer", () => {
     vi.spyOn(chat.channel("telegram"), "send").mockRejectedValue(new Error("down"));
     await alice.sends("", { button: `hawser:${SECRET}`, private: true });
     for (const member of [alice, bob]) await member.sends("/bills");
-    const waiting = async () => {
-      const lanes = await Promise.all((await chat.store.lanes()).map((lane) => chat.store.queue(lane)));
-      return lanes
-        .flat()
-        .map(({ body }) => String(body.to?.peerId))
-        .sort();
-    };
+    const waiting = async () => (await waitingIn(chat)).map(({ body }) => String(body.to?.peerId)).sort();
     await vi.waitFor(async () => expect(await waiting()).toEqual(["alice", "alice", "bob"]));
     await chat.gateway.forget("telegram:alice");
     expect(await waiting()).toEqual(["bob"]);
   });
 
   describe("when its member is forgotten during a send", () => {
-    const waitingIn = async ({ store }) =>
-      (await Promise.all((await store.lanes()).map((lane) => store.queue(lane)))).flat();
-
     it("is not sent after the reply ahead of it, though a public answer to them is", async () => {
       const { chat, alice, bob } = await inRoom([SECRET]);
       const [first, second] = [deferred(), deferred()];
