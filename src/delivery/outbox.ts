@@ -25,7 +25,7 @@ import { PreparedReplies } from "./prepared-replies.ts";
 import { progressRemovals, type Retries, retriesIn, sentChunksIn } from "./progress.ts";
 import { describeAddress, dockFault } from "./routes.ts";
 import { isPassing } from "./show.ts";
-import { latestTakeBack } from "./take-back.ts";
+import { LATEST, takeBacksIn } from "./take-back.ts";
 
 type OutboxNeeds = Needs<
   | "store"
@@ -47,12 +47,14 @@ const GIVE_UP_AFTER_MS = DAY;
 export class Outbox implements LaneWorker {
   readonly #sentChunks: Table<number>;
   readonly #retries: Table<Retries>;
+  readonly #takeBacks: Table<string>;
   readonly #abandonedDocks: AbandonedDocks;
   readonly #prepared: PreparedReplies;
 
   constructor(private readonly services: OutboxNeeds) {
     this.#sentChunks = sentChunksIn(services.store);
     this.#retries = retriesIn(services.store);
+    this.#takeBacks = takeBacksIn(services.store);
     this.#abandonedDocks = new AbandonedDocks(services);
     this.#prepared = new PreparedReplies(services);
   }
@@ -82,7 +84,7 @@ export class Outbox implements LaneWorker {
         for (const item of items) {
           if (isOutdated()) return lane.nudge();
           if (replyHooks.areDue(item.body)) return await this.#passHooks(lane, item);
-          if (!(await this.#deliver(lane, adapter, item))) return;
+          if (!(await this.#deliver(lane, adapter, item, isOutdated))) return;
           sent++;
           tries = 1;
           unnotedMs = 0;
@@ -105,10 +107,10 @@ export class Outbox implements LaneWorker {
 
   /** Says whether an unlink or a `forget` has come since, which may take replies back or end their dock. */
   #watchForChanges(): () => boolean {
-    const { directory, store } = this.services;
+    const { directory } = this.services;
     const { people } = directory;
-    const takeBack = latestTakeBack(store);
-    return () => directory.people !== people || latestTakeBack(store) !== takeBack;
+    const takeBack = this.#takeBacks.get(LATEST);
+    return () => directory.people !== people || this.#takeBacks.get(LATEST) !== takeBack;
   }
 
   async #isWaiting({ lane, id }: QueueItem): Promise<boolean> {
@@ -126,14 +128,14 @@ export class Outbox implements LaneWorker {
   }
 
   /** False if the lane was lost, or must be read again. Throws if the delivery should be tried again. */
-  async #deliver(lane: Lane, adapter: Adapter, item: QueueItem<Delivery>): Promise<boolean> {
+  async #deliver(lane: Lane, adapter: Adapter, item: QueueItem<Delivery>, isOutdated: () => boolean): Promise<boolean> {
     const { store, directory, channels, failures, secrets } = this.services;
     const delivery = item.body;
     const done: Change = { dequeue: [{ lane: item.lane, id: item.id }] };
     let fault: DivertCause | undefined = dockFault(directory, channels, delivery);
     const isShowable = mayBeSent(adapter, delivery.to);
     try {
-      if (!fault && isShowable && !(await this.#send(lane, adapter, item, done))) return false;
+      if (!fault && isShowable && !(await this.#send(lane, adapter, item, done, isOutdated))) return false;
     } catch (error) {
       if (isPassing(error) && this.#waitedMs(item.id) < GIVE_UP_AFTER_MS) throw error;
       fault = { platformSaid: secrets.redact(messageOf(error)) };
@@ -159,9 +161,14 @@ export class Outbox implements LaneWorker {
     return (await lane.commit(done)) === "committed";
   }
 
-  async #send(lane: Lane, adapter: Adapter, item: QueueItem<Delivery>, done: Change): Promise<boolean> {
+  async #send(
+    lane: Lane,
+    adapter: Adapter,
+    item: QueueItem<Delivery>,
+    done: Change,
+    isOutdated: () => boolean,
+  ): Promise<boolean> {
     const { failures } = this.services;
-    const isOutdated = this.#watchForChanges();
     const { pieces, refusals } = await this.#prepared.of(adapter, item);
     // The reply may have been taken back while it waited to be laid out.
     if (isOutdated()) lane.nudge();

@@ -12,12 +12,11 @@ export interface TakenBack extends Required<Pick<Change, "enqueue" | "dequeue" |
   chats: Route[];
 }
 
-const LATEST = "latest";
-const takeBacksIn = (store: Store): Table<string> => new Table(store, "takeBacks");
+export const LATEST = "latest";
 
-/** It differs after each removal of replies, which tells every gateway that what it read of an outbox may be gone. */
-export function latestTakeBack(store: Store): string | undefined {
-  return takeBacksIn(store).get(LATEST);
+/** Its `LATEST` differs after each removal of replies, which tells every gateway that what it read of an outbox may be gone. */
+export function takeBacksIn(store: Store): Table<string> {
+  return new Table(store, "takeBacks");
 }
 
 /** The change that removes unsent replies. `isWanted` gets the chat that each was written for, whatever its dock. */

@@ -227,6 +227,18 @@ describe("a press on a private answer", () => {
     expect(await waiting()).toEqual(["bob"]);
   });
 
+  it("leaves nothing waiting for an anonymous sender whose shared id is forgotten", async () => {
+    const { chat, bob } = await inRoom([SECRET]);
+    vi.spyOn(chat.channel("telegram"), "send").mockRejectedValue(new Error("down"));
+    await bob.sends("hello");
+    const waiting = async () => (await waitingIn(chat)).map(({ body }) => String(body.to?.peerId));
+    await vi.waitFor(async () => expect(await waiting()).toEqual(["bob"]));
+    await chat.alice.on("telegram").in("-100").sends("/bills", { senderKind: "anonymous" });
+    await vi.waitFor(async () => expect(await waiting()).toEqual(["bob", "alice"]));
+    await chat.gateway.forget("telegram:alice");
+    expect(await waiting()).toEqual(["bob"]);
+  });
+
   describe("when its member is forgotten during a send", () => {
     it("is not sent after the reply ahead of it, though a public answer to them is", async () => {
       const { chat, alice, bob } = await inRoom([SECRET]);
