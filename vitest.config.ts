@@ -18,6 +18,17 @@ const SYSTEM = [
   "test/telegram/gateway.test.ts",
 ];
 
+/** The quick tests that need a process of their own: they replace modules, or change what a whole process shares. */
+const QUICK_ALONE = [
+  "test/examples/{discord,slack,telegram}.test.ts",
+  "test/language/{loading,menu-loading}.test.ts",
+  "test/provider/retries.test.ts",
+  "test/store/history-cache.test.ts",
+];
+
+/** The default leaves one core idle, which on two is half of them. */
+const QUICK = { maxWorkers: "100%", unstubEnvs: true };
+
 export default defineConfig({
   resolve: {
     // The examples import the package by name.
@@ -34,9 +45,16 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        // The default leaves one core idle, which on two is half of them.
-        test: { name: "quick", include: ["test/**/*.test.ts"], exclude: SYSTEM, maxWorkers: "100%" },
+        // These files share their processes, because loading the source again for each would double the time.
+        test: {
+          ...QUICK,
+          name: "quick",
+          include: ["test/**/*.test.ts"],
+          exclude: [...SYSTEM, ...QUICK_ALONE],
+          isolate: false,
+        },
       },
+      { extends: true, test: { ...QUICK, name: "quick-alone", include: QUICK_ALONE } },
       { extends: true, test: { name: "system", include: SYSTEM, sequence: { groupOrder: 1 } } },
     ],
   },

@@ -141,6 +141,8 @@ test("an agent that passes only the text view repeats no tool after a crash, and
         tools: turn.tools,
         stopWhen: stepCountIs(5),
         messages: turn.text === "and?" ? turn.modelMessages : turn.messages,
+        maxRetries: 0,
+        ...quietly,
       });
   const { chat, alice, execute, lastRoles } = await start(way, calls, () => hung.resolve(), calls, says("Shipped."));
   await alice.sends("where is A1?");
