@@ -1,4 +1,12 @@
-import { DiscordAPIError, RateLimitError, REST, RESTEvents, RESTJSONErrorCodes, type RESTOptions } from "discord.js";
+import {
+  DefaultRestOptions,
+  DiscordAPIError,
+  RateLimitError,
+  REST,
+  RESTEvents,
+  RESTJSONErrorCodes,
+  type RESTOptions,
+} from "discord.js";
 import { messageOf, SendError } from "../../src/channel/index.ts";
 
 export const WRONG_TOKEN = "Discord refused the token. Copy it afresh from the Bot page of the Developer Portal.";
@@ -11,11 +19,22 @@ export function singleAttemptRest(token: string, options: Partial<RESTOptions>):
   const foreseen = new WeakSet<object>();
   const rest = new REST({
     ...options,
+    makeRequest: withFormsAsBytes(options.makeRequest ?? DefaultRestOptions.makeRequest),
     retries: 0,
     rejectOnRateLimit: (limit) => !foreseen.has(limit) || limit.retryAfter > LONGEST_PACING_MS,
   });
   rest.on(RESTEvents.RateLimited, (limit) => void foreseen.add(limit));
   return rest.setToken(token);
+}
+
+/** The SDK's undici hands a form to the process's dispatcher, which cannot encode it if it is of another version. */
+function withFormsAsBytes(makeRequest: RESTOptions["makeRequest"]): RESTOptions["makeRequest"] {
+  return async (url, init) => {
+    if (!(init.body instanceof FormData)) return makeRequest(url, init);
+    const form = new Response(init.body);
+    const headers = { ...(init.headers as Record<string, string>), "Content-Type": form.headers.get("content-type")! };
+    return makeRequest(url, { ...init, headers, body: new Uint8Array(await form.arrayBuffer()) });
+  };
 }
 
 export function hasCode(error: unknown, code: RESTJSONErrorCodes): boolean {

@@ -1,4 +1,6 @@
 import { spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { ProxyRules } from "../../src/cli/proxy/rules.ts";
 import { startDiscord } from "../rig/discord.mjs";
@@ -21,7 +23,10 @@ const EVERY_KIND = [
 ];
 const SOCKETS = [/encoding=json/, /\/link/];
 
-/** Sends a file on each platform, and waits for the model to have read and answered it. */
+const PLUGIN = `export default (gateway) =>
+  gateway.command("bill", () => ({ files: [{ name: "bill.txt", mimeType: "text/plain", data: Buffer.from("900") }] }));`;
+
+/** Sends a file on each platform, waits for the model to have read and answered it, and asks for a file back. */
 async function talkEverywhere(home, front = async (_address: string) => (text: string) => text) {
   const rigs = await Promise.all([startTelegram(), startDiscord(), startSlack(), startModel()]);
   for (const rig of rigs) onTestFinished(() => rig.close());
@@ -29,8 +34,10 @@ async function talkEverywhere(home, front = async (_address: string) => (text: s
   const edits = await Promise.all(rigs.map((rig: any) => front(rig.baseUrl ?? rig.config.apiRoot)));
   const fronted = (value: object) => JSON.parse(edits.reduce((text, edit) => edit(text), JSON.stringify(value)));
   const open = ({ config }) => ({ ...config, dmPolicy: "open" });
+  writeFileSync(join(home.dir, "bill.mjs"), PLUGIN);
   home.configure(
     fronted({
+      plugins: [join(home.dir, "bill.mjs")],
       channels: { telegram: open(telegram), discord: open(discord), slack: open(slack) },
       models: { providers: { rig: { baseUrl: model.baseUrl, models: [{ id: "echo" }] } } },
     }),
@@ -44,6 +51,17 @@ async function talkEverywhere(home, front = async (_address: string) => (text: s
   slack.dm("U3", "read", { message: { subtype: "file_share", files: [fronted(slack.file("a.txt", "#m3"))] } });
   const answers = () => [telegram, discord, slack].map(({ sent }) => sent.at(-1)?.text);
   await eventually(() => expect(answers(), gateway.stderr).toEqual(["re: m1", "re: m2", "re: m3"]));
+
+  telegram.dm(1, "/bill");
+  discord.dm("2", "/bill");
+  slack.dm("U3", "/bill");
+  const uploads = () => [telegram.documents[0], ...[discord, slack].map(({ sent }) => sent.at(-1).raw.files?.[0])];
+  await eventually(() =>
+    expect(
+      uploads().map((file) => String(file?.data)),
+      gateway.stderr,
+    ).toEqual(["900", "900", "900"]),
+  );
   expect((await home.json("status")).running).toBe(true);
   const { code, stderr } = await gateway.stop();
   expect(code).toBe(0);
@@ -51,7 +69,7 @@ async function talkEverywhere(home, front = async (_address: string) => (text: s
   expect(stderr).not.toMatch(/p%40ss|p@ss/);
 }
 
-test("HTTP_PROXY carries every platform's requests, socket and downloads, and the model", async () => {
+test("HTTP_PROXY carries every platform's requests, socket and files, and the model", async () => {
   const [home, proxy] = [newHome(), await startProxy()];
   Object.assign(home.env, { HTTP_PROXY: proxy.url, NO_PROXY: "other.invalid" });
   await talkEverywhere(home);
