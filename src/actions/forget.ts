@@ -75,8 +75,8 @@ export async function forget(services: ForgetNeeds, written: string): Promise<Fo
   // A key that is not in use can leave no more archives, so for most people this one search finds them all.
   transcriptsErased += await eraseRemains(services, ended, bothOf(keySetOf(keys), theirOthers));
   if (others.length > 0) transcriptsErased += await stopAndErase(services, others, theirOthers);
-  const { enqueue, dequeue, transcripts, records } = await takeBackReplies(store, accounts, { inRoomsToo: true });
   const buttons = await buttonTextErasures(store, { accounts });
+  const { enqueue, dequeue, transcripts, records } = await takeBackReplies(services, accounts, { inRoomsToo: true });
   await lanes.commit({
     enqueue,
     dequeue,

@@ -25,7 +25,7 @@ import { PreparedReplies } from "./prepared-replies.ts";
 import { progressRemovals, type Retries, retriesIn, sentChunksIn } from "./progress.ts";
 import { describeAddress, dockFault } from "./routes.ts";
 import { isPassing } from "./show.ts";
-import { LATEST, takeBacksIn } from "./take-back.ts";
+import { takeBacksIn } from "./take-back.ts";
 
 type OutboxNeeds = Needs<
   | "store"
@@ -41,13 +41,15 @@ type OutboxNeeds = Needs<
   | "replyHooks"
 >;
 
+type Outdated = (item: QueueItem) => boolean;
+
 const GIVE_UP_AFTER_MS = DAY;
 
 /** Sends each chat's replies in order. It is the only layer that retries. */
 export class Outbox implements LaneWorker {
   readonly #sentChunks: Table<number>;
   readonly #retries: Table<Retries>;
-  readonly #takeBacks: Table<string>;
+  readonly #takeBacks: Table<number>;
   readonly #abandonedDocks: AbandonedDocks;
   readonly #prepared: PreparedReplies;
 
@@ -72,17 +74,19 @@ export class Outbox implements LaneWorker {
   }
 
   async #sendAll(lane: Lane): Promise<void> {
-    const { clock, log, closing, replyHooks } = this.services;
+    const { clock, log, closing, directory, replyHooks } = this.services;
     let unnotedMs = 0;
     for (let tries = 1; !lane.isLost; tries++) {
-      const isOutdated = this.#watchForChanges();
+      const { people } = directory;
+      // An unlink or a `forget` may come after this reading, and take a reply back or end its dock.
+      const isOutdated: Outdated = ({ id }) => directory.people !== people || this.#takeBacks.all.has(id);
       const items = asDeliveries(await lane.items());
       const adapter = this.#adapterOf(lane.name);
       if (!adapter) return this.#divertDocked(lane, items);
       let sent = 0;
       try {
         for (const item of items) {
-          if (isOutdated()) return lane.nudge();
+          if (isOutdated(item)) return lane.nudge();
           if (replyHooks.areDue(item.body)) return await this.#passHooks(lane, item);
           if (!(await this.#deliver(lane, adapter, item, isOutdated))) return;
           sent++;
@@ -105,22 +109,19 @@ export class Outbox implements LaneWorker {
     }
   }
 
-  /** Says whether an unlink or a `forget` has come since, which may take replies back or end their dock. */
-  #watchForChanges(): () => boolean {
-    const { directory } = this.services;
-    const { people } = directory;
-    const takeBack = this.#takeBacks.get(LATEST);
-    return () => directory.people !== people || this.#takeBacks.get(LATEST) !== takeBack;
-  }
-
-  async #isWaiting({ lane, id }: QueueItem): Promise<boolean> {
-    return (await this.services.store.queue(lane)).some((item) => item.id === id);
+  /** Stores these replies again, or something about them, unless one has been taken back. False if it did not. */
+  async #storeAbout(lane: Lane, items: readonly QueueItem[], change: Change): Promise<boolean> {
+    const stillWanted = items.map(({ id }) => ({ ...this.#takeBacks.set(id, null), expect: null }));
+    const outcome = await lane.commit({ ...change, records: [...(change.records ?? []), ...stillWanted] });
+    if (outcome === "conflict") lane.nudge();
+    return outcome === "committed";
   }
 
   /** The wait is stored, so that restarts do not keep a reply which can never be sent at the head of its chat. */
-  async #noteWait(lane: Lane, { id }: QueueItem, ms: number, cause: unknown): Promise<void> {
+  async #noteWait(lane: Lane, item: QueueItem, ms: number, cause: unknown): Promise<void> {
     const reason = excerpt(this.services.secrets.redact(messageOf(cause)), 200);
-    await lane.commit({ records: [this.#retries.set(id, { waitedMs: this.#waitedMs(id) + ms, reason })] });
+    const wait = this.#retries.set(item.id, { waitedMs: this.#waitedMs(item.id) + ms, reason });
+    await this.#storeAbout(lane, [item], { records: [wait] });
   }
 
   #waitedMs(id: string): number {
@@ -128,7 +129,7 @@ export class Outbox implements LaneWorker {
   }
 
   /** False if the lane was lost, or must be read again. Throws if the delivery should be tried again. */
-  async #deliver(lane: Lane, adapter: Adapter, item: QueueItem<Delivery>, isOutdated: () => boolean): Promise<boolean> {
+  async #deliver(lane: Lane, adapter: Adapter, item: QueueItem<Delivery>, isOutdated: Outdated): Promise<boolean> {
     const { store, directory, channels, failures, secrets } = this.services;
     const delivery = item.body;
     const done: Change = { dequeue: [{ lane: item.lane, id: item.id }] };
@@ -142,10 +143,7 @@ export class Outbox implements LaneWorker {
       if (!delivery.to.isConfidential) done.records = failures.record("send", describeAddress(delivery.to), error);
     }
     for (const record of progressRemovals(store, item.id)) (done.records ??= []).push(record);
-    if (fault && !(await this.#isWaiting(item))) {
-      // It was taken back during its send, so nothing of it is stored again.
-      done.records = progressRemovals(store, item.id);
-    } else if (fault && delivery.fallback) {
+    if (fault && delivery.fallback) {
       done.enqueue = [diverted(delivery, fault)];
       if (delivery.replaces) done.enqueue.push(removal({ ...delivery, messageId: delivery.replaces }));
       lane.nudge();
@@ -158,6 +156,7 @@ export class Outbox implements LaneWorker {
       if (delivery.filesOf) done.transcripts = fileErasures(delivery);
       if (delivery.askedAt) done.enqueue = [await noteToRoom(this.services, delivery.askedAt, !fault)];
     }
+    if (done.enqueue || done.records) return this.#storeAbout(lane, [item], done);
     return (await lane.commit(done)) === "committed";
   }
 
@@ -166,19 +165,19 @@ export class Outbox implements LaneWorker {
     adapter: Adapter,
     item: QueueItem<Delivery>,
     done: Change,
-    isOutdated: () => boolean,
+    isOutdated: Outdated,
   ): Promise<boolean> {
     const { failures } = this.services;
     const { pieces, refusals } = await this.#prepared.of(adapter, item);
     // The reply may have been taken back while it waited to be laid out.
-    if (isOutdated()) lane.nudge();
-    if (isOutdated() || lane.isLost) return false;
+    if (isOutdated(item)) lane.nudge();
+    if (isOutdated(item) || lane.isLost) return false;
     for (let index = this.#sentChunks.get(item.id) ?? item.body.sent ?? 0; index < pieces.length; index++) {
       await pieces[index]!(`${item.id}-${index}`);
       for (const cause of refusals.splice(0))
         (done.records ??= []).push(...failures.record("send", describeAddress(item.body.to), cause));
       const progress = index + 1 < pieces.length && { records: [this.#sentChunks.set(item.id, index + 1)] };
-      if (progress && (await lane.commit(progress)) !== "committed") return false;
+      if (progress && !(await this.#storeAbout(lane, [item], progress))) return false;
     }
     return true;
   }
@@ -198,8 +197,7 @@ export class Outbox implements LaneWorker {
       change.records = failures.record("send", describeAddress(to), error);
     }
     if (body.filesOf !== item.body.filesOf) change.transcripts = fileErasures(item.body);
-    // The reply may have been taken back while a hook ran.
-    if (await this.#isWaiting(item)) await lane.commit({ ...change, enqueue: [{ ...item, body }] });
+    await this.#storeAbout(lane, [item], { ...change, enqueue: [{ ...item, body }] });
     lane.nudge();
   }
 
@@ -210,7 +208,7 @@ export class Outbox implements LaneWorker {
     const isBotGone = this.#hasFailed(lane.name) || items.some(({ id }) => id === abandoned);
     const docked = isBotGone ? items.filter(({ body }) => body.fallback) : [];
     if (docked.length === 0) return;
-    await lane.commit({
+    await this.#storeAbout(lane, docked, {
       enqueue: docked.map(({ body }) => diverted(body, "notConnected")),
       dequeue: docked.map(({ id }) => ({ lane: lane.name, id })),
       records: docked.flatMap(({ id }) => progressRemovals(this.services.store, id)),

@@ -16,10 +16,11 @@ export interface Unlinking {
 
 /** `askedBy` is the account that sent `/unlink`, if one did. */
 export async function unlinkAccount(
-  { directory, linkOffers, store, languages }: Needs<"directory" | "linkOffers" | "store" | "languages">,
+  services: Needs<"directory" | "linkOffers" | "store" | "clock" | "languages">,
   account: string,
   askedBy = "",
 ): Promise<Unlinking> {
+  const { directory, linkOffers } = services;
   const { people, links, docks } = directory;
   // The stored links decide, not `people`: the CLI may have been given less config than the gateway has.
   const stored = storedLinks(directory);
@@ -38,7 +39,7 @@ export async function unlinkAccount(
   ];
   // An account that chooses to leave still gets the answers that it asked for.
   const putOut = unlinked.filter((each) => !(sameAccount(each, askedBy) && sameAccount(each, account)));
-  const withheld = await withholdReplies({ store, languages }, putOut);
+  const withheld = await withholdReplies(services, putOut);
   const change = { ...withheld, records: [...records, ...withheld.records] };
   return { unlinked, undocked: undocking.length > 0, change };
 }

@@ -3,7 +3,6 @@ import { accountOf, foldAccount } from "../config/account.ts";
 import { notice, outboxItem } from "../delivery/delivery.ts";
 import { takeBack, type TakenBack } from "../delivery/take-back.ts";
 import type { Needs } from "../services.ts";
-import type { Store } from "../store/port.ts";
 import { words } from "./messages/index.ts";
 
 export type Withholding = Omit<TakenBack, "chats">;
@@ -13,26 +12,29 @@ export type Withholding = Omit<TakenBack, "chats">;
  * history. A reply that is only docked to such an account needs nothing: the outbox sends it to where it was asked for.
  */
 export async function withholdReplies(
-  { store, languages }: Needs<"store" | "languages">,
+  services: Needs<"store" | "clock" | "languages">,
   accounts: readonly string[],
 ): Promise<Withholding> {
-  const { chats, ...changes } = await takeBackReplies(store, accounts);
+  const { chats, ...changes } = await takeBackReplies(services, accounts);
   for (const route of chats)
-    changes.enqueue.push(outboxItem(route, notice(await languages.at(route.to).say(words("repliesWithheld")))));
+    changes.enqueue.push(
+      outboxItem(route, notice(await services.languages.at(route.to).say(words("repliesWithheld")))),
+    );
   return changes;
 }
 
 /** Those for these accounts' DMs. With `inRoomsToo`, also those that only they would see in a room. */
 export async function takeBackReplies(
-  store: Store,
+  services: Needs<"store" | "clock">,
   accounts: readonly string[],
   { inRoomsToo = false } = {},
 ): Promise<TakenBack> {
+  const { store } = services;
   const leaving = new Set(accounts.map(foldAccount));
   const scheduled = removalOf(store, scheduledFor(store, accounts));
   if (leaving.size === 0) return { enqueue: [], dequeue: [], chats: [], ...scheduled };
   const unsent = await takeBack(
-    store,
+    services,
     ({ channel, chatType, peerId = "", isPrivate = false, isConfidential = false }) =>
       (chatType === "direct" || (inRoomsToo && (isPrivate || isConfidential))) &&
       leaving.has(foldAccount(accountOf({ channel, peerId }))),

@@ -34,7 +34,9 @@ export interface Revocation {
   inConfig: boolean;
 }
 
-type RevokingNeeds = Needs<"config" | "channels" | "directory" | "lanes" | "linkOffers" | "store" | "languages">;
+type RevokingNeeds = Needs<
+  "config" | "channels" | "directory" | "lanes" | "linkOffers" | "store" | "clock" | "languages"
+>;
 
 const MAX_TRIES = 20;
 

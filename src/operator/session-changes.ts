@@ -51,8 +51,8 @@ export async function deleteSession(services: EditNeeds & Needs<"languages">, wr
 
 /** They hold the session's text, and may wait for a day, or for a bot that never comes back. */
 async function eraseUnsentReplies(services: EditNeeds & Needs<"languages">, key: string): Promise<void> {
-  const { store, directory, languages, lanes } = services;
-  const { chats, ...change } = await takeBack(store, (to) => directory.keyOf(originAt(to)) === key);
+  const { directory, languages, lanes } = services;
+  const { chats, ...change } = await takeBack(services, (to) => directory.keyOf(originAt(to)) === key);
   for (const chat of chats)
     change.enqueue.push(outboxItem(chat, notice(await languages.at(chat.to).say(words("repliesErased")))));
   if (chats.length > 0) await lanes.commit(change);

@@ -1,0 +1,120 @@
+// A reply may be erased at any point of its way out. Nothing about it is sent or stored after that.
+import { SendError } from "hawser";
+import { describe, expect, it, vi } from "vitest";
+import { startChat } from "../support/dialogue.ts";
+import { REAL_STORES } from "../support/stores.ts";
+import { deferred, eventually } from "../support/waiting.ts";
+
+const IN_ROOMS = { channels: { telegram: { groupPolicy: "open" as const } } };
+const withBills = (gateway) => gateway.command("bills", { private: true, run: () => "my debt" });
+
+/** A step that the test lets end. */
+function heldStep() {
+  const [begun, released] = [deferred(), deferred()];
+  return { begun: begun.promise, release: released.resolve, run: () => (begun.resolve(), released.promise) };
+}
+
+/** Forgets Alice, and gives her reply's lane. The step ends while the erasure is being saved, so the reply still seems to wait. */
+async function erasedDuring({ gateway, store }, step) {
+  await step.begun;
+  const lane = await outboxOf({ store });
+  const commit = store.commit.bind(store);
+  vi.spyOn(store, "commit").mockImplementation((change: any, claim) => {
+    const outcome = commit(change, claim);
+    if (!claim && change.dequeue?.length) step.release();
+    return outcome;
+  });
+  await gateway.forget("telegram:alice");
+  return lane;
+}
+
+/** Resolves once the step's lane has been let go, with all that the store holds about replies. */
+async function whatIsLeft({ store }, lane: string) {
+  await eventually(async () => (await store.claim(lane))!.release());
+  return [await store.lanes(), ...["sentChunks", "sendRetries"].map((table) => [...store.records(table)])].flat();
+}
+
+const outboxOf = async ({ store }) => (await store.lanes()).find((lane) => lane.startsWith("out:"));
+const textsIn = (chat) => chat.channel("telegram").messages.map(({ text }) => text);
+
+/** The next send waits for the step, and then ends as `end` says. */
+function holdSend(chat, step, end?: () => never) {
+  const channel = chat.channel("telegram");
+  const sendNow = channel.send.bind(channel);
+  const send = vi.spyOn(channel, "send");
+  return send.mockImplementationOnce((...args) => step.run().then(() => (end ?? sendNow)(...args)));
+}
+
+const failing = (error: Error) => () => {
+  throw error;
+};
+
+describe.each(REAL_STORES)("on $name, a reply that is erased", ({ makeStore }) => {
+  it("while a hook runs is not stored again", async () => {
+    const step = heldStep();
+    const setUp = (gateway) => gateway.onReply((reply) => step.run().then(() => reply));
+    const chat = await startChat({}, { store: makeStore(), setUp });
+    await chat.alice.on("telegram").sends("my debt");
+    expect(await whatIsLeft(chat, await erasedDuring(chat, step))).toEqual([]);
+    expect(textsIn(chat)).toEqual([]);
+  });
+
+  it("while its room refuses it does not move to a DM", async () => {
+    const step = heldStep();
+    const chat = await startChat(IN_ROOMS, { store: makeStore(), setUp: withBills });
+    holdSend(chat, step, failing(new SendError("final", "refused")));
+    await chat.alice.on("telegram").in("-100").sends("/bills");
+    expect(await whatIsLeft(chat, await erasedDuring(chat, step))).toEqual([]);
+    expect(textsIn(chat)).toEqual([]);
+  });
+
+  it("while it is sent to a DM leaves no note for its room", async () => {
+    const step = heldStep();
+    const chat = await startChat(IN_ROOMS, { store: makeStore(), setUp: withBills });
+    const channel = chat.channel("telegram");
+    const sendNow = channel.send.bind(channel);
+    vi.spyOn(channel, "send")
+      .mockRejectedValueOnce(new SendError("final", "refused"))
+      .mockImplementationOnce((...args) => step.run().then(() => sendNow(...args)));
+    await chat.alice.on("telegram").in("-100").sends("/bills");
+    expect(await whatIsLeft(chat, await erasedDuring(chat, step))).toEqual([]);
+    expect(channel.messages.map(({ to }) => to.chatType)).toEqual(["direct"]);
+  });
+
+  it("during its first chunk ends there", async () => {
+    const step = heldStep();
+    const chat = await startChat({}, { store: makeStore(), agent: () => "word ".repeat(3000) });
+    holdSend(chat, step);
+    await chat.alice.on("telegram").sends("hello");
+    expect(await whatIsLeft(chat, await erasedDuring(chat, step))).toEqual([]);
+    expect(textsIn(chat)).toHaveLength(1);
+  });
+
+  it("while its send fails keeps no note of the failure", async () => {
+    const step = heldStep();
+    const chat = await startChat({}, { store: makeStore() });
+    holdSend(chat, step, failing(new SendError("passing", "slow down for alice", 61_000)));
+    await chat.alice.on("telegram").sends("hello");
+    const lane = await erasedDuring(chat, step);
+    await eventually(async () => {
+      await chat.clock.advance("2m");
+      await (await chat.store.claim(lane))!.release();
+    });
+    expect(await whatIsLeft(chat, lane)).toEqual([]);
+    expect(textsIn(chat)).toEqual([]);
+  });
+});
+
+it("the mark of an erased reply goes with the first erasure after a day", async () => {
+  const chat = await startChat();
+  vi.spyOn(chat.channel("telegram"), "send").mockRejectedValue(new Error("down"));
+  const marksAfterForgetting = async (name: "alice" | "bob") => {
+    await chat[name].on("telegram").sends("hello");
+    await eventually(async () => expect(await outboxOf(chat)).toBeDefined());
+    await chat.gateway.forget(`telegram:${name}`);
+    return chat.store.records("takeBacks").size;
+  };
+  expect([await marksAfterForgetting("alice"), await marksAfterForgetting("bob")]).toEqual([1, 2]);
+  await chat.clock.advance("25h");
+  expect(await marksAfterForgetting("alice")).toBe(1);
+});
