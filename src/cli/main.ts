@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { pointToLocalState } from "./local-state.ts";
 import { reportFailure } from "./output.ts";
 import { program } from "./program.ts";
 
@@ -9,4 +10,7 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-await program.parseAsync().catch(reportFailure);
+await program.parseAsync().catch((error: unknown) => {
+  reportFailure(error);
+  if (!program.opts().stateDir) pointToLocalState(error);
+});

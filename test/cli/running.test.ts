@@ -1,7 +1,12 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync } from "node:fs";
 import { connect, createServer } from "node:net";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { BIN } from "../support/bin.mjs";
 import { homeWithBot, newHome } from "../support/cli.ts";
 import { listenForTest } from "../support/servers.ts";
+import { tempDir } from "../support/temp.ts";
 import { eventually } from "../support/waiting.ts";
 
 test("a platform that cannot be reached at the start is tried until it can", async () => {
@@ -21,6 +26,20 @@ test("a platform that cannot be reached at the start is tried until it can", asy
   await eventually(() => expect(gateway.stderr).toContain("telegram is not connected"));
   isDown = false;
   expect(await home.turn(1, "mback")).toBe("re: mback");
+});
+
+test("a command that finds nothing points to the state of a gateway in the working folder", async () => {
+  const home = newHome();
+  const cwd = tempDir();
+  const errorOf = (...args: string[]) =>
+    spawnSync(process.execPath, [BIN, ...args], { cwd, env: home.env, encoding: "utf8" }).stderr;
+  expect(errorOf("page")).not.toContain("--state-dir");
+  mkdirSync(join(cwd, ".hawser"));
+  expect(errorOf("page")).toContain("add --state-dir .hawser");
+  expect(errorOf("pairing", "approve", "ABCD2345")).toContain("add --state-dir .hawser");
+  expect(errorOf("page", "--state-dir", home.stateDir)).not.toContain("--state-dir");
+  home.env.HOME = cwd;
+  expect(errorOf("page")).not.toContain("--state-dir");
 });
 
 test("hawser page prints a link while a gateway runs, and says so when none does", async () => {

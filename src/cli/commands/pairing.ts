@@ -44,7 +44,7 @@ export async function approve(
     const linked = request.accounts.filter((account) => account !== request.account);
     await requireConsent(
       `--owner joins ${who(request)}${linked.map((account) => ` and ${account}`).join("")} to the owner's conversation: ` +
-        "it will read the owner's history and private files, and can do all that the owner can.",
+        "that account will read the owner's history and private files, and can do all that the owner can.",
       options,
     );
   }
