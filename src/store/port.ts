@@ -159,6 +159,7 @@ export interface Store {
   lanes(): Promise<string[]>;
   /** Held in memory, since every message consults them. */
   records(table: string): ReadonlyMap<string, unknown>;
+  /** The tables that hold records. */
   recordTables(): string[];
   /** The `once` identities still remembered. */
   seen(): Promise<{ id: string; at: number }[]>;
