@@ -1,11 +1,16 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { HawserError } from "../base/errors.ts";
+import { join } from "node:path";
 import { logger } from "./output.ts";
 
-/** A gateway in the user's own program saves in its working folder, and the CLI looks in the home folder by default. */
-export function pointToLocalState(error: unknown): void {
-  if (!(error instanceof HawserError) || error.code !== "not-found") return;
-  if (process.cwd() === homedir() || !existsSync(".hawser")) return;
-  logger.warn("This command looked in ~/.hawser. For the gateway that saves in this folder, add --state-dir .hawser.");
+/** A gateway in the user's own program saves in its working folder, and the CLI uses the home folder by default. */
+export function pointToLocalState(): void {
+  const here = stateIn(".");
+  if (!here || here === stateIn(homedir())) return;
+  logger.warn("This command uses ~/.hawser. For the gateway that saves in this folder, add --state-dir .hawser.");
+}
+
+function stateIn(folder: string): string | undefined {
+  const path = join(folder, ".hawser/agents");
+  return existsSync(path) ? realpathSync(path) : undefined;
 }

@@ -10,7 +10,8 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-await program.parseAsync().catch((error: unknown) => {
-  reportFailure(error);
-  if (!program.opts().stateDir) pointToLocalState(error);
+program.hook("preAction", () => {
+  if (!program.opts().stateDir) pointToLocalState();
 });
+
+await program.parseAsync().catch(reportFailure);

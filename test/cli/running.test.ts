@@ -28,17 +28,17 @@ test("a platform that cannot be reached at the start is tried until it can", asy
   expect(await home.turn(1, "mback")).toBe("re: mback");
 });
 
-test("a command that finds nothing points to the state of a gateway in the working folder", async () => {
+test("a command points to the state of a gateway in the working folder", async () => {
   const home = newHome();
   const cwd = tempDir();
   const errorOf = (...args: string[]) =>
     spawnSync(process.execPath, [BIN, ...args], { cwd, env: home.env, encoding: "utf8" }).stderr;
   expect(errorOf("page")).not.toContain("--state-dir");
-  mkdirSync(join(cwd, ".hawser"));
+  mkdirSync(join(cwd, ".hawser/agents"), { recursive: true });
   expect(errorOf("page")).toContain("add --state-dir .hawser");
-  expect(errorOf("pairing", "approve", "ABCD2345")).toContain("add --state-dir .hawser");
+  expect(errorOf("sessions")).toContain("add --state-dir .hawser");
   expect(errorOf("page", "--state-dir", home.stateDir)).not.toContain("--state-dir");
-  home.env.HOME = cwd;
+  home.env.HOME = `${cwd}/`;
   expect(errorOf("page")).not.toContain("--state-dir");
 });
 
