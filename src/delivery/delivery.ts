@@ -34,6 +34,8 @@ export interface Delivery extends Content, Route {
   hasPassedHooks?: boolean;
   /** It is a confidential answer, moved to a DM from this place in a room. */
   askedAt?: Route;
+  /** The id of the reply that it began as, if it has moved to another chat. */
+  firstId?: string;
   /** It could not go to a dock. The note that says so is worded when it is sent. */
   divertedFrom?: { channel: string; cause: DivertCause };
 }

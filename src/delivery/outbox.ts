@@ -25,7 +25,8 @@ import { PreparedReplies } from "./prepared-replies.ts";
 import { progressRemovals, type Retries, retriesIn, sentChunksIn } from "./progress.ts";
 import { describeAddress, dockFault } from "./routes.ts";
 import { isPassing } from "./show.ts";
-import { takeBacksIn } from "./take-back.ts";
+import { following } from "./take-back.ts";
+import { WithdrawnReplies } from "./withdrawn-replies.ts";
 
 type OutboxNeeds = Needs<
   | "store"
@@ -41,7 +42,7 @@ type OutboxNeeds = Needs<
   | "replyHooks"
 >;
 
-type Outdated = (item: QueueItem) => boolean;
+type Outdated = (item: QueueItem<Delivery>) => boolean;
 
 const GIVE_UP_AFTER_MS = DAY;
 
@@ -49,14 +50,14 @@ const GIVE_UP_AFTER_MS = DAY;
 export class Outbox implements LaneWorker {
   readonly #sentChunks: Table<number>;
   readonly #retries: Table<Retries>;
-  readonly #takeBacks: Table<number>;
+  readonly #withdrawn: WithdrawnReplies;
   readonly #abandonedDocks: AbandonedDocks;
   readonly #prepared: PreparedReplies;
 
   constructor(private readonly services: OutboxNeeds) {
     this.#sentChunks = sentChunksIn(services.store);
     this.#retries = retriesIn(services.store);
-    this.#takeBacks = takeBacksIn(services.store);
+    this.#withdrawn = new WithdrawnReplies(services.store);
     this.#abandonedDocks = new AbandonedDocks(services);
     this.#prepared = new PreparedReplies(services);
   }
@@ -79,8 +80,10 @@ export class Outbox implements LaneWorker {
     for (let tries = 1; !lane.isLost; tries++) {
       const { people } = directory;
       // An unlink or a `forget` may come after this reading, and take a reply back or end its dock.
-      const isOutdated: Outdated = ({ id }) => directory.people !== people || this.#takeBacks.all.has(id);
+      const isOutdated: Outdated = (item) => directory.people !== people || this.#withdrawn.has(item);
       const items = asDeliveries(await lane.items());
+      const escaped = items.find((item) => this.#withdrawn.has(item));
+      if (escaped) return this.#withdrawn.clearAway(lane, escaped);
       const adapter = this.#adapterOf(lane.name);
       if (!adapter) return this.#divertDocked(lane, items);
       let sent = 0;
@@ -109,19 +112,11 @@ export class Outbox implements LaneWorker {
     }
   }
 
-  /** Stores these replies again, or something about them, unless one has been taken back. False if it did not. */
-  async #storeAbout(lane: Lane, items: readonly QueueItem[], change: Change): Promise<boolean> {
-    const stillWanted = items.map(({ id }) => ({ ...this.#takeBacks.set(id, null), expect: null }));
-    const outcome = await lane.commit({ ...change, records: [...(change.records ?? []), ...stillWanted] });
-    if (outcome === "conflict") lane.nudge();
-    return outcome === "committed";
-  }
-
   /** The wait is stored, so that restarts do not keep a reply which can never be sent at the head of its chat. */
-  async #noteWait(lane: Lane, item: QueueItem, ms: number, cause: unknown): Promise<void> {
+  async #noteWait(lane: Lane, item: QueueItem<Delivery>, ms: number, cause: unknown): Promise<void> {
     const reason = excerpt(this.services.secrets.redact(messageOf(cause)), 200);
     const wait = this.#retries.set(item.id, { waitedMs: this.#waitedMs(item.id) + ms, reason });
-    await this.#storeAbout(lane, [item], { records: [wait] });
+    await this.#withdrawn.commitUnlessAny(lane, [item], { records: [wait] });
   }
 
   #waitedMs(id: string): number {
@@ -144,19 +139,19 @@ export class Outbox implements LaneWorker {
     }
     for (const record of progressRemovals(store, item.id)) (done.records ??= []).push(record);
     if (fault && delivery.fallback) {
-      done.enqueue = [diverted(delivery, fault)];
+      done.enqueue = [following(item, diverted(delivery, fault))];
       if (delivery.replaces) done.enqueue.push(removal({ ...delivery, messageId: delivery.replaces }));
       lane.nudge();
     } else if (delivery.to.isConfidential && (fault || !isShowable)) {
       const next = await outOfTheRoom(this.services, delivery);
-      done.enqueue = [next];
+      done.enqueue = [following(item, next)];
       if (!next.body.filesOf) done.transcripts = fileErasures(delivery);
       lane.nudge();
     } else {
       if (delivery.filesOf) done.transcripts = fileErasures(delivery);
-      if (delivery.askedAt) done.enqueue = [await noteToRoom(this.services, delivery.askedAt, !fault)];
+      if (delivery.askedAt) done.enqueue = [following(item, await noteToRoom(this.services, delivery.askedAt, !fault))];
     }
-    if (done.enqueue || done.records) return this.#storeAbout(lane, [item], done);
+    if (done.enqueue || done.records) return this.#withdrawn.commitUnlessAny(lane, [item], done);
     return (await lane.commit(done)) === "committed";
   }
 
@@ -177,7 +172,7 @@ export class Outbox implements LaneWorker {
       for (const cause of refusals.splice(0))
         (done.records ??= []).push(...failures.record("send", describeAddress(item.body.to), cause));
       const progress = index + 1 < pieces.length && { records: [this.#sentChunks.set(item.id, index + 1)] };
-      if (progress && !(await this.#storeAbout(lane, [item], progress))) return false;
+      if (progress && !(await this.#withdrawn.commitUnlessAny(lane, [item], progress))) return false;
     }
     return true;
   }
@@ -197,7 +192,9 @@ export class Outbox implements LaneWorker {
       change.records = failures.record("send", describeAddress(to), error);
     }
     if (body.filesOf !== item.body.filesOf) change.transcripts = fileErasures(item.body);
-    await this.#storeAbout(lane, [item], { ...change, enqueue: [{ ...item, body }] });
+    await this.#withdrawn.commitUnlessAny(lane, [item], { ...change, enqueue: [{ ...item, body }] });
+    // The hooks may have stored files.
+    if (this.#withdrawn.has(item)) await this.#withdrawn.clearAway(lane, { ...item, body });
     lane.nudge();
   }
 
@@ -208,8 +205,8 @@ export class Outbox implements LaneWorker {
     const isBotGone = this.#hasFailed(lane.name) || items.some(({ id }) => id === abandoned);
     const docked = isBotGone ? items.filter(({ body }) => body.fallback) : [];
     if (docked.length === 0) return;
-    await this.#storeAbout(lane, docked, {
-      enqueue: docked.map(({ body }) => diverted(body, "notConnected")),
+    await this.#withdrawn.commitUnlessAny(lane, docked, {
+      enqueue: docked.map((item) => following(item, diverted(item.body, "notConnected"))),
       dequeue: docked.map(({ id }) => ({ lane: lane.name, id })),
       records: docked.flatMap(({ id }) => progressRemovals(this.services.store, id)),
     });

@@ -2,10 +2,10 @@ import { DAY } from "../base/clock.ts";
 import type { Address } from "../channel/envelope.ts";
 import { fileErasures } from "../replies/reply-files.ts";
 import type { Needs } from "../services.ts";
-import type { Change, Store } from "../store/port.ts";
+import type { Change, QueueItem, Store } from "../store/port.ts";
 import { Table } from "../store/table.ts";
-import { asDeliveries, OUTBOX_PREFIX, removal } from "./delivery.ts";
-import { progressRemovals } from "./progress.ts";
+import { asDeliveries, type Delivery, OUTBOX_PREFIX, removal } from "./delivery.ts";
+import { retriesIn, sentChunksIn } from "./progress.ts";
 import { describeAddress, type Route } from "./routes.ts";
 
 export interface TakenBack extends Required<Pick<Change, "enqueue" | "dequeue" | "transcripts" | "records">> {
@@ -13,9 +13,19 @@ export interface TakenBack extends Required<Pick<Change, "enqueue" | "dequeue" |
   chats: Route[];
 }
 
-/** By item: when it was taken back. A gateway may have read it before that, and must neither send it nor store it again. */
+/** By `firstIdOf` a reply: when it was taken back. A gateway may have read it before that, and must neither send it nor store it again. */
 export function takeBacksIn(store: Store): Table<number> {
   return new Table(store, "takeBacks");
+}
+
+/** It stays the same when a reply moves to another chat, so a move during the erasure does not escape it. */
+export function firstIdOf({ id, body }: QueueItem<Delivery>): string {
+  return body.firstId ?? id;
+}
+
+/** Makes `next` the successor of a reply, so that it is taken back with that one. */
+export function following(reply: QueueItem<Delivery>, next: QueueItem<Delivery>): QueueItem<Delivery> {
+  return { ...next, body: { ...next.body, firstId: firstIdOf(reply) } };
 }
 
 /** The change that removes unsent replies. `isWanted` gets the chat that each was written for, whatever its dock. */
@@ -27,13 +37,16 @@ export async function takeBack(
   const change: Omit<TakenBack, "chats"> = { enqueue: [], dequeue: [], transcripts: [], records: [] };
   const chats = new Map<string, Route>();
   for (const lane of (await store.lanes()).filter((name) => name.startsWith(OUTBOX_PREFIX))) {
-    for (const { id, body } of asDeliveries(await store.queue(lane))) {
+    for (const item of asDeliveries(await store.queue(lane))) {
+      const { id, body } = item;
       const { to, botId } = body.fallback ?? body;
       if (!isWanted(to)) continue;
       change.dequeue.push({ lane, id });
       if (body.replaces) change.enqueue.push(removal({ ...body, messageId: body.replaces }));
       change.transcripts.push(...fileErasures(body));
-      change.records.push(...progressRemovals(store, id), takeBacks.set(id, clock.now()));
+      // A send under way may note its progress before this is committed.
+      change.records.push(sentChunksIn(store).set(id, null), retriesIn(store).set(id, null));
+      change.records.push(takeBacks.set(firstIdOf(item), clock.now()));
       chats.set(describeAddress(to), { to, botId });
     }
   }

@@ -19,19 +19,37 @@ async function erasedDuring({ gateway, store }, step) {
   await step.begun;
   const lane = await outboxOf({ store });
   const commit = store.commit.bind(store);
-  vi.spyOn(store, "commit").mockImplementation((change: any, claim) => {
+  store.commit = (change, claim) => {
     const outcome = commit(change, claim);
     if (!claim && change.dequeue?.length) step.release();
     return outcome;
-  });
+  };
   await gateway.forget("telegram:alice");
   return lane;
+}
+
+/** Forgets Alice. The step ends, and the outbox commits what follows, between the erasure's reading and its commit. */
+async function erasedJustAfter({ gateway, store }, step) {
+  await step.begun;
+  const commit = store.commit.bind(store);
+  const outboxWrote = deferred();
+  store.commit = async (change, claim) => {
+    if (!claim && change.dequeue?.length) {
+      step.release();
+      await outboxWrote.promise;
+    }
+    const outcome = await commit(change, claim);
+    if (claim && change.records?.some(({ table }) => table === "takeBacks")) outboxWrote.resolve();
+    return outcome;
+  };
+  await gateway.forget("telegram:alice");
 }
 
 /** Resolves once the step's lane has been let go, with all that the store holds about replies. */
 async function whatIsLeft({ store }, lane: string) {
   await eventually(async () => (await store.claim(lane))!.release());
-  return [await store.lanes(), ...["sentChunks", "sendRetries"].map((table) => [...store.records(table)])].flat();
+  const records = ["sentChunks", "sendRetries"].flatMap((table) => [...store.records(table)]);
+  return [...(await store.lanes()), ...(await store.files.owners()), ...records];
 }
 
 const outboxOf = async ({ store }) => (await store.lanes()).find((lane) => lane.startsWith("out:"));
@@ -50,9 +68,10 @@ const failing = (error: Error) => () => {
 };
 
 describe.each(REAL_STORES)("on $name, a reply that is erased", ({ makeStore }) => {
-  it("while a hook runs is not stored again", async () => {
+  it("while a hook runs is not stored again, nor are the hook's files", async () => {
     const step = heldStep();
-    const setUp = (gateway) => gateway.onReply((reply) => step.run().then(() => reply));
+    const files = [{ name: "debt.txt", mimeType: "text/plain", data: Buffer.from("my debt") }];
+    const setUp = (gateway) => gateway.onReply((reply) => step.run().then(() => ({ ...reply, files })));
     const chat = await startChat({}, { store: makeStore(), setUp });
     await chat.alice.on("telegram").sends("my debt");
     expect(await whatIsLeft(chat, await erasedDuring(chat, step))).toEqual([]);
@@ -66,6 +85,29 @@ describe.each(REAL_STORES)("on $name, a reply that is erased", ({ makeStore }) =
     await chat.alice.on("telegram").in("-100").sends("/bills");
     expect(await whatIsLeft(chat, await erasedDuring(chat, step))).toEqual([]);
     expect(textsIn(chat)).toEqual([]);
+  });
+
+  it("just after it moved to a DM is not sent there", async () => {
+    const step = heldStep();
+    const chat = await startChat(IN_ROOMS, { store: makeStore(), setUp: withBills });
+    const send = holdSend(chat, step, failing(new SendError("final", "refused"))).mockRejectedValue(new Error("down"));
+    await chat.alice.on("telegram").in("-100").sends("/bills");
+    await erasedJustAfter(chat, step);
+    send.mockRestore();
+    await eventually(async () => {
+      await chat.clock.advance("1m");
+      expect(await chat.store.lanes()).toEqual([]);
+    });
+    expect(textsIn(chat)).toEqual([]);
+  });
+
+  it("just after its wait was noted takes the note along", async () => {
+    const step = heldStep();
+    const chat = await startChat({}, { store: makeStore() });
+    holdSend(chat, step, failing(new SendError("passing", "slow down for alice", 61_000)));
+    await chat.alice.on("telegram").sends("hello");
+    await erasedJustAfter(chat, step);
+    expect([...chat.store.records("sendRetries")]).toEqual([]);
   });
 
   it("while it is sent to a DM leaves no note for its room", async () => {
