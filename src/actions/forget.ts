@@ -6,6 +6,7 @@ import { accountOf, foldAccount, splitAccount } from "../config/account.ts";
 import { DEFAULT_ACCOUNT } from "../config/bots.ts";
 import { account as accountField } from "../config/fields.ts";
 import { parseWith } from "../config/parse.ts";
+import { WithdrawnReplies } from "../delivery/withdrawn-replies.ts";
 import { accountsOf } from "../identity/join-accounts.ts";
 import { lastSender, parsePeerKey, PRIVATE_KEY_TRACE, privateMemberOf } from "../identity/key-parts.ts";
 import { PairingRequests } from "../identity/pairing-requests.ts";
@@ -83,6 +84,7 @@ export async function forget(services: ForgetNeeds, written: string): Promise<Fo
     transcripts: [...transcripts, ...buttons],
     records: [...records, ...recordsOf(services, account, accounts, [...keys, ...others, ...unmarked])],
   });
+  if (dequeue.length > 0) await new WithdrawnReplies(store).clearAllAway();
   // A message that came meanwhile began a session, which nobody could reach now that the links are gone.
   for (const key of keys) await cancelFirstTurns(services, key);
   const rows = await Promise.all(keys.map((key) => store.row(key)));

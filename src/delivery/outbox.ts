@@ -183,7 +183,7 @@ export class Outbox implements LaneWorker {
     const change: Change = {};
     let body: Delivery;
     try {
-      body = await replyHooks.apply(item.body);
+      body = await replyHooks.apply(item);
     } catch (error) {
       if (error instanceof HawserError && error.code === "store-failed") throw error;
       const { to, botId, fallback, replaces } = item.body;

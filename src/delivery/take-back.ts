@@ -1,6 +1,6 @@
 import { DAY } from "../base/clock.ts";
 import type { Address } from "../channel/envelope.ts";
-import { fileErasures } from "../replies/reply-files.ts";
+import { fileErasures, hookFilesOf } from "../replies/reply-files.ts";
 import type { Needs } from "../services.ts";
 import type { Change, QueueItem, Store } from "../store/port.ts";
 import { Table } from "../store/table.ts";
@@ -28,7 +28,17 @@ export function following(reply: QueueItem<Delivery>, next: QueueItem<Delivery>)
   return { ...next, body: { ...next.body, firstId: firstIdOf(reply) } };
 }
 
-/** The change that removes unsent replies. `isWanted` gets the chat that each was written for, whatever its dock. */
+/** The unsent replies, by `firstIdOf` each. */
+export async function waitingReplies(store: Store): Promise<Map<string, QueueItem<Delivery>>> {
+  const replies = new Map<string, QueueItem<Delivery>>();
+  // A reading can miss a reply that moves to another chat meanwhile. No reply's text moves twice, so two readings find it.
+  for (let reading = 0; reading < 2; reading++)
+    for (const lane of (await store.lanes()).filter((name) => name.startsWith(OUTBOX_PREFIX)))
+      for (const item of asDeliveries(await store.queue(lane))) replies.set(firstIdOf(item), item);
+  return replies;
+}
+
+/** The change that removes unsent replies. `isWanted` gets the chat that each was written for, wherever it goes now. */
 export async function takeBack(
   { store, clock }: Needs<"store" | "clock">,
   isWanted: (to: Address) => boolean,
@@ -36,21 +46,20 @@ export async function takeBack(
   const takeBacks = takeBacksIn(store);
   const change: Omit<TakenBack, "chats"> = { enqueue: [], dequeue: [], transcripts: [], records: [] };
   const chats = new Map<string, Route>();
-  for (const lane of (await store.lanes()).filter((name) => name.startsWith(OUTBOX_PREFIX))) {
-    for (const item of asDeliveries(await store.queue(lane))) {
-      const { id, body } = item;
-      const { to, botId } = body.fallback ?? body;
-      if (!isWanted(to)) continue;
-      change.dequeue.push({ lane, id });
-      if (body.replaces) change.enqueue.push(removal({ ...body, messageId: body.replaces }));
-      change.transcripts.push(...fileErasures(body));
-      // A send under way may note its progress before this is committed.
-      change.records.push(sentChunksIn(store).set(id, null), retriesIn(store).set(id, null));
-      change.records.push(takeBacks.set(firstIdOf(item), clock.now()));
-      chats.set(describeAddress(to), { to, botId });
-    }
+  const waiting = await waitingReplies(store);
+  for (const [firstId, { lane, id, body }] of waiting) {
+    const { to, botId } = body.askedAt ?? body.fallback ?? body;
+    if (!isWanted(to)) continue;
+    change.dequeue.push({ lane, id });
+    if (body.replaces) change.enqueue.push(removal({ ...body, messageId: body.replaces }));
+    change.transcripts.push(...fileErasures(body));
+    // A hook or a send under way may store its files or its progress before this is committed.
+    if (!body.hasPassedHooks) change.transcripts.push(...fileErasures({ filesOf: hookFilesOf(id) }));
+    change.records.push(sentChunksIn(store).set(id, null), retriesIn(store).set(id, null));
+    change.records.push(takeBacks.set(firstId, clock.now()));
+    chats.set(describeAddress(to), { to, botId });
   }
-  if (change.dequeue.length > 0)
-    change.records = change.records.concat(takeBacks.removeWhere((at) => at < clock.now() - DAY));
+  const isSpent = (at: number, firstId: string): boolean => at < clock.now() - DAY && !waiting.has(firstId);
+  if (change.dequeue.length > 0) change.records = change.records.concat(takeBacks.removeWhere(isSpent));
   return { ...change, chats: [...chats.values()] };
 }

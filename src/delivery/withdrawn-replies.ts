@@ -4,7 +4,7 @@ import type { Change, QueueItem, Store } from "../store/port.ts";
 import type { Table } from "../store/table.ts";
 import type { Delivery } from "./delivery.ts";
 import { progressRemovals } from "./progress.ts";
-import { firstIdOf, takeBacksIn } from "./take-back.ts";
+import { firstIdOf, takeBacksIn, waitingReplies } from "./take-back.ts";
 
 /** The replies that were taken back, as the outbox sees them. It may have read one before, and be at work on it. */
 export class WithdrawnReplies {
@@ -27,9 +27,18 @@ export class WithdrawnReplies {
   }
 
   /** Removes what the erasure could not know of, since it was stored while that was under way. */
-  async clearAway(lane: Lane, { id, body }: QueueItem<Delivery>): Promise<void> {
-    const records = progressRemovals(this.store, id);
-    await lane.commit({ dequeue: [{ lane: lane.name, id }], transcripts: fileErasures(body), records });
+  async clearAway(lane: Lane, reply: QueueItem<Delivery>): Promise<void> {
+    await lane.commit(this.#removalOf(reply));
     lane.nudge();
+  }
+
+  /** The same for every outbox, without waiting for workers that may be pausing or absent. */
+  async clearAllAway(): Promise<void> {
+    for (const reply of (await waitingReplies(this.store)).values())
+      if (this.has(reply)) await this.store.commit(this.#removalOf(reply));
+  }
+
+  #removalOf({ lane, id, body }: QueueItem<Delivery>): Change {
+    return { dequeue: [{ lane, id }], transcripts: fileErasures(body), records: progressRemovals(this.store, id) };
   }
 }

@@ -7,6 +7,7 @@ import { buttonTextErasures } from "../replies/button-texts.ts";
 import { notice, outboxItem } from "../delivery/delivery.ts";
 import { words } from "../delivery/messages/index.ts";
 import { takeBack } from "../delivery/take-back.ts";
+import { WithdrawnReplies } from "../delivery/withdrawn-replies.ts";
 import { inboxLane } from "../inbox/job.ts";
 import type { Needs } from "../services.ts";
 import { inboxItem, originAt, SYSTEM_ORIGIN } from "../inbox/submit.ts";
@@ -51,11 +52,13 @@ export async function deleteSession(services: EditNeeds & Needs<"languages">, wr
 
 /** They hold the session's text, and may wait for a day, or for a bot that never comes back. */
 async function eraseUnsentReplies(services: EditNeeds & Needs<"languages">, key: string): Promise<void> {
-  const { directory, languages, lanes } = services;
+  const { store, directory, languages, lanes } = services;
   const { chats, ...change } = await takeBack(services, (to) => directory.keyOf(originAt(to)) === key);
+  if (chats.length === 0) return;
   for (const chat of chats)
     change.enqueue.push(outboxItem(chat, notice(await languages.at(chat.to).say(words("repliesErased")))));
-  if (chats.length > 0) await lanes.commit(change);
+  await lanes.commit(change);
+  await new WithdrawnReplies(store).clearAllAway();
 }
 
 /**

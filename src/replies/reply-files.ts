@@ -11,16 +11,21 @@ export interface UnstoredFiles {
   bytes: ReadonlyMap<string, Uint8Array>;
 }
 
-/** With `transcript`, the files stay beside it. Otherwise they go once the reply is sent. */
+/** If `keptUnder` is a transcript, the files stay beside it. Otherwise they go once the reply is sent. */
 export function contentOf(
   store: Store,
   { parts, bytes }: CheckedReply,
-  transcript?: string,
+  keptUnder?: string,
 ): { content: Content; files?: UnstoredFiles } {
   if (!bytes) return { content: { parts } };
   if (!store.files) throw new HawserError("bad-input", "A reply cannot have files, because this store keeps none.");
-  const owner = transcript ?? REPLY_FILES_PREFIX + newId();
+  const owner = keptUnder ?? REPLY_FILES_PREFIX + newId();
   return { content: { parts, filesOf: owner }, files: { owner, bytes } };
+}
+
+/** Where the files go that `onReply` hooks give a reply. It follows from the reply's id, so an erasure knows it in advance. */
+export function hookFilesOf(replyId: string): string {
+  return REPLY_FILES_PREFIX + replyId;
 }
 
 export async function storeFiles(store: Store, { owner, bytes }: UnstoredFiles): Promise<void> {

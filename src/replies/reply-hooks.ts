@@ -7,8 +7,9 @@ import { type Button, buttonsIn, textIn } from "../base/parts.ts";
 import type { Address } from "../channel/envelope.ts";
 import type { Delivery } from "../delivery/delivery.ts";
 import type { Needs } from "../services.ts";
+import type { QueueItem } from "../store/port.ts";
 import { checkReply, type Reply, type ReplyFile } from "./reply.ts";
-import { contentOf, storeFiles } from "./reply-files.ts";
+import { contentOf, hookFilesOf, storeFiles } from "./reply-files.ts";
 
 export interface OutboundReply {
   text: string;
@@ -52,7 +53,7 @@ export class ReplyHooks {
   }
 
   /** The delivery as the hooks leave it. Its new files are stored. */
-  async apply(delivery: Delivery): Promise<Delivery> {
+  async apply({ id, body: delivery }: QueueItem<Delivery>): Promise<Delivery> {
     const { store, clock } = this.services;
     const info = { to: structuredClone(delivery.to), isMarkdown: !delivery.literal };
     let reply = await this.#read(delivery);
@@ -70,7 +71,7 @@ export class ReplyHooks {
     const fileName = reply.text ? delivery.fileName : undefined;
     const passed = { ...delivery, parts: checked.parts, fileName, hasPassedHooks: true };
     if (isDeepStrictEqual(fileParts(checked), fileParts(delivery))) return passed;
-    const { content, files } = contentOf(store, checked);
+    const { content, files } = contentOf(store, checked, hookFilesOf(id));
     if (files) await storeFiles(store, files);
     return { ...passed, filesOf: content.filesOf };
   }

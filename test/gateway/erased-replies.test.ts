@@ -6,6 +6,8 @@ import { REAL_STORES } from "../support/stores.ts";
 import { deferred, eventually } from "../support/waiting.ts";
 
 const IN_ROOMS = { channels: { telegram: { groupPolicy: "open" as const } } };
+const ALICES_DM = "out:telegram:default:fake:alice";
+const FILES = [{ name: "debt.txt", mimeType: "text/plain", data: Buffer.from("my debt") }];
 const withBills = (gateway) => gateway.command("bills", { private: true, run: () => "my debt" });
 
 /** A step that the test lets end. */
@@ -29,7 +31,7 @@ async function erasedDuring({ gateway, store }, step) {
 }
 
 /** Forgets Alice. The step ends, and the outbox commits what follows, between the erasure's reading and its commit. */
-async function erasedJustAfter({ gateway, store }, step) {
+async function erasedJustAfter({ gateway, store }, step, alsoAwaited = async () => {}) {
   await step.begun;
   const commit = store.commit.bind(store);
   const outboxWrote = deferred();
@@ -37,6 +39,7 @@ async function erasedJustAfter({ gateway, store }, step) {
     if (!claim && change.dequeue?.length) {
       step.release();
       await outboxWrote.promise;
+      await alsoAwaited();
     }
     const outcome = await commit(change, claim);
     if (claim && change.records?.some(({ table }) => table === "takeBacks")) outboxWrote.resolve();
@@ -70,8 +73,7 @@ const failing = (error: Error) => () => {
 describe.each(REAL_STORES)("on $name, a reply that is erased", ({ makeStore }) => {
   it("while a hook runs is not stored again, nor are the hook's files", async () => {
     const step = heldStep();
-    const files = [{ name: "debt.txt", mimeType: "text/plain", data: Buffer.from("my debt") }];
-    const setUp = (gateway) => gateway.onReply((reply) => step.run().then(() => ({ ...reply, files })));
+    const setUp = (gateway) => gateway.onReply((reply) => step.run().then(() => ({ ...reply, files: FILES })));
     const chat = await startChat({}, { store: makeStore(), setUp });
     await chat.alice.on("telegram").sends("my debt");
     expect(await whatIsLeft(chat, await erasedDuring(chat, step))).toEqual([]);
@@ -93,12 +95,42 @@ describe.each(REAL_STORES)("on $name, a reply that is erased", ({ makeStore }) =
     const send = holdSend(chat, step, failing(new SendError("final", "refused"))).mockRejectedValue(new Error("down"));
     await chat.alice.on("telegram").in("-100").sends("/bills");
     await erasedJustAfter(chat, step);
+    expect(await chat.store.lanes()).toEqual([]);
     send.mockRestore();
     await eventually(async () => {
       await chat.clock.advance("1m");
-      expect(await chat.store.lanes()).toEqual([]);
+      await (await chat.store.claim(ALICES_DM))!.release();
     });
     expect(textsIn(chat)).toEqual([]);
+  });
+
+  it("while it moves to a DM that was not yet listed is found there", async () => {
+    const step = heldStep();
+    const chat = await startChat(IN_ROOMS, { store: makeStore(), setUp: withBills });
+    const { gateway, store } = chat;
+    holdSend(chat, step, failing(new SendError("final", "refused"))).mockRejectedValue(new Error("down"));
+    await chat.alice.on("telegram").in("-100").sends("/bills");
+    await step.begun;
+    const [room, queue] = [await outboxOf(chat), store.queue.bind(store)];
+    store.queue = async (lane) => {
+      if (lane !== room) return queue(lane);
+      store.queue = queue;
+      step.release();
+      await eventually(async () => expect(await store.lanes()).toEqual([ALICES_DM]));
+      return queue(lane);
+    };
+    await gateway.forget("telegram:alice");
+    expect(await store.lanes()).toEqual([]);
+  });
+
+  it("just after a hook gave it files takes them along", async () => {
+    const step = heldStep();
+    const setUp = (gateway) => gateway.onReply((reply) => step.run().then(() => ({ ...reply, files: FILES })));
+    const chat = await startChat({}, { store: makeStore(), setUp });
+    const send = vi.spyOn(chat.channel("telegram"), "send").mockRejectedValue(new Error("down"));
+    await chat.alice.on("telegram").sends("my debt");
+    await erasedJustAfter(chat, step, () => eventually(() => expect(send).toHaveBeenCalled()));
+    expect(await chat.store.files.owners()).toEqual([]);
   });
 
   it("just after its wait was noted takes the note along", async () => {
@@ -145,6 +177,22 @@ describe.each(REAL_STORES)("on $name, a reply that is erased", ({ makeStore }) =
     expect(await whatIsLeft(chat, lane)).toEqual([]);
     expect(textsIn(chat)).toEqual([]);
   });
+});
+
+it.each([
+  { key: "telegram:group:-100", isKept: false },
+  { key: "telegram:direct:alice", isKept: true },
+])("an answer that moved to a DM belongs to its room when $key is deleted", async ({ key, isKept }) => {
+  const chat = await startChat(IN_ROOMS, { setUp: withBills });
+  const room = chat.alice.on("telegram").in("-100");
+  await chat.alice.on("telegram").says("hello");
+  await room.says("hello");
+  const send = vi.spyOn(chat.channel("telegram"), "send");
+  send.mockRejectedValueOnce(new SendError("final", "refused")).mockRejectedValue(new Error("down"));
+  await room.sends("/bills");
+  await eventually(async () => expect(await outboxOf(chat)).toBe(ALICES_DM));
+  await chat.gateway.sessions.delete(key);
+  expect(JSON.stringify(await chat.store.queue(ALICES_DM)).includes("my debt")).toBe(isKept);
 });
 
 it("the mark of an erased reply goes with the first erasure after a day", async () => {
