@@ -77,7 +77,7 @@ export async function forget(services: ForgetNeeds, written: string): Promise<Fo
   transcriptsErased += await eraseRemains(services, ended, bothOf(keySetOf(keys), theirOthers));
   if (others.length > 0) transcriptsErased += await stopAndErase(services, others, theirOthers);
   const buttons = await buttonTextErasures(store, { accounts });
-  const { enqueue, dequeue, transcripts, records } = await takeBackReplies(services, accounts, { inRoomsToo: true });
+  const { enqueue, dequeue, transcripts, records } = await takeBackReplies(services, accounts, { allPrivate: true });
   await lanes.commit({
     enqueue,
     dequeue,

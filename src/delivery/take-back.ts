@@ -38,7 +38,13 @@ export async function waitingReplies(store: Store): Promise<Map<string, QueueIte
   return replies;
 }
 
-/** The change that removes unsent replies. `isWanted` gets the chat that each was written for, wherever it goes now. */
+/** Where a reply would go if it had neither followed a dock nor left its room. */
+function writtenFor(reply: Delivery): Route {
+  const { askedAt, fallback } = reply;
+  return askedAt ? { ...askedAt, to: { ...askedAt.to, isConfidential: true } } : (fallback ?? reply);
+}
+
+/** The change that removes unsent replies. `isWanted` gets the chat that each was written for. */
 export async function takeBack(
   { store, clock }: Needs<"store" | "clock">,
   isWanted: (to: Address) => boolean,
@@ -48,7 +54,7 @@ export async function takeBack(
   const chats = new Map<string, Route>();
   const waiting = await waitingReplies(store);
   for (const [firstId, { lane, id, body }] of waiting) {
-    const { to, botId } = body.askedAt ?? body.fallback ?? body;
+    const { to, botId } = writtenFor(body);
     if (!isWanted(to)) continue;
     change.dequeue.push({ lane, id });
     if (body.replaces) change.enqueue.push(removal({ ...body, messageId: body.replaces }));

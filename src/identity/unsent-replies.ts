@@ -23,11 +23,11 @@ export async function withholdReplies(
   return changes;
 }
 
-/** Those for these accounts' DMs. With `inRoomsToo`, also those that only they would see in a room. */
+/** Those for these accounts' DMs, and their confidential answers. With `allPrivate`, all that is private to them in a room. */
 export async function takeBackReplies(
   services: Needs<"store" | "clock">,
   accounts: readonly string[],
-  { inRoomsToo = false } = {},
+  { allPrivate = false } = {},
 ): Promise<TakenBack> {
   const { store } = services;
   const leaving = new Set(accounts.map(foldAccount));
@@ -36,7 +36,7 @@ export async function takeBackReplies(
   const unsent = await takeBack(
     services,
     ({ channel, chatType, peerId = "", isPrivate = false, isConfidential = false }) =>
-      (chatType === "direct" || (inRoomsToo && (isPrivate || isConfidential))) &&
+      (chatType === "direct" || isConfidential || (allPrivate && isPrivate)) &&
       leaving.has(foldAccount(accountOf({ channel, peerId }))),
   );
   return {

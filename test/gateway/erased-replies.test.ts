@@ -1,7 +1,7 @@
 // A reply may be erased at any point of its way out. Nothing about it is sent or stored after that.
 import { SendError } from "hawser";
 import { describe, expect, it, vi } from "vitest";
-import { startChat } from "../support/dialogue.ts";
+import { link, startChat } from "../support/dialogue.ts";
 import { REAL_STORES } from "../support/stores.ts";
 import { deferred, eventually } from "../support/waiting.ts";
 
@@ -193,6 +193,26 @@ it.each([
   await eventually(async () => expect(await outboxOf(chat)).toBe(ALICES_DM));
   await chat.gateway.sessions.delete(key);
   expect(JSON.stringify(await chat.store.queue(ALICES_DM)).includes("my debt")).toBe(isKept);
+});
+
+it.each(["room", "DM"])("an unlink withholds a private answer that waits in the %s", async (place) => {
+  const chat = await startChat(IN_ROOMS, { setUp: withBills });
+  await link(chat.alice.on("discord"), chat.alice.on("telegram"));
+  chat.channel("telegram").showsPrivately = place === "room";
+  const sentBefore = textsIn(chat).length;
+  const send = vi.spyOn(chat.channel("telegram"), "send").mockRejectedValue(new Error("down"));
+  await chat.alice.on("telegram").in("-100").sends("/bills");
+  await eventually(() => expect(send).toHaveBeenCalled());
+  await chat.alice.on("discord").sends("/unlink telegram:alice");
+  await eventually(() => expect(chat.store.records("takeBacks").size).toBe(1));
+  send.mockRestore();
+  await eventually(async () => {
+    await chat.clock.advance("1m");
+    expect(await chat.store.lanes()).toEqual([]);
+  });
+  const texts = textsIn(chat).slice(sentBefore).join();
+  expect(texts).toContain("no longer linked");
+  expect(texts).not.toContain("my debt");
 });
 
 it("the mark of an erased reply goes with the first erasure after a day", async () => {
