@@ -4,12 +4,12 @@ import { fileErasures, hookFilesOf } from "../replies/reply-files.ts";
 import type { Needs } from "../services.ts";
 import type { Change, QueueItem, Store } from "../store/port.ts";
 import { Table } from "../store/table.ts";
-import { asDeliveries, type Delivery, OUTBOX_PREFIX, removal } from "./delivery.ts";
+import { asDeliveries, type Delivery, OUTBOX_PREFIX, outboxLane, removal } from "./delivery.ts";
 import { retriesIn, sentChunksIn } from "./progress.ts";
-import { describeAddress, type Route } from "./routes.ts";
+import type { Route } from "./routes.ts";
 
 export interface TakenBack extends Required<Pick<Change, "enqueue" | "dequeue" | "transcripts" | "records">> {
-  /** Those that had replies waiting. */
+  /** Those that had replies waiting. A room is listed again for each member who had confidential ones. */
   chats: Route[];
 }
 
@@ -41,7 +41,14 @@ export async function waitingReplies(store: Store): Promise<Map<string, QueueIte
 /** Where a reply would go if it had neither followed a dock nor left its room. */
 function writtenFor(reply: Delivery): Route {
   const { askedAt, fallback } = reply;
+  // `askedAt` serves a note that the room may see, so it does not say that the answer was confidential.
   return askedAt ? { ...askedAt, to: { ...askedAt.to, isConfidential: true } } : (fallback ?? reply);
+}
+
+/** Who hears that a reply was taken back: one member if it was theirs alone, and otherwise the whole chat. */
+function readersOf(to: Address): Address {
+  const { isPrivate, isConfidential, ...chat } = to;
+  return isPrivate && isConfidential ? to : chat;
 }
 
 /** The change that removes unsent replies. `isWanted` gets the chat that each was written for. */
@@ -63,7 +70,8 @@ export async function takeBack(
     if (!body.hasPassedHooks) change.transcripts.push(...fileErasures({ filesOf: hookFilesOf(id) }));
     change.records.push(sentChunksIn(store).set(id, null), retriesIn(store).set(id, null));
     change.records.push(takeBacks.set(firstId, clock.now()));
-    chats.set(describeAddress(to), { to, botId });
+    const told = { to: readersOf(to), botId };
+    chats.set(JSON.stringify([outboxLane(told), told.to.isPrivate && to.peerId]), told);
   }
   const isSpent = (at: number, firstId: string): boolean => at < clock.now() - DAY && !waiting.has(firstId);
   if (change.dequeue.length > 0) change.records = change.records.concat(takeBacks.removeWhere(isSpent));

@@ -215,6 +215,29 @@ it.each(["room", "DM"])("an unlink withholds a private answer that waits in the 
   expect(texts).not.toContain("my debt");
 });
 
+it("deleting a room's session tells the room once, and each member whose private answer waited", async () => {
+  const chat = await startChat(IN_ROOMS, { setUp: withBills });
+  const channel = chat.channel("telegram");
+  channel.showsPrivately = true;
+  const [alice, bob] = [chat.alice, chat.bob].map((user) => user.on("telegram").in("-100"));
+  const send = vi.spyOn(channel, "send").mockRejectedValue(new Error("down"));
+  await alice.sends("hello");
+  await alice.sends("/bills");
+  await bob.sends("/bills");
+  await alice.sends("/help");
+  await bob.sends("/help");
+  await eventually(async () => expect(await chat.store.queue(await outboxOf(chat))).toHaveLength(5));
+  await chat.gateway.sessions.delete("telegram:group:-100");
+  send.mockRestore();
+  await eventually(async () => {
+    await chat.clock.advance("1m");
+    expect(await chat.store.lanes()).toEqual([]);
+  });
+  const readers = channel.messages.map(({ to }) => (to.isPrivate ? `only ${to.peerId}` : "room"));
+  expect(readers.sort()).toEqual(["only alice", "only bob", "room"]);
+  for (const text of textsIn(chat)) expect(text).toMatch(/^This conversation was deleted/);
+});
+
 it("the mark of an erased reply goes with the first erasure after a day", async () => {
   const chat = await startChat();
   vi.spyOn(chat.channel("telegram"), "send").mockRejectedValue(new Error("down"));
