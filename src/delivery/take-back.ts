@@ -9,7 +9,7 @@ import { retriesIn, sentChunksIn } from "./progress.ts";
 import type { Route } from "./routes.ts";
 
 export interface TakenBack extends Required<Pick<Change, "enqueue" | "dequeue" | "transcripts" | "records">> {
-  /** Those that had replies waiting. A room is listed again for each member who had confidential ones. */
+  /** Those that had replies waiting. A room is listed again for each member who needs a note of their own. */
   chats: Route[];
 }
 
@@ -45,10 +45,9 @@ function writtenFor(reply: Delivery): Route {
   return askedAt ? { ...askedAt, to: { ...askedAt.to, isConfidential: true } } : (fallback ?? reply);
 }
 
-/** Who hears that a reply was taken back: one member if it was theirs alone, and otherwise the whole chat. */
-function readersOf(to: Address): Address {
-  const { isPrivate, isConfidential, ...chat } = to;
-  return isPrivate && isConfidential ? to : chat;
+/** A confidential answer, or one through a command's own handle, may reach only its asker, so its note cannot serve the room. */
+function needsOwnNote({ chatType, isPrivate, isConfidential, replyHandle }: Address): boolean {
+  return chatType !== "direct" && Boolean(replyHandle || (isPrivate && isConfidential));
 }
 
 /** The change that removes unsent replies. `isWanted` gets the chat that each was written for. */
@@ -70,8 +69,9 @@ export async function takeBack(
     if (!body.hasPassedHooks) change.transcripts.push(...fileErasures({ filesOf: hookFilesOf(id) }));
     change.records.push(sentChunksIn(store).set(id, null), retriesIn(store).set(id, null));
     change.records.push(takeBacks.set(firstId, clock.now()));
-    const told = { to: readersOf(to), botId };
-    chats.set(JSON.stringify([outboxLane(told), told.to.isPrivate && to.peerId]), told);
+    const chat = outboxLane({ to, botId });
+    if (needsOwnNote(to)) chats.set(`${chat} ${to.peerId}`, { to, botId });
+    else chats.set(chat, { to: { ...to, isPrivate: undefined, isConfidential: undefined }, botId });
   }
   const isSpent = (at: number, firstId: string): boolean => at < clock.now() - DAY && !waiting.has(firstId);
   if (change.dequeue.length > 0) change.records = change.records.concat(takeBacks.removeWhere(isSpent));

@@ -226,7 +226,8 @@ it("deleting a room's session tells the room once, and each member whose private
   await bob.sends("/bills");
   await alice.sends("/help");
   await bob.sends("/help");
-  await eventually(async () => expect(await chat.store.queue(await outboxOf(chat))).toHaveLength(5));
+  await chat.person("carol").on("telegram").in("-100").sends("/help", { replyHandle: "token" });
+  await eventually(async () => expect(await chat.store.queue(await outboxOf(chat))).toHaveLength(6));
   await chat.gateway.sessions.delete("telegram:group:-100");
   send.mockRestore();
   await eventually(async () => {
@@ -234,7 +235,7 @@ it("deleting a room's session tells the room once, and each member whose private
     expect(await chat.store.lanes()).toEqual([]);
   });
   const readers = channel.messages.map(({ to }) => (to.isPrivate ? `only ${to.peerId}` : "room"));
-  expect(readers.sort()).toEqual(["only alice", "only bob", "room"]);
+  expect(readers.sort()).toEqual(["only alice", "only bob", "only carol", "room"]);
   for (const text of textsIn(chat)) expect(text).toMatch(/^This conversation was deleted/);
 });
 
