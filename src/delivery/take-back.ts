@@ -9,7 +9,7 @@ import { retriesIn, sentChunksIn } from "./progress.ts";
 import type { Route } from "./routes.ts";
 
 export interface TakenBack extends Required<Pick<Change, "enqueue" | "dequeue" | "transcripts" | "records">> {
-  /** Those that had replies waiting. A room is listed again for each member who needs a note of their own. */
+  /** Those that had replies waiting. A chat is listed again for each command or member that needs a note of its own. */
   chats: Route[];
 }
 
@@ -45,9 +45,9 @@ function writtenFor(reply: Delivery): Route {
   return askedAt ? { ...askedAt, to: { ...askedAt.to, isConfidential: true } } : (fallback ?? reply);
 }
 
-/** A confidential answer, or one through a command's own handle, may reach only its asker, so its note cannot serve the room. */
-function needsOwnNote({ chatType, isPrivate, isConfidential, replyHandle }: Address): boolean {
-  return chatType !== "direct" && Boolean(replyHandle || (isPrivate && isConfidential));
+/** Names who waits for a note of their own, if the chat's note will not do: a menu command, or the one reader of a confidential answer. */
+function ownNoteFor({ peerId, isPrivate, isConfidential, replyHandle }: Address): string | undefined {
+  return replyHandle ?? (isPrivate && isConfidential ? peerId : undefined);
 }
 
 /** The change that removes unsent replies. `isWanted` gets the chat that each was written for. */
@@ -70,7 +70,8 @@ export async function takeBack(
     change.records.push(sentChunksIn(store).set(id, null), retriesIn(store).set(id, null));
     change.records.push(takeBacks.set(firstId, clock.now()));
     const chat = outboxLane({ to, botId });
-    if (needsOwnNote(to)) chats.set(`${chat} ${to.peerId}`, { to, botId });
+    const asker = ownNoteFor(to);
+    if (asker) chats.set(`${chat} ${asker}`, { to, botId });
     else chats.set(chat, { to: { ...to, isPrivate: undefined, isConfidential: undefined }, botId });
   }
   const isSpent = (at: number, firstId: string): boolean => at < clock.now() - DAY && !waiting.has(firstId);

@@ -23,7 +23,7 @@ export async function withholdReplies(
   return changes;
 }
 
-/** Those for these accounts' DMs, and their confidential answers. With `allPrivate`, all that is private to them in a room. */
+/** Those for these accounts' DMs, and their confidential answers. With `allPrivate`, all that may be for them alone in a room. */
 export async function takeBackReplies(
   services: Needs<"store" | "clock">,
   accounts: readonly string[],
@@ -35,8 +35,8 @@ export async function takeBackReplies(
   if (leaving.size === 0) return { enqueue: [], dequeue: [], chats: [], ...scheduled };
   const unsent = await takeBack(
     services,
-    ({ channel, chatType, peerId = "", isPrivate = false, isConfidential = false }) =>
-      (chatType === "direct" || isConfidential || (allPrivate && isPrivate)) &&
+    ({ channel, chatType, peerId = "", isPrivate = false, isConfidential = false, replyHandle }) =>
+      (chatType === "direct" || isConfidential || (allPrivate && (isPrivate || Boolean(replyHandle)))) &&
       leaving.has(foldAccount(accountOf({ channel, peerId }))),
   );
   return {

@@ -239,6 +239,40 @@ it("deleting a room's session tells the room once, and each member whose private
   for (const text of textsIn(chat)) expect(text).toMatch(/^This conversation was deleted/);
 });
 
+it.each([
+  { place: "room", key: "telegram:group:-100" },
+  { place: "DM", key: "telegram:direct:alice" },
+])("deleting a $place's session answers each menu command that waited, and the chat once", async ({ place, key }) => {
+  const chat = await startChat(IN_ROOMS, { setUp: withBills });
+  const channel = chat.channel("telegram");
+  channel.showsPrivately = true;
+  const alice = place === "room" ? chat.alice.on("telegram").in("-100") : chat.alice.on("telegram");
+  const send = vi.spyOn(channel, "send").mockRejectedValue(new Error("down"));
+  await alice.sends("hello");
+  await alice.sends("/help");
+  await alice.sends("/help", { replyHandle: "first" });
+  await alice.sends("/bills", { replyHandle: "second" });
+  await eventually(async () => expect(await chat.store.queue(await outboxOf(chat))).toHaveLength(4));
+  await chat.gateway.sessions.delete(key);
+  send.mockRestore();
+  await eventually(async () => {
+    await chat.clock.advance("1m");
+    expect(await chat.store.lanes()).toEqual([]);
+  });
+  expect(channel.messages.map(({ to }) => to.replyHandle ?? "chat").sort()).toEqual(["chat", "first", "second"]);
+  for (const text of textsIn(chat)) expect(text).toMatch(/^This conversation was deleted/);
+});
+
+it("forgetting a member erases the answer to their menu command in a room, and no other member's", async () => {
+  const chat = await startChat(IN_ROOMS, { setUp: (gateway) => gateway.command("ping", { run: () => "pong" }) });
+  vi.spyOn(chat.channel("telegram"), "send").mockRejectedValue(new Error("down"));
+  for (const name of ["alice", "bob"]) await chat[name].on("telegram").in("-100").sends("/ping", { replyHandle: name });
+  const waiting = async () => (await chat.store.queue(await outboxOf(chat))).map(({ body }) => body.to.replyHandle);
+  await eventually(async () => expect(await waiting()).toHaveLength(2));
+  await chat.gateway.forget("telegram:alice");
+  expect(await waiting()).toEqual(["bob"]);
+});
+
 it("the mark of an erased reply goes with the first erasure after a day", async () => {
   const chat = await startChat();
   vi.spyOn(chat.channel("telegram"), "send").mockRejectedValue(new Error("down"));
