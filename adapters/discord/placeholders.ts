@@ -15,6 +15,8 @@ interface Placeholder {
   waiting: Promise<boolean>;
   /** The nonce of the piece that took it, so that a retry of that piece lands in the same message. */
   takenBy?: string;
+  /** Whether that piece's last attempt failed. It may have landed all the same. */
+  hasFailed?: boolean;
 }
 
 /** The "thinking…" messages that deferred commands leave. The first piece of a command's reply takes its place. */
@@ -43,8 +45,12 @@ export class Placeholders {
     const route = Routes.webhookMessage(this.applicationId, token);
     try {
       const placeholder = this.#known.get(token) ?? (await this.#recover(token, age));
-      if (!(await placeholder.waiting) || (placeholder.takenBy ??= nonce) !== nonce) return undefined;
-      return ((await this.rest.patch(route, { ...request, auth: false })) as APIMessage).id;
+      if (!(await placeholder.waiting) || !(await this.#take(placeholder, token, nonce))) return undefined;
+      const message = await this.rest.patch(route, { ...request, auth: false }).catch((error: unknown) => {
+        placeholder.hasFailed = true;
+        throw error;
+      });
+      return (message as APIMessage).id;
     } catch (error) {
       if (hasStatus(error, 401, 404)) return undefined;
       throw error;
@@ -68,12 +74,28 @@ export class Placeholders {
     }
   }
 
+  /** A piece that failed may never be tried again, so another takes its place if Discord still shows the placeholder. */
+  async #take(placeholder: Placeholder, token: string, nonce: string): Promise<boolean> {
+    if ((placeholder.takenBy ?? nonce) !== nonce) {
+      const isShown = placeholder.hasFailed && (await this.#isShown(token));
+      // Another attempt may have begun while Discord was being asked.
+      if (!isShown || !placeholder.hasFailed) return false;
+    }
+    placeholder.takenBy = nonce;
+    placeholder.hasFailed = false;
+    return true;
+  }
+
+  async #isShown(token: string): Promise<boolean> {
+    const original = await this.rest.get(Routes.webhookMessage(this.applicationId, token), { auth: false });
+    const { flags = 0 } = original as APIMessage;
+    return (flags & MessageFlags.Loading) !== 0;
+  }
+
   /** Asks Discord about a command that was deferred before a restart, or by another gateway. */
   async #recover(token: string, age: number): Promise<Placeholder> {
     try {
-      const original = await this.rest.get(Routes.webhookMessage(this.applicationId, token), { auth: false });
-      const { flags = 0 } = original as APIMessage;
-      const placeholder = { waiting: Promise.resolve((flags & MessageFlags.Loading) !== 0) };
+      const placeholder = { waiting: Promise.resolve(await this.#isShown(token)) };
       this.#known.set(token, placeholder);
       return placeholder;
     } catch (error) {

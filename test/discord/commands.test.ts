@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { discord } from "../../adapters/discord/index.ts";
 import { gate, MODELS, OPEN, recall, run } from "../docking/running.ts";
 import { eventually } from "../support/waiting.ts";
-import { ANN, BOB, hostClient, MODES, ROOM, serve, startRig, THREAD } from "./support.ts";
+import { adapterFor, ANN, BOB, hostClient, MODES, online, ROOM, serve, startRig, THREAD } from "./support.ts";
 
 const namesOf = (rig) => rig.commands.map(({ name }) => name);
 const published = (rig) => eventually(() => expect(namesOf(rig)).toContain("new"));
@@ -122,6 +122,27 @@ describe.each(MODES)("Discord commands, %s", (mode) => {
     await restart(await hawser.kill(), { agent: recall });
     expect((await rig.next()).text).toContain(ANN);
     expect(rig.thinking()).toBe(0);
+  });
+
+  it.each([
+    { delivered: false, shown: ["note"] },
+    { delivered: true, shown: ["answer", "note"] },
+  ])("gives the placeholder of a failed answer to the next one, unless it landed: $delivered", async (attempt) => {
+    const rig = await startRig();
+    const adapter = await adapterFor(mode, rig, OPEN);
+    const hawser = await run(adapter);
+    await online(rig);
+    await published(rig);
+    const store = gate();
+    hawser.beforeStoring = () => store.opened;
+    await rig.slash(ANN, "whoami");
+    const [{ origin, replyHandle }] = hawser.received;
+    const send = (text) => adapter.send({ ...origin, replyHandle }, { text, plain: true, nonce: text });
+    rig.fail({ status: 503, delivered: attempt.delivered });
+    await expect(send("answer")).rejects.toThrow();
+    await send("note");
+    expect([rig.thinking(), rig.sent.map(({ text }) => text)]).toEqual([0, attempt.shown]);
+    store.open();
   });
 
   it("leaves no placeholder behind a host's command that says nothing", async () => {
