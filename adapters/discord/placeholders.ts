@@ -1,7 +1,7 @@
 import { type APIMessage, MessageFlags, type RawFile, type RequestData, type REST, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import { type Clock, SendError } from "../../src/channel/index.ts";
-import { hasStatus } from "./rest.ts";
+import { hasStatus, sendErrorOf } from "./rest.ts";
 
 const DEFERRAL_DEADLINE_MS = 3000;
 const TOKEN_LIFE_MS = 15 * 60_000;
@@ -15,8 +15,8 @@ interface Placeholder {
   waiting: Promise<boolean>;
   /** The nonce of the piece that took it, so that a retry of that piece lands in the same message. */
   takenBy?: string;
-  /** Whether that piece's last attempt failed. It may have landed all the same. */
-  hasFailed?: boolean;
+  /** Whether that piece's last attempt failed in a way that passes. It may have landed all the same. */
+  awaitsRetry?: boolean;
 }
 
 /** The "thinking…" messages that deferred commands leave. The first piece of a command's reply takes its place. */
@@ -47,7 +47,8 @@ export class Placeholders {
       const placeholder = this.#known.get(token) ?? (await this.#recover(token, age));
       if (!(await placeholder.waiting) || !(await this.#take(placeholder, token, nonce))) return undefined;
       const message = await this.rest.patch(route, { ...request, auth: false }).catch((error: unknown) => {
-        placeholder.hasFailed = true;
+        // What stands in for a refused piece must be posted, since only a post's nonce keeps it from being repeated.
+        placeholder.awaitsRetry = sendErrorOf(error).kind === "passing";
         throw error;
       });
       return (message as APIMessage).id;
@@ -74,15 +75,15 @@ export class Placeholders {
     }
   }
 
-  /** A piece that failed may never be tried again, so another takes its place if Discord still shows the placeholder. */
+  /** A piece may be erased while it awaits its retry, so another takes its place if Discord still shows the placeholder. */
   async #take(placeholder: Placeholder, token: string, nonce: string): Promise<boolean> {
     if ((placeholder.takenBy ?? nonce) !== nonce) {
-      const isShown = placeholder.hasFailed && (await this.#isShown(token));
+      const isShown = placeholder.awaitsRetry && (await this.#isShown(token));
       // Another attempt may have begun while Discord was being asked.
-      if (!isShown || !placeholder.hasFailed) return false;
+      if (!isShown || !placeholder.awaitsRetry) return false;
     }
     placeholder.takenBy = nonce;
-    placeholder.hasFailed = false;
+    placeholder.awaitsRetry = false;
     return true;
   }
 

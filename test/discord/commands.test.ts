@@ -125,9 +125,10 @@ describe.each(MODES)("Discord commands, %s", (mode) => {
   });
 
   it.each([
-    { delivered: false, shown: ["note"] },
-    { delivered: true, shown: ["answer", "note"] },
-  ])("gives the placeholder of a failed answer to the next one, unless it landed: $delivered", async (attempt) => {
+    { status: 503, delivered: false, isTaken: true, shown: ["next"] },
+    { status: 503, delivered: true, isTaken: false, shown: ["answer", "next"] },
+    { status: 400, delivered: false, isTaken: false, shown: ["next"] },
+  ])("after a $status (landed: $delivered), the next message takes the placeholder: $isTaken", async (attempt) => {
     const rig = await startRig();
     const adapter = await adapterFor(mode, rig, OPEN);
     const hawser = await run(adapter);
@@ -138,10 +139,12 @@ describe.each(MODES)("Discord commands, %s", (mode) => {
     await rig.slash(ANN, "whoami");
     const [{ origin, replyHandle }] = hawser.received;
     const send = (text) => adapter.send({ ...origin, replyHandle }, { text, plain: true, nonce: text });
-    rig.fail({ status: 503, delivered: attempt.delivered });
+    rig.fail({ status: attempt.status, delivered: attempt.delivered });
     await expect(send("answer")).rejects.toThrow();
-    await send("note");
-    expect([rig.thinking(), rig.sent.map(({ text }) => text)]).toEqual([0, attempt.shown]);
+    await send("next");
+    expect(rig.sent.map(({ text }) => text)).toEqual(attempt.shown);
+    const { method } = rig.calls.findLast(({ params }) => params.content === "next");
+    expect(method).toMatch(attempt.isTaken ? /^PATCH \/webhooks/ : /^POST \/channels/);
     store.open();
   });
 
